@@ -1,0 +1,71 @@
+# A folder is a target: these functions build every .cpp and .c file that lies directly in the calling folder.
+
+function(_hccl_diag_folder_sources result)
+  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
+  set(${result} "${sources}" PARENT_SCOPE)
+endfunction()
+
+# Lets `target` include the calling folder by its path below src/ or tools/ ("actors/runtime/lane.hpp"; for tests/
+# and bench/, by its whole path). The include root holds a link to that folder alone, so including a folder that
+# the target does not depend on fails to build.
+function(_hccl_diag_expose_folder target scope)
+  file(RELATIVE_PATH prefix "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
+  if(prefix MATCHES "^(src|tools)/(.*)")
+    set(prefix "${CMAKE_MATCH_2}")
+  endif()
+  set(root "${PROJECT_BINARY_DIR}/include/${target}")
+  cmake_path(GET prefix PARENT_PATH parent)
+  file(MAKE_DIRECTORY "${root}/${parent}")
+  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${prefix}" SYMBOLIC)
+  target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${root}>")
+endfunction()
+
+# hccl_diag_library(NAME [PUBLIC deps...] [PRIVATE deps...]): a static library, or headers only if it has no source.
+function(hccl_diag_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  _hccl_diag_folder_sources(sources)
+  if(sources)
+    add_library(${name} STATIC ${sources})
+    target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+    _hccl_diag_expose_folder(${name} PUBLIC)
+  else()
+    add_library(${name} INTERFACE)
+    target_link_libraries(${name} INTERFACE ${arg_PUBLIC})
+    _hccl_diag_expose_folder(${name} INTERFACE)
+  endif()
+endfunction()
+
+# hccl_diag_program(NAME deps...): an executable in bin/.
+function(hccl_diag_program name)
+  _hccl_diag_folder_sources(sources)
+  add_executable(${name} ${sources})
+  target_link_libraries(${name} PRIVATE ${ARGN})
+  _hccl_diag_expose_folder(${name} PRIVATE)
+endfunction()
+
+# hccl_diag_job_library(NAME [PUBLIC deps...] [PRIVATE deps...]): a shared library that is loaded into other
+# people's processes. It exports what the folder's exports.map lists, and stays mapped after dlclose because its
+# threads may still run.
+function(hccl_diag_job_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  _hccl_diag_folder_sources(sources)
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  add_library(${name} SHARED ${sources})
+  target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,nodelete" "LINKER:--as-needed")
+  set_target_properties(${name} PROPERTIES
+    LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+  _hccl_diag_expose_folder(${name} PRIVATE)
+endfunction()
+
+# hccl_diag_embed(TARGET files...): `#include "embedded/page.css.inc"` in TARGET yields page.css as a string literal.
+function(hccl_diag_embed target)
+  set(root "${CMAKE_CURRENT_BINARY_DIR}/generated")
+  foreach(file IN LISTS ARGN)
+    file(READ "${CMAKE_CURRENT_SOURCE_DIR}/${file}" content)
+    cmake_path(GET file FILENAME name)
+    file(CONFIGURE OUTPUT "${root}/embedded/${name}.inc" CONTENT "R\"embedded(@content@)embedded\"" @ONLY)
+    set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  endforeach()
+  target_include_directories(${target} PRIVATE "${root}")
+endfunction()

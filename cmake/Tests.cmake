@@ -1,0 +1,25 @@
+# Registers tests with CTest. Test code is built without optimisation, which halves its build time.
+
+find_package(Catch2 2 REQUIRED)
+include(Catch)
+
+# hccl_diag_test(NAME deps...): the calling folder's Catch2 cases, each run as a process of its own and labelled NAME.
+function(hccl_diag_test name)
+  hccl_diag_program(${name} test_support ${ARGN})
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+  catch_discover_tests(${name} TEST_PREFIX "${name}: "
+    PROPERTIES LABELS ${name} TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED:")
+endfunction()
+
+# hccl_diag_pytests(): each test_*.py of the calling folder, labelled with the folder's name.
+function(hccl_diag_pytests)
+  file(GLOB files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/test_*.py")
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME label)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM stem)
+    add_test(NAME "${label}: ${stem}" COMMAND "${Python3_EXECUTABLE}" -B -m pytest "${file}")
+    set_tests_properties("${label}: ${stem}" PROPERTIES
+      LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "HCCL_DIAG_BUILD_DIR=${PROJECT_BINARY_DIR}")
+  endforeach()
+endfunction()

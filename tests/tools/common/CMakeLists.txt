@@ -1,0 +1,1 @@
+hccl_diag_test(common_test tools_common)

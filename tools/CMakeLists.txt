@@ -1,0 +1,6 @@
+find_package(fmt REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+
+add_subdirectory(common)
+add_subdirectory(cli)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <vector>
+
+#include "cli/command.hpp"
+
+namespace hccl_diag::cli {
+
+// Each is defined in the file of its name.
+
+/// Every subcommand, in the order of `--help`.
+inline std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  return commands;
+}
+
+}  // namespace hccl_diag::cli

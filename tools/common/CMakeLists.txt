@@ -1,0 +1,1 @@
+hccl_diag_library(tools_common PUBLIC fmt::fmt Threads::Threads)
