@@ -3,4 +3,5 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 
 add_subdirectory(common)
+add_subdirectory(output)
 add_subdirectory(cli)

@@ -29,7 +29,7 @@ int parse_and_run(int argc, char** argv) {
     return app.exit(error) == 0 ? success : bad_input;
   }
   const int status = actions.at(app.get_subcommands().front())();
-  if (std::fflush(stdout) != 0) fail_with_errno("standard output", "write");
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("standard output", "write");
   return status;
 }
 

@@ -1,0 +1,1 @@
+hccl_diag_test(output_test tools_output)
