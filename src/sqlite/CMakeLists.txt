@@ -1,0 +1,3 @@
+find_package(SQLite3 REQUIRED)
+
+hccl_diag_library(sqlite_wrapper PRIVATE SQLite::SQLite3)

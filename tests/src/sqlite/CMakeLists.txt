@@ -1,0 +1,1 @@
+hccl_diag_test(sqlite_test sqlite_wrapper)
