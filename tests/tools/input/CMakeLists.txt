@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+
+hccl_diag_test(input_test tools_input ZLIB::ZLIB)

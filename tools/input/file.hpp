@@ -1,0 +1,30 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+
+// Reading of whole files. One that starts with gzip's magic number is decompressed, whatever its name. Failures throw
+// an `Error` that names the file.
+
+namespace hccl_diag {
+
+inline constexpr std::uint64_t mebibyte = 1 << 20;
+inline constexpr std::uint64_t gibibyte = 1 << 30;
+
+/// Refuses content of more than `max_bytes`, without holding it in memory first. The result has spare capacity, so
+/// that simdjson can parse it in place.
+std::string read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes);
+
+/// The same into a buffer whose memory is reused.
+void read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes, std::string& content);
+
+/// The content as `decode_text` leaves it: UTF-8 with "\n" line ends.
+std::string read_text(const std::filesystem::path& path, std::uint64_t max_bytes);
+
+/// Up to `count` bytes from the start, to recognise a format by.
+std::string read_first_bytes(const std::filesystem::path& path, std::size_t count);
+
+bool is_gzipped(const std::filesystem::path& path);
+
+}  // namespace hccl_diag

@@ -1,0 +1,41 @@
+#pragma once
+
+// simdjson is slow to compile: include this from few source files, and from no header.
+#include <simdjson.h>
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace hccl_diag {
+
+inline constexpr std::size_t max_json_depth = 64;
+
+/// Parses JSON as people and Python save it: in any encoding that `decode_text` knows, gzipped or not, with comments,
+/// trailing commas, and NaN or Infinity (read as null). Failures throw an `Error` that names the file.
+/// A result is valid until the next call. Reusing a reader reuses its memory.
+class JsonReader {
+ public:
+  simdjson::dom::element read(const std::filesystem::path& path, std::uint64_t max_bytes);
+  simdjson::dom::element parse(std::string text, const std::filesystem::path& source);
+
+ private:
+  simdjson::dom::element parse_content(const std::filesystem::path& source);
+
+  std::string content_;
+  simdjson::dom::parser parser_;
+};
+
+/// A number, also one in quotes.
+std::optional<double> json_real(simdjson::dom::element value);
+std::optional<std::int64_t> json_integer(simdjson::dom::element value);
+
+/// Nothing if `object` is not an object, lacks the key, or has a value of another type there.
+std::optional<simdjson::dom::element> json_member(simdjson::dom::element object, std::string_view key);
+std::optional<double> json_real(simdjson::dom::element object, std::string_view key);
+std::optional<std::int64_t> json_integer(simdjson::dom::element object, std::string_view key);
+std::optional<std::string_view> json_text(simdjson::dom::element object, std::string_view key);
+
+}  // namespace hccl_diag
