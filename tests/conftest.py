@@ -1,6 +1,7 @@
 """Fixtures for every Python test. CTest sets HCCL_DIAG_BUILD_DIR; without it, build/ is used."""
 
 import os
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -40,6 +41,39 @@ def hccl_diag(build_dir):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def chromium(tmp_path_factory):
+    """One headless Chromium for the session. It resolves no host name, and its driver listens on loopback only."""
+    webdriver = pytest.importorskip("selenium.webdriver")
+    program, driver_program = shutil.which("chromium"), shutil.which("chromedriver")
+    if not program or not driver_program:
+        pytest.skip("needs chromium and chromedriver")
+    options = webdriver.ChromeOptions()
+    options.binary_location = program
+    options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
+    for flag in ("headless=new", "no-sandbox", "disable-gpu", "disable-dev-shm-usage", "window-size=1280,1000",
+                 "no-proxy-server", "host-resolver-rules=MAP * ~NOTFOUND", "disable-background-networking",
+                 "disable-component-update", "remote-debugging-pipe",
+                 f"user-data-dir={tmp_path_factory.mktemp('chromium')}"):
+        options.add_argument(f"--{flag}")
+    options.ignore_local_proxy_environment_variables()
+    driver = webdriver.Chrome(service=webdriver.chrome.service.Service(driver_program), options=options)
+    yield driver
+    driver.quit()
+
+
+@pytest.fixture
+def browser(chromium):
+    """Opens a file and returns the Selenium driver. A script error or a blocked request fails the test."""
+
+    def open_page(path):
+        chromium.get(Path(path).resolve().as_uri())
+        return chromium
+
+    yield open_page
+    assert [entry["message"] for entry in chromium.get_log("browser")] == []
 
 
 def pytest_sessionfinish(session, exitstatus):

@@ -1,1 +1,3 @@
 hccl_diag_test(output_test tools_output)
+
+add_subdirectory(charts)

@@ -1,0 +1,1 @@
+hccl_diag_test(charts_test tools_charts)
