@@ -75,7 +75,9 @@ void TraceWriter::flow(FlowPoint point, TraceId id, const TraceEvent& event) {
 }
 
 void TraceWriter::finish() {
-  json_.end_array().end_object();
+  json_.end_array();
+  if (options_.nanosecond_display) json_.member("displayTimeUnit", "ns");
+  json_.end_object();
   out_.put('\n');
 }
 
@@ -87,6 +89,7 @@ void TraceWriter::begin_event(char phase, const TraceEvent& event) {
   event.thread.write(json_.raw_key("\"tid\":"));
   if (phase != 'M') event.time.write(json_.raw_key("\"ts\":"), options_.quoted_times);
   if (phase == 'X') event.duration.write(json_.raw_key("\"dur\":"), false);
+  if (event.id) json_.raw_key("\"id\":").value(*event.id);
 }
 
 // The phase comes last: MindStudio Insight cuts large files by counting the braces after it, even those in strings.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -44,9 +45,10 @@ struct TraceEvent {
   TraceId process;
   TraceId thread;
   TraceTime time;
-  TraceTime duration;         ///< Slices only.
-  std::string_view category;  ///< Optional for slices. The parts of a flow must share it, and their name.
-  std::string_view color;     ///< Optional: one of Chrome's reserved colour names.
+  TraceTime duration;              ///< Slices only.
+  std::string_view category;       ///< Optional for slices. The parts of a flow must share it, and their name.
+  std::string_view color;          ///< Optional: one of Chrome's reserved colour names.
+  std::optional<std::int64_t> id;  ///< Not for flows, which are given theirs.
 };
 
 /// A point of a flow attaches to the slice that encloses its time on its thread.
@@ -55,6 +57,8 @@ enum class FlowPoint : char { start = 's', step = 't', finish = 'f' };
 struct TraceOptions {
   /// Writes `ts` as a string, as msprof does: a double cannot hold the nanoseconds of a time since 1970.
   bool quoted_times = false;
+  /// Asks Chrome's viewer to show nanoseconds.
+  bool nanosecond_display = false;
 };
 
 /// Streams the trace JSON that Perfetto and MindStudio Insight both read. Events may come in any order.
