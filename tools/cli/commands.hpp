@@ -7,10 +7,12 @@
 namespace hccl_diag::cli {
 
 // Each is defined in the file of its name.
+extern const Command pipeline_command;
 
 /// Every subcommand, in the order of `--help`.
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(pipeline_command);
   return commands;
 }
 

@@ -1,0 +1,219 @@
+"""`hccl-diag pipeline` and the Python package, as their users meet them."""
+
+import ast
+import csv
+import json
+import os
+import shutil
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import pytest
+
+EXAMPLE = Path(__file__).parents[2] / "examples" / "pipeline" / "double_buffer.py"
+PACKAGE = Path("lib/hccl-diag/python")
+FILES = {"trace.json", "timeline.csv", "pipeline.png", "pipeline.html", "Pipe_statistic.csv",
+         "Instruction_statistic.csv", "critical_path.csv", "stalls.csv"}
+LOAD = 'Tensor("UB").load(Tensor("GM", "FP16", [1024], format="ND"))'
+
+
+def in_chip(body, arguments='"Ascend910B1"'):
+    """The body starts on line 3."""
+    block = textwrap.indent(textwrap.dedent(body).strip(), "    ")
+    return f"from mskpp import *\nwith Chip({arguments}) as chip:\n{block}\n"
+
+
+@pytest.fixture
+def model(hccl_diag, tmp_path):
+    def run(source, *options, **more):
+        (tmp_path / "k.py").write_text(source)
+        return hccl_diag("pipeline", "k.py", "-o", "out", *options, cwd=tmp_path, **more)
+
+    return run
+
+
+@pytest.fixture
+def python(build_dir, tmp_path):
+    """Runs a program on the package alone, without the command."""
+
+    def run(source):
+        command = [sys.executable, "-B", "-c", source.replace("mskpp ", "hccl_diag.pipeline ")]
+        environment = {**os.environ, "PYTHONPATH": str(build_dir.resolve() / PACKAGE)}
+        return subprocess.run(command, cwd=tmp_path, env=environment, stdout=subprocess.PIPE, text=True, check=True)
+
+    return run
+
+
+def test_the_manuals_example_runs_once_its_chip_is_named(model, shared_dir, tmp_path):
+    manual = (shared_dir / "requirements" / "set-flag.txt").read_text()
+    example = manual[manual.index("from mskpp"):manual.index("Parent topic")]
+    assert 'unknown chip "Ascendxxyy"' in model(example, status=2).stderr
+    assert "910B1's, not Ascend910B4's" in model(example.replace("Ascendxxyy", "Ascend910B4")).stdout
+    assert {path.name for path in (tmp_path / "out").iterdir()} == FILES
+
+
+def test_all_files_are_written_unasked_and_an_installed_mskpp_is_left_alone(model, tmp_path):
+    (tmp_path / "mskpp.py").write_text("raise SystemExit('the other mskpp was imported')")
+    model(in_chip(LOAD), env={**os.environ, "PYTHONPATH": str(tmp_path)})
+    assert {path.name for path in (tmp_path / "out").iterdir()} == FILES
+    assert {path.name for path in tmp_path.iterdir()} == {"k.py", "mskpp.py", "out"}
+    assert (tmp_path / "out" / "pipeline.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_moved_copy_finds_its_own_package(build_dir, tmp_path):
+    root = tmp_path / "moved 工具"
+    shutil.copytree(build_dir / PACKAGE, root / PACKAGE)
+    (root / "bin").mkdir()
+    (tmp_path / "link").symlink_to(shutil.copy(build_dir / "bin" / "hccl-diag", root / "bin"))
+    (tmp_path / "核 k.py").write_text(in_chip("import mskpp; print(mskpp.__file__)"))
+    command = [tmp_path / "link", "pipeline", "核 k.py", "-o", "结果 out"]
+    assert subprocess.check_output(command, cwd=tmp_path, text=True).startswith(str(root / PACKAGE))
+
+
+def test_a_program_runs_as_python_would_run_it(model, tmp_path):
+    (tmp_path / "sizes.py").write_text("N = 64")
+    done = model(in_chip(f"""
+        import os, sys, sizes
+        print(__name__, sys.argv, sizes.N)
+        os.chdir("/")
+        {LOAD}
+    """) + "sys.exit(0)", "--json", "--", "--tile", "8")
+    assert done.stderr == "__main__ ['k.py', '--tile', '8'] 64\n"
+    assert json.loads(done.stdout)["chips"][0]["instructions"] == 1
+    assert (tmp_path / "out" / "timeline.csv").exists()
+
+
+@pytest.mark.parametrize("source, message", [
+    (in_chip(LOAD) + "1 / 0", 'File "k.py", line 4'),
+    (in_chip(LOAD) + in_chip('set_flag("PIPE-V", "PIPE-X", 0)'), 'k.py:6: unknown pipe "PIPE-X"'),
+    (in_chip('def sync(): set_flag("PIPE-V", "PIPE-S", 0)\nsync()'), "set at k.py:3, called from k.py:4 but never"),
+    (in_chip('set_flag("PIPE-V", "PIPE-S", "0")'), "k.py:3: event_id must be an integer, not str"),
+    (in_chip('set_flag("PIPE-V", "PIPE-S", 2**70)'), "k.py:3: event_id does not fit"),
+    (in_chip('chip.set_cache_hit_ratio({"ratio": 1})'), 'k.py:3: expected {"cache_hit_ratio"'),
+    (in_chip('Tensor("GM", "FP16", [8, 8], "ND")[3]'), "k.py:3: index a tensor with a slice"),
+    (in_chip('Tensor("GM", "FP16", [8, 8], "ND")[8, :]'), "k.py:3: index 8 is outside axis 0"),
+    (in_chip('Tensor("GM", "FP16", [8, 8], "ND")[1, 2]'), "k.py:3: these indices drop every axis"),
+    (in_chip('Tensor("GM", "FP16", [8], "ND")[:, :]'), "k.py:3: too many indices"),
+    (in_chip('Tensor("GM", "FP16", [65536, 65536], "ND")'), "more than 2147483647 elements"),
+    (in_chip('Tensor("UB").load(Tensor("GM", "BOOL", [8], "ND"))'), "dtype BOOL has no size"),
+    (in_chip('vabs(Tensor("UB", "INT8", [8], "ND"), Tensor("UB"))()'), "VABS does not take the dtypes INT8_INT8"),
+    (in_chip('vabs(Tensor("UB"), Tensor("UB"))()'), "the UB tensor of k.py:3 has no dtype yet"),
+    (in_chip('Core("aiv_0")'), "letters and digits"),
+    (in_chip('with Chip("Ascend910B1"): pass'), "chips do not nest"),
+    (f"from mskpp import *\n{LOAD}", 'k.py:2: this call belongs inside a "with Chip(...)"'),
+    ("print(", "SyntaxError"),
+    ("pass", "nothing to model"),
+])
+def test_a_failing_program_is_explained_and_leaves_no_results(model, tmp_path, source, message):
+    done = model(source, status=2)
+    assert message in done.stderr and "_command.py" not in done.stderr
+    assert not (tmp_path / "out").exists()
+
+
+def test_warnings_name_lines_and_do_not_fail_the_run(model):
+    done = model(in_chip("""
+        u, r, gm = Tensor("UB"), Tensor("UB"), Tensor("GM", "FP16", [1024], "ND")
+        for _ in range(2):
+            u.load(gm)
+            vexp(u, r)()
+        vabs(u, r)
+    """))
+    uncalled, hazard = done.stderr.splitlines()
+    assert "k.py:7: vabs(...) is constructed but never called" in uncalled
+    assert "k.py:5: MOV-GM_TO_UB on PIPE-MTE2 overwrites" in hazard and "VEXP on PIPE-V at k.py:6" in hazard
+
+
+def test_nothing_leaks_from_one_chip_into_the_next(model, tmp_path):
+    store = 'Tensor("GM").load(shared)'
+    done = model(f"""
+from mskpp import *
+shared = Tensor("UB", "FP16", [4096], "ND", is_inited=True)
+with Chip("Ascend910B1") as chip:
+    chip.set_cache_hit_ratio({{"cache_hit_ratio": 1}})
+    {store}
+try:
+    with Chip("Ascend910B1"):
+        set_flag("PIPE-V", "PIPE-S", 0)
+except ModelError:
+    pass
+with Chip("Ascend910B1"):
+    {store}
+    with Core("aiv0"):
+        {store}
+""", "--json")
+    cached, uncached = json.loads(done.stdout)["chips"]
+    assert uncached["total_cycles"] == pytest.approx(4.5 * cached["total_cycles"], rel=0.01)
+    events = json.loads((tmp_path / uncached["output"] / "trace.json").read_text())["traceEvents"]
+    names = {event["pid"]: event["args"]["name"] for event in events if event["name"] == "process_name"}
+    assert names == {0: "aiv0", 1: "kernel perf prediction"}
+    assert sorted(event["pid"] for event in events if event["ph"] == "X") == [0, 1]
+
+
+@pytest.mark.parametrize("encoding, text", [
+    ("utf-8", "block_id,aiv_time(us),aic_mte2_time(us),aiv_mte2_time(us)\n0,NA,0,x\n1,4.0,0.5,1.0\n"),
+    ("utf-16", "算子\r\n\r\nBlock_ID;AIV_TIME(us);aic_mte2_time (us);aiv_mte2_time(us)\r\n0;NA;0;x\r\n1;4,0;0,5;1,0\r\n"),
+])
+def test_measured_times_stand_beside_the_predicted_ones(model, tmp_path, encoding, text):
+    (tmp_path / "rates.tsv").write_text(f"move\tGM_TO_UB\tbytes\tGiB/s\t1:{2048e6 / 2**30 / 2 * 1.000001}\n")
+    (tmp_path / "pipes.csv").write_bytes(text.encode(encoding))
+    for source, options in [
+        (in_chip(LOAD), ["--costs", "rates.tsv", "--profile", "pipes.csv"]),
+        (in_chip(f'chip.set_prof_summary_path("pipes.csv")\n{LOAD}', '"Ascend910B1", costs="rates.tsv"'), []),
+    ]:
+        assert "Costs: the table rates.tsv" in model(source, *options).stdout
+        with open(tmp_path / "out" / "Pipe_statistic.csv", newline="") as file:
+            assert list(csv.reader(file)) == [
+                ["Pipe", "Duration(us)", "Cycle", "Size(B)", "Ops", "ProfDuration(us)_1", "ProfRatio_1"],
+                ["Total", "2.0", "3700", "2048", "0", "4.0", "2.0"],
+                ["PIPE-MTE2", "2.0", "3700", "2048", "-", "1.5", "0.75"],
+            ]
+
+
+def test_on_its_own_the_package_writes_what_was_enabled_into_new_directories(python, tmp_path):
+    chips = [in_chip(f"{enable}\n{LOAD}") for enable in ("pass", "chip.enable_trace()", "chip.enable_metrics()")]
+    done = python("".join(chips) + in_chip(LOAD, '"Ascend910B1", output="chosen"') + "print(chip.total_cycles)")
+    traced, counted, chosen = ({path.name for path in folder.iterdir()} for folder in sorted(tmp_path.iterdir()))
+    assert "trace.json" in traced and "Pipe_statistic.csv" in counted and not traced & counted
+    assert chosen == FILES
+    assert f",0,{done.stdout.strip()},2048," in (tmp_path / "chosen" / "timeline.csv").read_text()
+
+
+def test_the_type_stub_has_the_engines_instructions_and_keywords(python, build_dir):
+    stub = ast.parse((build_dir / PACKAGE / "hccl_diag/pipeline/_engine.pyi").read_text())
+    keywords = {}
+    for node in stub.body[1:]:
+        if isinstance(node, ast.FunctionDef) and node.args.args:
+            keywords[node.name] = [argument.arg for argument in node.args.args]
+        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Name):
+            keywords.update({target.id: keywords[node.value.id] for target in node.targets})
+        elif isinstance(node, ast.Assign):
+            exported = ast.literal_eval(node.value)
+    real = python(textwrap.dedent(r"""
+        import re
+        from hccl_diag.pipeline import _engine as e
+        print({name: re.findall(r"(\w+): ", getattr(e, name).__doc__) for name in e.__all__ if name.islower()})
+    """))
+    assert ast.literal_eval(real.stdout) == keywords
+    assert set(exported) == {*keywords, "ModelError", "Tensor", "Instruction"}
+
+
+def test_the_page_zooms_and_describes_the_instruction_under_the_pointer(hccl_diag, browser, tmp_path):
+    program = shutil.copy(EXAMPLE, tmp_path / "<img src=x>.py")
+    done = hccl_diag("pipeline", program, "-o", tmp_path, "--json")
+    assert done.stderr == ""
+    total = json.loads(done.stdout)["chips"][0]["total_cycles"]
+    page = browser(tmp_path / "pipeline.html")
+    assert page.find_element("id", "view").text == f"Cycles 0 to {total:,}; 28 of 28 flag arrows"
+
+    page.execute_script("""
+        const canvas = document.querySelector("canvas"), box = canvas.getBoundingClientRect();
+        canvas.dispatchEvent(new PointerEvent("pointermove", {clientX: box.left + 140, clientY: box.top + 54}));""")
+    tip = page.find_element("id", "tip").text
+    assert tip.startswith("MOV-GM_TO_UB: 32,768 bytes\nCycles 0 to") and tip.endswith("<img src=x>.py:21")
+
+    page.find_element("id", "zoom-in").click()
+    begin = int(page.find_element("id", "view").text.split()[1].replace(",", ""))
+    assert begin == pytest.approx(total / 4, abs=1)
+    assert "flag MTE2>V ids 0 to 7" in page.find_element("id", "stalls").text

@@ -1,0 +1,1 @@
+hccl_diag_test(pipeline_test pipeline_results)

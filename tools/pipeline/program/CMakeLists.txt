@@ -1,0 +1,1 @@
+hccl_diag_library(pipeline_program PUBLIC pipeline_costs tools_common)

@@ -1,0 +1,71 @@
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/console.hpp"
+#include "pipeline/costs/fitted_rates.hpp"
+#include "pipeline/costs/rate_table.hpp"
+#include "pipeline/python/arguments.hpp"
+#include "pipeline/python/bindings.hpp"
+#include "pipeline/python/recording.hpp"
+#include "pipeline/results/result_files.hpp"
+#include "pipeline/results/summary.hpp"
+
+// Paths arrive as bytes, so that names in any encoding pass through.
+
+namespace hccl_diag::pipeline {
+namespace {
+
+void open_chip(const std::shared_ptr<Rates>& table, bool mskpp_rates, double hit_ratio, py::object frame) {
+  Recorder recorder(CostModel(table ? table : fitted_rates(), mskpp_rates));
+  recorder.set_cache_hit_ratio(hit_ratio);
+  Recording::open(std::move(recorder), std::move(frame));
+}
+
+std::unique_ptr<Simulation> simulate_chip(std::string chip, const MeasuredRuns* measured) {
+  Recording& recording = Recording::current();
+  Setup setup{std::move(chip), recording.recorder.costs(), measured != nullptr ? *measured : MeasuredRuns()};
+  auto simulation = std::make_unique<Simulation>(std::move(recording.recorder).finish(), std::move(setup),
+                                                 recording.warnings_about_uncalled());
+  print_warnings(*simulation, print_warning);
+  return simulation;
+}
+
+py::bytes write_and_summarise(const py::list& chips, const std::string& directory, bool json) {
+  std::vector<const Simulation*> simulations;
+  for (const py::handle chip : chips) simulations.push_back(chip.cast<const Simulation*>());
+  write_results(simulations, directory, {});
+  return json ? json_summary(simulations, directory) : text_summary(simulations, directory);
+}
+
+}  // namespace
+
+void bind_chip(py::module_& module) {
+  py::class_<Rates, std::shared_ptr<Rates>>(module, "RateTable").def(py::init([](const std::string& path) {
+    return std::make_shared<Rates>(read_rate_table(path));
+  }));
+  py::class_<MeasuredRuns>(module, "MeasuredRuns").def(py::init([](const std::string& path) {
+    return read_measured_runs(path);
+  }));
+  py::class_<Simulation>(module, "Simulation")
+      .def_property_readonly("total_cycles", [](const Simulation& self) { return self.schedule.total_cycles; })
+      .def("write", [](const Simulation& self, const std::string& directory, bool timeline, bool statistics) {
+        write_results({&self}, directory, {timeline, statistics});
+      });
+
+  module.def("check_chip_name", [](py::handle name) { check_chip_name(to_text(name, "the chip's name")); });
+  module.def("open_chip", &open_chip);
+  module.def("simulate_chip", &simulate_chip);
+  module.def("close_chip", &Recording::close);
+  module.def("set_cache_hit_ratio", [](double ratio) { Recording::current().recorder.set_cache_hit_ratio(ratio); });
+  module.def("declare_core", [](py::handle name) {
+    const std::string_view text = to_text(name, "a core's name");
+    if (Recording* recording = Recording::if_open()) recording->recorder.declare_core(text);
+  });
+  module.def("enter_core", [](std::string_view name) { Recording::current().recorder.enter_core(name); });
+  module.def("leave_core", [] { Recording::current().recorder.leave_core(); });
+  module.def("write_and_summarise", &write_and_summarise);
+  module.def("print_warning", &print_warning);
+}
+
+}  // namespace hccl_diag::pipeline

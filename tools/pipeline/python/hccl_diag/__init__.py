@@ -1,0 +1,1 @@
+"""Python interfaces of hccl-diag."""

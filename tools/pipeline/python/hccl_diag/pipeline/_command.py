@@ -1,0 +1,87 @@
+"""The Python half of `hccl-diag pipeline`: runs a program with this package in the place of `mskpp`."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+from types import ModuleType, TracebackType
+
+from . import _engine
+from ._chip import Host
+
+BAD_INPUT = 2
+
+
+def _run_program(path: str, arguments: list[str]) -> None:
+    """Runs it as `python PATH ARGUMENTS` would."""
+    with open(path, "rb") as file:
+        code = compile(file.read(), path, "exec", dont_inherit=True)
+    program = ModuleType("__main__")
+    program.__file__ = os.path.abspath(path)
+    sys.modules["__main__"] = program
+    sys.modules["mskpp"] = sys.modules["hccl_diag.pipeline"]
+    sys.argv = [path, *arguments]
+    sys.path[0] = os.path.dirname(os.path.realpath(path))
+    try:
+        exec(code, vars(program))
+    except SystemExit as stop:
+        if stop.code not in (None, 0):
+            raise
+
+
+def _entries_in_program(error: BaseException) -> list[TracebackType]:
+    """The entries of the error's traceback outside this package, outermost first."""
+    entries = []
+    entry = error.__traceback__
+    while entry is not None:
+        if entry.tb_frame.f_globals.get("__package__") != __package__:
+            entries.append(entry)
+        entry = entry.tb_next
+    return entries
+
+
+def _report(error: Exception) -> None:
+    entries = _entries_in_program(error)
+    if isinstance(error, _engine.ModelError):
+        places = [f"{entry.tb_frame.f_code.co_filename}:{entry.tb_lineno}" for entry in reversed(entries)]
+        where = ", called from ".join(places[:5])
+        _engine.print_warning(f"{where}: {error}" if where else str(error))
+    else:
+        error.__traceback__ = entries[0] if entries else None
+        sys.excepthook(type(error), error, error.__traceback__)
+
+
+def _simulate(path: str, arguments: list[str], host: Host, quiet: bool) -> None:
+    """With `quiet`, what the program prints goes to standard error."""
+    Host.active = host
+    stdout = os.dup(1)
+    if quiet:
+        os.dup2(2, 1)
+    try:
+        _run_program(path, arguments)
+    finally:
+        sys.stdout.flush()
+        os.dup2(stdout, 1)
+        os.close(stdout)
+    if not host.simulations:
+        raise _engine.ModelError(f'{path}: no "with Chip(...)" block ran to its end, so there is nothing to model')
+
+
+def main(output: str, costs: str, mskpp_rates: str, profile: str, json: str, program: str, *arguments: str) -> int:
+    """An option that was not given is an empty string. Nothing is written unless the whole program succeeds."""
+    for number in (signal.SIGINT, signal.SIGPIPE):  # The engine removes its partial files on these.
+        signal.signal(number, signal.SIG_DFL)
+    start_directory = os.getcwd()
+    try:
+        table = _engine.RateTable(os.fsencode(costs)) if costs else None
+        host = Host(table, bool(mskpp_rates), _engine.MeasuredRuns(os.fsencode(profile)) if profile else None)
+        _simulate(program, list(arguments), host, quiet=bool(json))
+        os.chdir(start_directory)
+        summary = _engine.write_and_summarise(host.simulations, os.fsencode(output), bool(json))
+        with open(1, "wb", closefd=False) as stdout:
+            stdout.write(summary)
+    except Exception as error:
+        _report(error)
+        return BAD_INPUT
+    return 0

@@ -1,0 +1,1 @@
+hccl_diag_library(pipeline_schedule PUBLIC pipeline_program PRIVATE tools_output)
