@@ -27,7 +27,8 @@ void TraceTime::write(JsonWriter& json, bool quoted) const {
 
 // Nothing precedes the events: MindStudio Insight picks its mode from the words before the first bracket.
 TraceWriter::TraceWriter(Sink& out, TraceOptions options) : out_(out), json_(out, JsonStyle::trace), options_(options) {
-  json_.begin_object().begin_array("traceEvents");
+  if (!options_.serving_layout) json_.begin_object().key("traceEvents");
+  json_.begin_array();
 }
 
 template <class T>
@@ -74,10 +75,15 @@ void TraceWriter::flow(FlowPoint point, TraceId id, const TraceEvent& event) {
   end_event(static_cast<char>(point));
 }
 
+void TraceWriter::copy(std::string_view event_json) {
+  json_.raw(event_json);
+  out_.put('\n');
+}
+
 void TraceWriter::finish() {
   json_.end_array();
   if (options_.nanosecond_display) json_.member("displayTimeUnit", "ns");
-  json_.end_object();
+  if (!options_.serving_layout) json_.end_object();
   out_.put('\n');
 }
 
@@ -86,9 +92,10 @@ void TraceWriter::begin_event(char phase, const TraceEvent& event) {
   if (!event.category.empty()) json_.raw_key("\"cat\":").value(event.category);
   if (!event.color.empty()) json_.raw_key("\"cname\":").value(event.color);
   event.process.write(json_.raw_key("\"pid\":"));
-  event.thread.write(json_.raw_key("\"tid\":"));
+  const bool omits_thread = options_.serving_layout && phase == 'M' && event.name.starts_with("process_");
+  if (!omits_thread) event.thread.write(json_.raw_key("\"tid\":"));
   if (phase != 'M') event.time.write(json_.raw_key("\"ts\":"), options_.quoted_times);
-  if (phase == 'X') event.duration.write(json_.raw_key("\"dur\":"), false);
+  if (phase == 'X' || (phase == 'I' && options_.serving_layout)) event.duration.write(json_.raw_key("\"dur\":"), false);
   if (event.id) json_.raw_key("\"id\":").value(*event.id);
 }
 

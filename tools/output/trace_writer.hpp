@@ -59,6 +59,8 @@ struct TraceOptions {
   bool quoted_times = false;
   /// Asks Chrome's viewer to show nanoseconds.
   bool nanosecond_display = false;
+  /// As ms_service_profiler writes it: a bare list, in which instants have a duration and processes have no thread.
+  bool serving_layout = false;
 };
 
 /// Streams the trace JSON that Perfetto and MindStudio Insight both read. Events may come in any order.
@@ -92,6 +94,9 @@ class TraceWriter {
   }
 
   void flow(FlowPoint point, TraceId id, const TraceEvent& event);
+
+  /// An event from another trace: a valid JSON object in `JsonStyle::trace`, with its phase last.
+  void copy(std::string_view event_json);
 
   /// Ends the document. Call it once.
   void finish();
