@@ -1,1 +1,2 @@
 hccl_diag_pytests()
+add_subdirectory(serving)

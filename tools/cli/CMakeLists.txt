@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 hccl_diag_program(hccl-diag
   CLI11::CLI11
   tools_common
+  tools_serving
 )
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_PYTHON_DIR}"

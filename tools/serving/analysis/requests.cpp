@@ -1,0 +1,111 @@
+#include "serving/analysis/requests.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "serving/analysis/queues.hpp"
+
+namespace hccl_diag::serving {
+namespace {
+
+void widen(std::optional<Interval>& hull, const Interval& part) {
+  hull = hull ? Interval{std::min(hull->start, part.start), std::max(hull->end, part.end)} : part;
+}
+
+/// What is gathered on the way to a `Request`.
+struct Evidence {
+  std::optional<Interval> arrivals;
+  std::optional<Interval> first_token_work;
+  std::optional<Interval> completions;
+  bool has_token = false;
+  bool has_response = false;
+  int synced_outputs = 0;
+};
+
+void note_own_event(const Event& event, Request& request, Evidence& evidence) {
+  const std::string_view name = event.name;
+  if (name == "CacheHitRate" && request.cache_hit_rate == nullptr) request.cache_hit_rate = event.find("hitCache");
+  if (event.domain == "KVCache" || event.domain == "PullKVCache" || name == "forward") return;
+
+  request.has_own_events = true;
+  if (!request.prompt_tokens) request.prompt_tokens = event.number("recvTokenSize=");
+  if (!request.reply_tokens) request.reply_tokens = event.number("replyTokenSize=");
+  if (name == "httpReq") {
+    if (request.arrival == nullptr) request.arrival = &event;
+    widen(evidence.arrivals, event);
+  }
+  const bool responds = name == "httpRes" || name == "DecodeEnd";
+  if (responds || name == "FINISHED") widen(evidence.completions, event);
+  if (responds || name == "sendResponse" || name == "outputSync") request.last_output = event.end;
+  if (name == "outputSync") ++evidence.synced_outputs;
+}
+
+/// The first token and the first response of each request count towards its time to first token.
+void note_output(const Event& event, std::vector<Evidence>& evidence) {
+  const bool is_token = event.name == "decode" || event.name == "detokenize";
+  if (!is_token && event.name != "sendResponse") return;
+  for (const Entry& entry : event.entries) {
+    Evidence& of_request = evidence[entry.request];
+    if (!std::exchange(is_token ? of_request.has_token : of_request.has_response, true)) {
+      widen(of_request.first_token_work, event);
+    }
+  }
+}
+
+/// So do the forming and the running of its first batch.
+void note_first_batches(const Batches& batches, std::vector<Evidence>& evidence) {
+  std::vector<std::optional<Interval>> runs_of_list(batches.events.size());
+  for (const BatchEvent& batch : batches.events) {
+    if (batch.kind == BatchEvent::Kind::exec && batch.fits_role) widen(runs_of_list[batch.list], *batch.event);
+  }
+  for (const BatchEvent& batch : batches.events) {
+    if (batch.kind != BatchEvent::Kind::schedule || !batch.fits_role) continue;
+    for (const Entry& entry : batch.event->entries) {
+      if (entry.iter() != 0 || entry.fields->scheduled_tokens.value_or(1) <= 0) continue;
+      widen(evidence[entry.request].first_token_work, *batch.event);
+      if (const auto& runs = runs_of_list[batch.list]) widen(evidence[entry.request].first_token_work, *runs);
+    }
+  }
+}
+
+void conclude(const Evidence& evidence, Request& request) {
+  if (evidence.synced_outputs > 0) request.reply_tokens = evidence.synced_outputs;
+  if (!evidence.arrivals) return;
+  if (evidence.first_token_work) {
+    request.until_first_token = evidence.arrivals;
+    widen(request.until_first_token, *evidence.first_token_work);
+  }
+  if (evidence.completions && evidence.completions->start >= evidence.arrivals->start) {
+    request.lifetime = evidence.arrivals;
+    widen(request.lifetime, *evidence.completions);
+  }
+}
+
+}  // namespace
+
+std::optional<double> Request::total_wait() const {
+  if (waits.empty()) return std::nullopt;
+  double total = 0;
+  for (const Interval& wait : waits) total += wait.duration();
+  return total;
+}
+
+std::vector<Request> find_requests(const Recording& recording, const Batches& batches) {
+  std::vector<Request> requests(recording.requests.size());
+  std::vector<Evidence> evidence(requests.size());
+  for (const Event& event : recording.events) {
+    if (const std::optional<RequestId> id = event.sole_request()) note_own_event(event, requests[*id], evidence[*id]);
+    note_output(event, evidence);
+  }
+  note_first_batches(batches, evidence);
+
+  std::vector<std::vector<Interval>> waits = find_waits(recording);
+  for (RequestId id = 0; id < requests.size(); ++id) {
+    requests[id].id = id;
+    requests[id].waits = std::move(waits[id]);
+    conclude(evidence[id], requests[id]);
+  }
+  return requests;
+}
+
+}  // namespace hccl_diag::serving

@@ -1,0 +1,1 @@
+hccl_diag_library(serving_model PUBLIC tools_common PRIVATE tools_input)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/console.hpp"
+#include "serving/model/device_records.hpp"
+#include "serving/model/time_zone.hpp"
+
+namespace hccl_diag::serving {
+
+struct ParseOptions {
+  std::filesystem::path input;
+  std::filesystem::path output = "output";
+  bool write_database = true;
+  bool write_csv = true;
+  bool write_trace = true;
+  /// If set, only tables of spans are written: those of these names, and the usual ones.
+  std::optional<std::vector<std::string>> spans;
+  std::size_t moe_layers = 58;
+  TimeZone zone;
+  bool print_json = false;
+};
+
+/// Where messages go, by how much they matter.
+struct ParseLog {
+  WarningSink debug;
+  WarningSink warning;
+  WarningSink error;
+};
+
+/// Reads the recordings under the input path, writes the results, and prints a summary to standard output.
+/// `capture` holds the collectives of the same run, if any. Returns false if some input had to be skipped.
+/// Throws `Error` if nothing could be read or the results cannot be written.
+bool parse_recordings(const ParseOptions& options, const std::vector<CapturedRank>& capture, const ParseLog& log);
+
+}  // namespace hccl_diag::serving

@@ -1,0 +1,1 @@
+hccl_diag_library(serving_present PUBLIC serving_analysis tools_charts)

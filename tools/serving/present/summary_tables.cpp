@@ -1,0 +1,104 @@
+#include "serving/present/summary_tables.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "output/human.hpp"
+#include "output/utf8.hpp"
+
+namespace hccl_diag::serving {
+namespace {
+
+constexpr std::size_t slowest_in_terminal = 5;
+constexpr std::size_t widest_request_id = 48;
+
+Cell milliseconds_cell(double milliseconds) { return Cell::duration(milliseconds * 1e6); }
+
+void add_duration_row(Table& table, std::string_view name, const Distribution& milliseconds) {
+  if (milliseconds.count == 0) return;
+  table.add_row({name, milliseconds_cell(milliseconds.p50), milliseconds_cell(milliseconds.p90),
+                 milliseconds_cell(milliseconds.p99), milliseconds_cell(milliseconds.mean),
+                 milliseconds_cell(milliseconds.max), Cell::count(milliseconds.count)});
+}
+
+Table distribution_table(std::string subject) {
+  return Table({std::move(subject), "p50", "p90", "p99", "mean", "max", "count"});
+}
+
+}  // namespace
+
+Table latency_table(const Summary& summary) {
+  Table table = distribution_table("Requests");
+  add_duration_row(table, "Time to first token (TTFT)", summary.time_to_first_token);
+  add_duration_row(table, "Time per output token (TPOT)", summary.time_per_output_token);
+  add_duration_row(table, "Queue wait", summary.queue_wait);
+  add_duration_row(table, "End to end", summary.end_to_end);
+  if (const Distribution& rates = summary.tokens_per_second; rates.count != 0) {
+    table.add_row({"Throughput (output tokens/s)", Cell::decimal(rates.p50, 1), Cell::decimal(rates.p90, 1),
+                   Cell::decimal(rates.p99, 1), Cell::decimal(rates.mean, 1), Cell::decimal(rates.max, 1),
+                   Cell::count(rates.count)});
+  }
+  return table;
+}
+
+Table span_table(const Summary& summary) {
+  Table table = distribution_table("Spans");
+  for (const auto& [name, milliseconds] : summary.spans) add_duration_row(table, name, milliseconds);
+  add_duration_row(table, "Collectives in a forward", summary.forward_communication);
+  add_duration_row(table, "Gap between forwards", summary.forward_gaps);
+  return table;
+}
+
+Table slowest_request_table(const Analysis& analysis, const Summary& summary, std::size_t count) {
+  const std::span slowest = std::span(summary.slowest).first(std::min(count, summary.slowest.size()));
+  std::vector<std::size_t> stages;
+  std::vector<std::string> headings = {"Slowest requests", "total", "tokens in", "out"};
+  for (std::size_t stage = 0; stage < stage_names.size(); ++stage) {
+    if (std::ranges::none_of(slowest, [&](const SlowRequest& slow) { return slow.by_stage[stage] > 0; })) continue;
+    stages.push_back(stage);
+    headings.emplace_back(stage_names[stage]);
+  }
+
+  const auto tokens_cell = [](std::optional<double> tokens) {
+    return tokens ? Cell(saturated_integer(*tokens)) : Cell("-");
+  };
+  Table table(std::move(headings));
+  for (const SlowRequest& slow : slowest) {
+    std::vector<Cell> row = {shortened(analysis.recording.requests[slow.request->id].text, widest_request_id),
+                             milliseconds_cell(slow.lifetime / 1000), tokens_cell(slow.request->prompt_tokens),
+                             tokens_cell(slow.request->reply_tokens)};
+    for (const std::size_t stage : stages) row.push_back(milliseconds_cell(slow.by_stage[stage] / 1000));
+    table.add_row(std::move(row));
+  }
+  return table;
+}
+
+std::vector<std::string> caveats(const Analysis& analysis, const Summary& summary) {
+  std::vector<std::string> notes;
+  if (summary.lost_events > 0) {
+    notes.push_back(fmt::format("The recorder lost {}, so the figures are incomplete.",
+                                counted(static_cast<std::uint64_t>(summary.lost_events), "event")));
+  }
+  if (analysis.communication.counts_launches()) {
+    notes.emplace_back("Collectives are timed until their launch returned, not until they completed on the device.");
+  }
+  return notes;
+}
+
+void write_summary_text(const Analysis& analysis, const Summary& summary, Sink& out) {
+  const Recording& recording = analysis.recording;
+  if (recording.events.empty()) return;
+  out.write(fmt::format("{} from {} over {}; {}, {} finished\n", counted(recording.events.size(), "event"),
+                        counted(recording.processes.size(), "process", "processes"),
+                        format_duration((recording.events.back().end - recording.events.front().start) * 1000),
+                        counted(summary.request_count, "request"), format_count(summary.finished_count)));
+  for (const Table& table :
+       {latency_table(summary), span_table(summary), slowest_request_table(analysis, summary, slowest_in_terminal)}) {
+    if (!table.empty()) out.write("\n" + table.text());
+  }
+  for (const std::string& note : caveats(analysis, summary)) out.write("\n" + note + "\n");
+  out.put('\n');
+}
+
+}  // namespace hccl_diag::serving

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "input/json.hpp"
+#include "output/json_writer.hpp"
+
+namespace hccl_diag::serving {
+
+void copy_json(simdjson::dom::element value, JsonWriter& json);
+
+/// In the style of a trace, so that the text may become part of one. `scratch` is left empty.
+std::string json_text_of(simdjson::dom::element value, StringSink& scratch);
+
+}  // namespace hccl_diag::serving

@@ -1,0 +1,1 @@
+hccl_diag_library(serving_tables PUBLIC serving_analysis sqlite_wrapper tools_output)

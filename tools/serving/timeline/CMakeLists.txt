@@ -1,0 +1,1 @@
+hccl_diag_library(serving_timeline PUBLIC serving_read sqlite_wrapper tools_output PRIVATE serving_analysis tools_input)

@@ -1,0 +1,72 @@
+#include <algorithm>
+#include <map>
+#include <tuple>
+
+#include "serving/timeline/draw.hpp"
+
+namespace hccl_diag::serving {
+namespace {
+
+struct ProcessDuty {
+  std::string_view name;  ///< Empty if its events do not tell.
+  bool coordinates = false;
+};
+
+std::vector<ProcessDuty> duties_of_processes(const Recording& recording) {
+  std::vector<ProcessDuty> duties(recording.processes.size());
+  for (const Event& event : recording.events) {
+    ProcessDuty& duty = duties[event.process];
+    duty.coordinates |= event.domain == "Coordinator";
+    if (!duty.name.empty()) continue;
+    const auto mentions = [&](std::string_view word) { return event.domain.find(word) != std::string_view::npos; };
+    duty.name = mentions("Engine") || mentions("Request") ? "schedule" : mentions("Execute") ? "forward" : "";
+  }
+  return duties;
+}
+
+/// For each process, the pid of the scheduler that it is or descends from, or 0.
+std::vector<std::int64_t> scheduler_pids(const std::vector<Process>& processes,
+                                         const std::vector<ProcessDuty>& duties) {
+  constexpr int deepest_descent = 64;  // Reused pids can form a cycle.
+  std::map<std::pair<std::string_view, std::int64_t>, std::size_t> indexes;
+  for (const Process& process : processes) indexes.try_emplace({process.host, process.pid}, indexes.size());
+
+  std::vector<std::int64_t> pids;
+  for (const Process& process : processes) {
+    auto ancestor = indexes.find({process.host, process.pid});
+    for (int depth = 0; ancestor != indexes.end() && duties[ancestor->second].name != "schedule"; ++depth) {
+      const std::optional<std::int64_t>& parent = processes[ancestor->second].parent_pid;
+      ancestor = parent && depth < deepest_descent ? indexes.find({process.host, *parent}) : indexes.end();
+    }
+    pids.push_back(ancestor == indexes.end() ? 0 : ancestor->first.second);
+  }
+  return pids;
+}
+
+}  // namespace
+
+void draw_processes(const Recording& recording, Timeline& timeline) {
+  const std::vector<Process>& processes = recording.processes;
+  const std::vector<ProcessDuty> duties = duties_of_processes(recording);
+  const std::vector<std::int64_t> schedulers = scheduler_pids(processes, duties);
+  std::vector<std::size_t> order;
+  for (std::size_t index = 0; index < processes.size(); ++index) order.push_back(index);
+  std::ranges::stable_sort(order, {}, [&](std::size_t index) {
+    const std::string_view scheduler_host = schedulers[index] != 0 ? std::string_view(processes[index].host) : "";
+    return std::tuple(!duties[index].coordinates, schedulers[index], scheduler_host, duties[index].name == "forward",
+                      processes[index].pid);
+  });
+
+  std::int64_t place = 0;
+  for (const std::size_t index : order) {
+    const Process& process = processes[index];
+    const std::int64_t pid = timeline.pid_of(process.host, process.pid);
+    const std::string label = process.dp_rank.empty() ? process.host : process.host + ",dp" + process.dp_rank;
+    timeline.place_process(pid, place++);
+    timeline.name_process(pid,
+                          duties[index].name.empty() ? std::to_string(process.pid) : std::string(duties[index].name),
+                          process.names_requests || pid != process.pid ? label : "");
+  }
+}
+
+}  // namespace hccl_diag::serving
