@@ -12,6 +12,7 @@ list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
 include(CompilerSettings)
 include(Targets)
 
+add_subdirectory(include)
 add_subdirectory(src)
 if(HCCL_DIAG_BUILD_TOOLS)
   add_subdirectory(tools)
