@@ -1,0 +1,59 @@
+#include "support/descriptor.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+namespace hccl_diag {
+
+// O_NONBLOCK keeps a named pipe in a file's place from blocking us for ever; it does nothing to regular files.
+Descriptor::Descriptor(const std::string& path, int flags, unsigned mode)
+    : number_(::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, mode)) {
+  if (number_ >= 0 && number_ <= STDERR_FILENO) {
+    ::close(std::exchange(number_, ::fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+  }
+}
+
+Descriptor::~Descriptor() {
+  if (number_ < 0) return;
+  const int cause = errno;
+  ::close(number_);
+  errno = cause;
+}
+
+bool Descriptor::write_at(std::uint64_t offset, std::string_view bytes) const {
+  while (!bytes.empty()) {
+    const ssize_t written = ::pwrite(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (written < 0 && errno == EINTR) continue;
+    if (written <= 0) return false;
+    bytes.remove_prefix(static_cast<std::size_t>(written));
+    offset += static_cast<std::uint64_t>(written);
+  }
+  return true;
+}
+
+std::optional<std::string> Descriptor::read_from(std::uint64_t offset, std::uint64_t limit) const {
+  struct stat status {};
+  if (number_ < 0 || ::fstat(number_, &status) != 0) return std::nullopt;
+  if (!S_ISREG(status.st_mode)) {
+    errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
+    return std::nullopt;
+  }
+  const auto size = static_cast<std::uint64_t>(status.st_size);
+  std::string bytes(std::min(size - std::min(size, offset), limit), '\0');
+  std::size_t filled = 0;
+  while (filled < bytes.size()) {
+    const ssize_t got = ::pread(number_, &bytes[filled], bytes.size() - filled, static_cast<off_t>(offset + filled));
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) return std::nullopt;
+    if (got == 0) break;
+    filled += static_cast<std::size_t>(got);
+  }
+  bytes.resize(filled);
+  return bytes;
+}
+
+}  // namespace hccl_diag

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace hccl_diag {
+
+/// Owns a file descriptor. Failures leave their cause in `errno`.
+class Descriptor {
+ public:
+  Descriptor() = default;
+
+  /// Opens with O_CLOEXEC, and never as descriptor 0, 1 or 2: a job that has closed those would write into our file.
+  Descriptor(const std::string& path, int flags, unsigned mode = 0666);
+  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)) {}
+  Descriptor& operator=(Descriptor other) noexcept {
+    std::swap(number_, other.number_);
+    return *this;
+  }
+  ~Descriptor();
+
+  explicit operator bool() const { return number_ >= 0; }
+  int number() const { return number_; }
+
+  bool write_at(std::uint64_t offset, std::string_view bytes) const;
+
+  /// What a regular file holds from `offset` on, up to `limit` bytes.
+  std::optional<std::string> read_from(std::uint64_t offset, std::uint64_t limit) const;
+
+ private:
+  int number_ = -1;
+};
+
+}  // namespace hccl_diag
