@@ -1,0 +1,1 @@
+hccl_diag_library(capture_format PUBLIC events PRIVATE support)

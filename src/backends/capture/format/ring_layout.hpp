@@ -1,0 +1,86 @@
+// A process's crash ring: a file in shared memory that holds each communicator's last ops. Callers store to it
+// directly, so it is current whenever and however the process stops.
+//
+//   | RingHeader, 8 KiB | CommPage, 4 KiB | CommPage | ...
+//
+// Copies of it are kept in captures, so this layout is fixed.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "events/comm.hpp"
+#include "events/op.hpp"
+#include "events/process.hpp"
+
+namespace hccl_diag::capture {
+
+inline constexpr std::uint64_t ring_magic = 0x474e495243444889;  // "\x89HDCRING"
+inline constexpr std::uint32_t ring_version = 1;
+
+enum class RingOwner : std::uint32_t { not_a_copy, alive, dead };
+
+struct RingHeader {
+  std::uint64_t magic;
+  std::uint32_t version;
+  RingOwner owner;  ///< Set in copies: whether the process lived when the copy was made.
+  std::uint64_t copied_wall_ns;
+  Loss loss;
+  std::uint64_t anchor_count;  ///< The last sign of life is `anchors[anchor_count % 2]`; the other may be torn.
+  Anchor anchors[2];
+  std::uint32_t process_size;
+  std::uint32_t directory_size;
+  char process[3968];    ///< A definitions section.
+  char directory[4096];  ///< The capture directory, as an absolute path.
+};
+static_assert(sizeof(RingHeader) == 8192);
+
+struct RingSlot {
+  static constexpr std::uint8_t blocking = 1;
+  static constexpr std::uint8_t launch_only = 2;
+
+  std::uint64_t token;  ///< 0 while the slot is being filled.
+  Time begin;
+  Time changed;  ///< When it was last marked, or ended.
+  std::uint64_t count;
+  std::uint64_t bytes;
+  Rank root;
+  Rank peer;
+  std::int32_t tag;
+  std::uint32_t pair_number;
+  OpKind kind;
+  OpMode mode;
+  DataType data_type;
+  ReduceOp reduce;
+  std::uint8_t flags;
+  Mark mark;
+  std::uint8_t ending;  ///< 0 while it is open, then its Outcome plus 1.
+  std::uint8_t reserved;
+};
+static_assert(sizeof(RingSlot) == 64);
+
+struct CommPage {
+  static constexpr std::size_t collective_slots = 16;
+  static constexpr std::size_t point_to_point_slots = 32;
+
+  CommId id;  ///< 0 while the page is unused or being filled.
+  Rank rank;
+  std::uint32_t size;
+  Rank global_rank;
+  std::uint32_t device;
+  std::uint8_t observed;
+  std::uint8_t destroyed;
+  std::uint8_t reserved[2];
+  std::uint64_t dropped_calls;
+  char name[max_comm_name + 1];
+  char spare[864];
+  RingSlot slots[collective_slots + point_to_point_slots];
+
+  RingSlot& slot_of(OpId op) {
+    return slots[op.is_point_to_point() ? collective_slots + op.number() % point_to_point_slots
+                                        : op.number() % collective_slots];
+  }
+};
+static_assert(sizeof(CommPage) == 4096);
+
+}  // namespace hccl_diag::capture

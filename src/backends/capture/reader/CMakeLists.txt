@@ -1,0 +1,1 @@
+hccl_diag_library(capture_reader PUBLIC capture_format PRIVATE support)

@@ -1,0 +1,81 @@
+#include "backends/capture/reader/ring_reader.hpp"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+
+#include "backends/capture/format/definitions.hpp"
+#include "backends/capture/format/ring_layout.hpp"
+#include "backends/capture/format/time_scale.hpp"
+
+namespace hccl_diag::capture {
+namespace {
+
+RingOp op_in(const RingSlot& slot, const TimeScale& scale) {
+  return {.op = {.id = {slot.token},
+                 .begin = scale.to_ns(slot.begin),
+                 .count = slot.count,
+                 .bytes = slot.bytes,
+                 .root = slot.root,
+                 .peer = slot.peer,
+                 .tag = slot.tag,
+                 .pair_number = slot.pair_number,
+                 .kind = slot.kind,
+                 .mode = slot.mode,
+                 .data_type = slot.data_type,
+                 .reduce = slot.reduce,
+                 .blocking = (slot.flags & RingSlot::blocking) != 0,
+                 .launch_only = (slot.flags & RingSlot::launch_only) != 0},
+          .mark = slot.mark,
+          .outcome = slot.ending == 0 ? std::nullopt : std::optional(static_cast<Outcome>(slot.ending - 1)),
+          .changed = scale.to_ns(slot.changed)};
+}
+
+RingComm comm_in(CommPage& page, const TimeScale& scale) {
+  RingComm comm{.info = {.id = page.id,
+                         .name = std::string(page.name, strnlen(page.name, max_comm_name)),
+                         .rank = page.rank,
+                         .size = page.size,
+                         .global_rank = page.global_rank,
+                         .device = page.device,
+                         .observed = page.observed != 0},
+                .progress = {.dropped_calls = page.dropped_calls, .destroyed = page.destroyed != 0}};
+  for (const RingSlot& slot : page.slots) {
+    const OpId id{slot.token};
+    if (!id || &page.slot_of(id) != &slot) continue;
+    comm.ops.push_back(op_in(slot, scale));
+    std::uint64_t& highest = id.is_point_to_point() ? comm.progress.point_to_point : comm.progress.collectives;
+    highest = std::max(highest, id.number());
+  }
+  const auto order = [](const RingOp& entry) { return std::pair(entry.op.id.is_point_to_point(), entry.op.id); };
+  std::sort(comm.ops.begin(), comm.ops.end(), [&](const RingOp& a, const RingOp& b) { return order(a) < order(b); });
+  return comm;
+}
+
+}  // namespace
+
+std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
+  if (bytes.size() < sizeof(RingHeader)) return std::nullopt;
+  const auto header = std::make_unique<RingHeader>();
+  std::memcpy(static_cast<void*>(header.get()), bytes.data(), sizeof(RingHeader));
+  if (header->magic != ring_magic || header->version > ring_version) return std::nullopt;
+  Definitions definitions;
+  definitions.read({header->process, std::min<std::size_t>(header->process_size, sizeof header->process)});
+  if (!definitions.process) return std::nullopt;
+
+  const Anchor& last = header->anchors[header->anchor_count % 2];
+  const TimeScale scale(definitions.process->start, last);
+  RingSnapshot ring{.process = *definitions.process,
+                    .alive = header->owner == RingOwner::alive,
+                    .taken = scale.anchor_ns() + (std::max(header->copied_wall_ns, last.wall_ns) - last.wall_ns),
+                    .last_sign_of_life = scale.anchor_ns(),
+                    .loss = header->loss};
+  for (std::size_t at = sizeof(RingHeader); at + sizeof(CommPage) <= bytes.size(); at += sizeof(CommPage)) {
+    CommPage page;
+    std::memcpy(&page, &bytes[at], sizeof page);
+    if (page.id != no_comm && page.rank < page.size) ring.comms.push_back(comm_in(page, scale));
+  }
+  return ring;
+}
+
+}  // namespace hccl_diag::capture

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+#include <vector>
+
+#include "events/comm.hpp"
+#include "events/op.hpp"
+#include "events/process.hpp"
+
+namespace hccl_diag::capture {
+
+/// An op as the crash ring last had it: without thread, algorithm, engine and call site.
+struct RingOp {
+  Op op;
+  Mark mark = Mark::none;          ///< The last one.
+  std::optional<Outcome> outcome;  ///< Empty while it is open.
+  Time changed = 0;                ///< When it ended, else when it was last marked, else its beginning.
+};
+
+struct RingComm {
+  CommInfo info;  ///< Without members.
+  CommProgress progress;
+  std::vector<RingOp> ops;  ///< Up to 16 collectives and then up to 32 point-to-point calls, each oldest first.
+};
+
+/// A crash ring at one moment. Its times are on the scale of the process's segments.
+struct RingSnapshot {
+  ProcessInfo process;
+  bool alive = false;          ///< At that moment. A frozen process is alive, but has an old `last_sign_of_life`.
+  Time taken = 0;              ///< That moment.
+  Time last_sign_of_life = 0;  ///< A running process renews it at least every half second.
+  Loss loss;
+  std::vector<RingComm> comms;
+};
+
+/// Parses the result of `copy_ring`, or a `.ring` file of a capture. Empty if `bytes` are no ring that we know.
+std::optional<RingSnapshot> parse_ring(std::string_view bytes);
+
+}  // namespace hccl_diag::capture

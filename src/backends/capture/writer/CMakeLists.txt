@@ -1,0 +1,1 @@
+hccl_diag_library(capture_writer PUBLIC capture_format support)

@@ -1,0 +1,101 @@
+#include "backends/capture/writer/capture_writer.hpp"
+
+#include <cerrno>
+
+#include "backends/capture/format/file_names.hpp"
+#include "support/text.hpp"
+
+namespace hccl_diag::capture {
+
+CaptureWriter::CaptureWriter(Options options, LossCounters& loss)
+    : options_(std::move(options)),
+      loss_(loss),
+      segments_(options_.directory, file_stem(options_.process), options_.max_bytes),
+      chunk_(options_.dictionaries) {}
+
+void CaptureWriter::open(std::shared_ptr<const CommInfo> comm) {
+  const CommId id = comm->id;
+  append_progress(comms_[id] = {.info = std::move(comm)});
+}
+
+void CaptureWriter::write(CommId id, std::span<const Event> events) {
+  OpenComm& comm = comms_.at(id);
+  const std::uint64_t budget = segments_.chunk_budget();
+  while (!events.empty()) {
+    restate_if_due();
+    chunk_.select(*comm.info);
+    std::size_t taken = 0;
+    do {
+      if (const Op* op = std::get_if<Op>(&events[taken])) {
+        (op->id.is_point_to_point() ? comm.progress.point_to_point : comm.progress.collectives) = op->id.number();
+      }
+      std::visit([&](const auto& record) { chunk_.append(record); }, events[taken]);
+    } while (++taken < events.size() && chunk_.size() < budget);
+    events_in_chunk_ += taken;
+    events = events.subspan(taken);
+    if (chunk_.size() >= budget) commit();
+  }
+}
+
+void CaptureWriter::set_dropped_calls(CommId id, std::uint64_t total) {
+  OpenComm& comm = comms_.at(id);
+  if (std::exchange(comm.progress.dropped_calls, total) != total) append_progress(comm);
+}
+
+void CaptureWriter::close(CommId id) {
+  OpenComm& comm = comms_.at(id);
+  comm.progress.destroyed = true;
+  append_progress(comm);
+  comms_.erase(id);
+  if (chunk_.size() >= segments_.chunk_budget()) commit();
+}
+
+void CaptureWriter::set_level(const LevelChange& change) {
+  restate_if_due();
+  chunk_.append(level_ = change);
+}
+
+bool CaptureWriter::commit() {
+  restate_if_due();
+  if (const Loss loss = loss_.read(); loss != stored_loss_) chunk_.append(stored_loss_ = loss);
+
+  const std::uint64_t events = std::exchange(events_in_chunk_, 0);
+  const bool written = segments_.append(chunk_.close(options_.process, segments_.segment_number(), options_.now()));
+  if (!written) {
+    const int cause = errno;
+    loss_.unwritten_events += events;
+    if (!std::exchange(warned_, true) && options_.warn) {
+      options_.warn(text("{}: cannot write the capture: {}; the job goes on, and lost events are counted",
+                         options_.directory, error_text(cause)));
+    }
+  }
+  if (written && !segments_.is_segment_full()) return true;
+
+  if (written) segments_.begin_next_segment();
+  chunk_.forget_definitions();
+  must_restate_ = true;
+  return written;
+}
+
+bool CaptureWriter::finish(const Exit& exit) {
+  restate_if_due();
+  if (const Loss loss = loss_.read(); loss != stored_loss_) chunk_.append(stored_loss_ = loss);
+  chunk_.append(exit);
+  return commit();
+}
+
+void CaptureWriter::append_progress(const OpenComm& comm) {
+  restate_if_due();
+  chunk_.select(*comm.info);
+  chunk_.append(comm.progress);
+}
+
+// A segment begins with all that still holds, so that it can be read once the earlier ones are gone.
+void CaptureWriter::restate_if_due() {
+  if (!std::exchange(must_restate_, false)) return;
+  for (const auto& [id, comm] : comms_) append_progress(comm);
+  if (level_ != LevelChange{}) chunk_.append(level_);
+  stored_loss_ = {};
+}
+
+}  // namespace hccl_diag::capture

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "backends/capture/writer/chunk_builder.hpp"
+#include "backends/capture/writer/segment_series.hpp"
+#include "events/loss_counters.hpp"
+
+namespace hccl_diag::capture {
+
+inline constexpr std::uint64_t default_max_bytes = std::uint64_t{256} << 20;
+inline constexpr std::uint64_t least_max_bytes = 64 << 10;
+
+/// Writes one process's capture. It has no clock or thread of its own, so generators and tests use it too.
+/// Events that cannot be written are counted, the first failure is warned of, and writing goes on when it can.
+class CaptureWriter {
+ public:
+  struct Options {
+    std::string directory;
+    std::uint64_t max_bytes = default_max_bytes;
+    ProcessInfo process;
+    std::function<Anchor()> now;  ///< Asked as each chunk is written.
+    Dictionaries dictionaries;
+    std::function<void(std::string_view)> warn;
+  };
+
+  CaptureWriter(Options options, LossCounters& loss);
+
+  /// A communicator must be open for the calls that name it.
+  void open(std::shared_ptr<const CommInfo> comm);
+  void write(CommId comm, std::span<const Event> events);
+  void set_dropped_calls(CommId comm, std::uint64_t total);
+  void close(CommId comm);
+
+  /// Only notes the level: leaving events out is up to those who send them.
+  void set_level(const LevelChange& change);
+
+  bool has_uncommitted() const { return chunk_.size() != 0 || loss_.read() != stored_loss_; }
+
+  /// Writes what was gathered as one chunk. With nothing gathered, that is a heartbeat. Returns whether it worked.
+  bool commit();
+
+  /// Commits, with the mark of a clean exit.
+  bool finish(const Exit& exit);
+
+ private:
+  struct OpenComm {
+    std::shared_ptr<const CommInfo> info;
+    CommProgress progress;
+  };
+
+  void append_progress(const OpenComm& comm);
+  void restate_if_due();
+
+  Options options_;
+  LossCounters& loss_;
+  SegmentSeries segments_;
+  ChunkBuilder chunk_;
+  std::map<CommId, OpenComm> comms_;
+  LevelChange level_;
+  Loss stored_loss_;
+  std::uint64_t events_in_chunk_ = 0;
+  bool must_restate_ = false;
+  bool warned_ = false;
+};
+
+}  // namespace hccl_diag::capture

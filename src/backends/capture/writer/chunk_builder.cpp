@@ -1,0 +1,47 @@
+#include "backends/capture/writer/chunk_builder.hpp"
+
+#include "backends/capture/format/chunk.hpp"
+
+namespace hccl_diag::capture {
+
+void ChunkBuilder::select(const CommInfo& comm) {
+  if (selected_ == comm.id) return;
+  selected_ = comm.id;
+  if (takes_copy(comm_copies_[comm.id])) define_comm(definitions_, comm);
+  events_.append(SelectComm{comm.id});
+}
+
+std::string_view ChunkBuilder::close(const ProcessInfo& process, std::uint64_t segment, const Anchor& now) {
+  if (takes_copy(process_copies_)) define_process(definitions_, process, segment);
+  frame_chunk({.anchor = now, .definitions = definitions_, .events = events_.bytes()}, framed_);
+  definitions_.clear();
+  events_.clear();
+  selected_ = no_comm;
+  ++chunk_number_;
+  return framed_;
+}
+
+void ChunkBuilder::forget_definitions() {
+  process_copies_ = {};
+  comm_copies_.clear();
+  name_copies_.clear();
+  call_site_copies_.clear();
+}
+
+bool ChunkBuilder::takes_copy(Copies& copies) const {
+  if (copies.count == 2 || copies.last_chunk == chunk_number_) return false;
+  copies = {chunk_number_, copies.count + 1};
+  return true;
+}
+
+void ChunkBuilder::need_name(NameId name) {
+  if (takes_copy(name_copies_[name])) define_name(definitions_, name, dictionaries_.name(name));
+}
+
+void ChunkBuilder::need_call_site(std::uint64_t address) {
+  if (address != 0 && takes_copy(call_site_copies_[address])) {
+    define_call_site(definitions_, address, dictionaries_.call_site(address));
+  }
+}
+
+}  // namespace hccl_diag::capture

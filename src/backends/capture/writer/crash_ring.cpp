@@ -1,0 +1,121 @@
+#include "backends/capture/writer/crash_ring.hpp"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "backends/capture/format/definitions.hpp"
+#include "backends/capture/format/file_names.hpp"
+
+namespace hccl_diag::capture {
+namespace {
+
+/// A multiple of every page size in use.
+constexpr std::size_t extent_size = 64 << 10;
+
+/// Passing the job's limit would raise SIGXFSZ on its thread.
+bool fits_file_size_limit(std::size_t size) {
+  rlimit limit{};
+  if (::getrlimit(RLIMIT_FSIZE, &limit) != 0 || limit.rlim_cur >= size) return true;
+  errno = EFBIG;
+  return false;
+}
+
+std::unique_ptr<RingHeader> header_for(const ProcessInfo& process, const std::string& capture_directory) {
+  auto header = std::make_unique<RingHeader>();
+  header->magic = ring_magic;
+  header->version = ring_version;
+  header->anchors[0] = process.start;
+  std::string definition;
+  define_process(definition, process, 0);
+  header->process_size = static_cast<std::uint32_t>(definition.copy(header->process, sizeof header->process));
+  header->directory_size =
+      static_cast<std::uint32_t>(capture_directory.copy(header->directory, sizeof header->directory));
+  return header;
+}
+
+}  // namespace
+
+std::unique_ptr<CrashRing> CrashRing::create(const std::string& shared_memory, const ProcessInfo& process,
+                                             const std::string& capture_directory) {
+  const std::unique_ptr<RingHeader> header = header_for(process, capture_directory);
+  std::string path = shared_memory + '/' + live_ring_name(file_stem(process));
+  Descriptor file =
+      fits_file_size_limit(extent_size) ? Descriptor(path, O_RDWR | O_CREAT | O_EXCL, 0644) : Descriptor();
+  if (!file) return nullptr;
+  std::unique_ptr<CrashRing> ring(new CrashRing(std::move(path), std::move(file)));
+
+  // Unlike flock, this lock is not inherited by forked children, who may outlive us.
+  struct flock whole_file = {.l_type = F_WRLCK, .l_whence = SEEK_SET};
+  if (::fcntl(ring->file_.number(), F_SETLK, &whole_file) != 0 ||
+      !ring->file_.write_at(0, {reinterpret_cast<const char*>(header.get()), sizeof *header}) || !ring->grow()) {
+    const int cause = errno;
+    ring->remove_file();
+    errno = cause;
+    return nullptr;
+  }
+  ring->header_ = reinterpret_cast<RingHeader*>(ring->extents_.front());
+  static_assert(sizeof(LossCounters) == sizeof(Loss));
+  ring->loss_ = new (&ring->header_->loss) LossCounters;
+  return ring;
+}
+
+CrashRing::~CrashRing() {
+  for (char* extent : extents_) ::munmap(extent, extent_size);
+}
+
+// The space is allocated before it is mapped: a store to a page that shared memory cannot supply would be a SIGBUS.
+bool CrashRing::grow() {
+  const std::size_t offset = extents_.size() * extent_size;
+  if (!fits_file_size_limit(offset + extent_size)) return false;
+  do {
+    errno = ::posix_fallocate(file_.number(), static_cast<off_t>(offset), extent_size);
+  } while (errno == EINTR);
+  if (errno != 0) return false;
+  void* mapped =
+      ::mmap(nullptr, extent_size, PROT_READ | PROT_WRITE, MAP_SHARED, file_.number(), static_cast<off_t>(offset));
+  if (mapped == MAP_FAILED) return false;
+
+  char* extent = extents_.emplace_back(static_cast<char*>(mapped));
+  for (std::size_t at = offset == 0 ? sizeof(RingHeader) : 0; at < extent_size; at += sizeof(CommPage)) {
+    free_pages_.push_back(reinterpret_cast<CommPage*>(extent + at));
+  }
+  return true;
+}
+
+CommRing CrashRing::add(const CommInfo& comm) {
+  if (free_pages_.empty() && !grow()) return {};
+  CommPage* page = free_pages_.front();
+  free_pages_.pop_front();
+
+  std::atomic_ref(page->id).store(no_comm, std::memory_order_relaxed);
+  std::atomic_thread_fence(std::memory_order_release);
+  *page = {.rank = comm.rank,
+           .size = comm.size,
+           .global_rank = comm.global_rank,
+           .device = comm.device,
+           .observed = comm.observed};
+  comm.name.copy(page->name, max_comm_name);
+  std::atomic_ref(page->id).store(comm.id, std::memory_order_release);
+  return CommRing(page);
+}
+
+void CrashRing::retire(CommRing ring) {
+  if (ring.page() == nullptr) return;
+  ring.page()->destroyed = 1;
+  free_pages_.push_back(ring.page());
+}
+
+void CrashRing::note_alive(const Anchor& now) {
+  const std::uint64_t count = header_->anchor_count + 1;
+  header_->anchors[count % 2] = now;
+  std::atomic_ref(header_->anchor_count).store(count, std::memory_order_release);
+}
+
+void CrashRing::remove_file() const { ::unlink(path_.c_str()); }
+
+}  // namespace hccl_diag::capture

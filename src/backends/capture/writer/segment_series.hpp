@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <string>
+#include <string_view>
+
+#include "support/descriptor.hpp"
+
+namespace hccl_diag::capture {
+
+/// One process's segment files. It keeps them within a budget by deleting the oldest, and overwrites nothing.
+class SegmentSeries {
+ public:
+  /// Touches the disk only in `append`.
+  SegmentSeries(std::string directory, std::string stem, std::uint64_t max_bytes);
+  SegmentSeries(const SegmentSeries&) = delete;
+  SegmentSeries& operator=(const SegmentSeries&) = delete;
+
+  /// Adds a chunk to the current segment, whole or not at all. On failure `errno` has the cause.
+  bool append(std::string_view chunk);
+
+  bool is_segment_full() const { return size_ + chunk_budget() > segment_budget_; }
+  void begin_next_segment();
+
+  /// The size at which a chunk should be closed.
+  std::uint64_t chunk_budget() const;
+  std::uint64_t segment_number() const { return number_; }
+  std::string path() const { return path_of(number_); }
+
+ private:
+  std::string path_of(std::uint64_t segment) const;
+  void make_room_for(std::uint64_t bytes);
+
+  std::string directory_;
+  std::string stem_;
+  std::uint64_t max_bytes_;
+  std::uint64_t segment_budget_;
+  std::deque<std::uint64_t> older_sizes_;  ///< Of the segments before the current one that still exist.
+  std::uint64_t total_ = 0;
+  std::uint64_t number_ = 0;
+  std::uint64_t size_ = 0;
+  Descriptor file_;
+};
+
+}  // namespace hccl_diag::capture
