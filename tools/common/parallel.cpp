@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <condition_variable>
 #include <exception>
 #include <mutex>
 #include <thread>
@@ -43,6 +44,28 @@ void parallel_for(std::size_t count, const std::function<void(std::size_t)>& wor
     take_work();
   }
   if (failure) std::rethrow_exception(failure);
+}
+
+void parallel_in_order(std::size_t count, const std::function<std::function<void()>(std::size_t)>& work) {
+  std::mutex mutex;
+  std::condition_variable changed;
+  std::size_t next = 0;
+  bool failed = false;
+  parallel_for(count, [&](std::size_t index) {
+    try {
+      const std::function<void()> finish = work(index);
+      std::unique_lock lock(mutex);
+      changed.wait(lock, [&] { return next == index || failed; });
+      if (!failed) finish();
+      ++next;
+      changed.notify_all();
+    } catch (...) {
+      const std::lock_guard lock(mutex);
+      failed = true;
+      changed.notify_all();
+      throw;
+    }
+  });
 }
 
 }  // namespace hccl_diag

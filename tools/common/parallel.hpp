@@ -12,4 +12,8 @@ std::size_t available_cores();
 /// starts, and the exception of the lowest index is rethrown.
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work);
 
+/// Like `parallel_for`, but each call returns a step that finishes its work. Those steps run one at a time and in the
+/// order of their indices, so results can be merged as they come, with one per core in memory.
+void parallel_in_order(std::size_t count, const std::function<std::function<void()>(std::size_t)>& work);
+
 }  // namespace hccl_diag

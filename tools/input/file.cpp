@@ -3,7 +3,6 @@
 #include <zlib.h>
 
 #include <algorithm>
-#include <memory>
 
 #include "common/error.hpp"
 #include "input/text.hpp"
@@ -16,39 +15,14 @@ constexpr std::size_t parser_padding = 128;
 /// Compressed content that grows past this is measured before it is kept.
 constexpr std::uint64_t unmeasured_bytes = 64 * mebibyte;
 
-/// zlib reads a file that is not compressed as it is.
-class InputStream {
- public:
-  explicit InputStream(const std::filesystem::path& path) : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
-    if (!file_) fail_with_errno(path, "read");
-  }
-
-  bool compressed() { return gzdirect(file_.get()) == 0; }
-  void rewind() { gzrewind(file_.get()); }
-
-  /// Returns less than `size` only at the end.
-  std::size_t read(char* into, std::size_t size) {
-    const std::size_t count = gzfread(into, 1, size, file_.get());
-    int status = Z_OK;
-    gzerror(file_.get(), &status);
-    if (status == Z_ERRNO) fail_with_errno(path_, "read");
-    if (status == Z_BUF_ERROR) fail("{}: the gzip data is cut short", path_.string());
-    if (status != Z_OK) fail("{}: the gzip data is damaged", path_.string());
-    return count;
-  }
-
-  /// Discards what is left, stopping once it is more than `limit`.
-  std::uint64_t measure_rest(std::uint64_t limit) {
-    std::string block(mebibyte / 4, '\0');
-    std::uint64_t total = 0;
-    for (std::size_t count = 1; count != 0 && total <= limit; total += count) count = read(block.data(), block.size());
-    return total;
-  }
-
- private:
-  const std::filesystem::path& path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
-};
+/// Discards what is left, stopping once it is more than `limit`.
+std::uint64_t measure_rest(InputStream& input, std::uint64_t limit) {
+  std::string block(mebibyte / 4, '\0');
+  std::uint64_t total = 0;
+  for (std::size_t count = 1; count != 0 && total <= limit; total += count)
+    count = input.read(block.data(), block.size());
+  return total;
+}
 
 void refuse_above(std::uint64_t max_bytes, std::uint64_t size, const std::filesystem::path& path) {
   if (size > max_bytes) {
@@ -59,8 +33,27 @@ void refuse_above(std::uint64_t max_bytes, std::uint64_t size, const std::filesy
 
 }  // namespace
 
-void read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes, std::string& content) {
+// zlib reads a file that is not compressed as it is.
+InputStream::InputStream(const std::filesystem::path& path) : path_(path), file_(gzopen(path.c_str(), "rbe"), gzclose) {
+  if (!file_) fail_with_errno(path, "read");
   if (std::filesystem::is_directory(path)) fail("{}: is a directory, not a file", path.string());
+}
+
+bool InputStream::compressed() { return gzdirect(file_.get()) == 0; }
+
+void InputStream::rewind() { gzrewind(file_.get()); }
+
+std::size_t InputStream::read(char* into, std::size_t size) {
+  const std::size_t count = gzfread(into, 1, size, file_.get());
+  int status = Z_OK;
+  gzerror(file_.get(), &status);
+  if (status == Z_ERRNO) fail_with_errno(path_, "read");
+  if (status == Z_BUF_ERROR) fail("{}: the gzip data is cut short", path_.string());
+  if (status != Z_OK) fail("{}: the gzip data is damaged", path_.string());
+  return count;
+}
+
+void read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes, std::string& content) {
   InputStream input(path);
   std::error_code is_stream;
   std::uint64_t expected = std::filesystem::file_size(path, is_stream);
@@ -79,7 +72,7 @@ void read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes, std:
 
     expected = 2 * size + 4096;
     if (measurable && expected > unmeasured_bytes) {
-      expected = size + input.measure_rest(max_bytes - size);
+      expected = size + measure_rest(input, max_bytes - size);
       refuse_above(max_bytes, expected, path);
       input.rewind();
       size = 0;

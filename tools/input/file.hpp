@@ -2,15 +2,33 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <memory>
 #include <string>
 
-// Reading of whole files. One that starts with gzip's magic number is decompressed, whatever its name. Failures throw
+struct gzFile_s;
+
+// Reading of files. One that starts with gzip's magic number is decompressed, whatever its name. Failures throw
 // an `Error` that names the file.
 
 namespace hccl_diag {
 
 inline constexpr std::uint64_t mebibyte = 1 << 20;
 inline constexpr std::uint64_t gibibyte = 1 << 30;
+
+/// For files too large to hold.
+class InputStream {
+ public:
+  explicit InputStream(const std::filesystem::path& path);
+
+  bool compressed();
+  void rewind();
+  /// Returns less than `size` only at the end.
+  std::size_t read(char* into, std::size_t size);
+
+ private:
+  std::filesystem::path path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+};
 
 /// Refuses content of more than `max_bytes`, without holding it in memory first. The result has spare capacity, so
 /// that simdjson can parse it in place.

@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -27,6 +28,10 @@ class JsonReader {
   std::string content_;
   simdjson::dom::parser parser_;
 };
+
+/// Calls `visit` with each event of a trace, which is an array of objects or an object with one as `traceEvents`. Only
+/// about a mebibyte is held at a time, and an event may have at most 32. Events before any damage are visited.
+void for_each_trace_event(const std::filesystem::path& path, const std::function<void(simdjson::dom::element)>& visit);
 
 /// A number, also one in quotes.
 std::optional<double> json_real(simdjson::dom::element value);

@@ -20,4 +20,16 @@ TEST_CASE("parallel_for rethrows the failure of the lowest index") {
   CHECK_THROWS_WITH(parallel_for(100, fail_from_seven), "item 7");
 }
 
+TEST_CASE("finishing steps run in order, and none after a failure") {
+  std::vector<std::size_t> finished;
+  const auto work = [&](std::size_t index) {
+    return [&, index] {
+      if (index == 3) throw std::runtime_error("three");
+      finished.push_back(index);
+    };
+  };
+  CHECK_THROWS_WITH(parallel_in_order(100, work), "three");
+  CHECK(finished == std::vector<std::size_t>{0, 1, 2});
+}
+
 }  // namespace hccl_diag

@@ -79,6 +79,28 @@ TEST_CASE("bad JSON is named with its cause") {
   CHECK_THROWS_WITH(reader.parse("\n", "f"), "f: is empty");
 }
 
+TEST_CASE("a trace larger than a block is read event by event, whatever its strings hold") {
+  std::string events;
+  for (int n = 0; n < 30'000; ++n) {
+    events +=
+        (n == 0 ? "{\"n\": " : ",\n {\"n\": ") + std::to_string(n) + R"(, "s": "}, {\"]", "a": [{"x": 1}, {"y": 2}]})";
+  }
+  const test::TempDir dir;
+  std::int64_t count = 0;
+  const auto read = [&](const std::string& text) {
+    count = 0;
+    for_each_trace_event(write_gzipped(dir / "trace", text),
+                         [&](auto event) { count += json_integer(event, "n") == count; });
+    return count;
+  };
+  CHECK(read("[" + events + "]") == 30'000);
+  CHECK(read(R"({"first": [1], "traceEvents": [)" + events + R"(], "last": [{}, {}]})") == 30'000);
+  CHECK(read("\xFF\xFE[\0]\0"s) == 0);
+  CHECK_THROWS_WITH(read("[" + events.substr(0, events.size() - 9)), Catch::Contains("cut short"));
+  CHECK(count == 29'999);
+  CHECK_THROWS_WITH(read("{}"), Catch::EndsWith("is not a trace: it has no array of events"));
+}
+
 TEST_CASE("a slip gets a suggestion, and another word none") {
   const std::vector<std::string> known{"cycles", "slow", "hang"};
   CHECK(did_you_mean("cyles", known) == "; did you mean \"cycles\"?");
