@@ -1,4 +1,5 @@
 add_subdirectory(common)
 add_subdirectory(input)
 add_subdirectory(output)
+add_subdirectory(collectives)
 add_subdirectory(pipeline)

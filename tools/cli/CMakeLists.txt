@@ -2,6 +2,7 @@ find_package(CLI11 REQUIRED)
 
 hccl_diag_program(hccl-diag
   CLI11::CLI11
+  collectives_cluster
   tools_common
   tools_serving
 )

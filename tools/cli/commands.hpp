@@ -7,12 +7,14 @@
 namespace hccl_diag::cli {
 
 // Each is defined in the file of its name.
+extern const Command cluster_command;
 extern const Command pipeline_command;
 extern const Command serving_command;
 
 /// Every subcommand, in the order of `--help`.
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(cluster_command);
   commands.push_back(pipeline_command);
   commands.push_back(serving_command);
   return commands;

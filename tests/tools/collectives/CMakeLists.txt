@@ -1,0 +1,2 @@
+add_subdirectory(ascend)
+add_subdirectory(cluster)

@@ -1,0 +1,1 @@
+hccl_diag_test(ascend_test collectives_ascend)

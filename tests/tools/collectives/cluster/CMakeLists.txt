@@ -1,0 +1,1 @@
+hccl_diag_test(cluster_test collectives_cluster)

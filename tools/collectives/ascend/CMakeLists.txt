@@ -1,0 +1,1 @@
+hccl_diag_library(collectives_ascend PUBLIC tools_output PRIVATE tools_input sqlite_wrapper)

@@ -1,0 +1,81 @@
+#include "collectives/ascend/step_times.hpp"
+
+#include <algorithm>
+
+#include "collectives/ascend/readers.hpp"
+#include "input/csv_reader.hpp"
+#include "input/file.hpp"
+
+namespace hccl_diag::ascend {
+namespace {
+
+struct Coverage {
+  std::int64_t covered_ns = 0;
+  std::int64_t gaps_ns = 0;
+};
+
+Coverage coverage_of(std::vector<Interval> intervals) {
+  std::sort(intervals.begin(), intervals.end(), [](Interval a, Interval b) { return a.begin_ns < b.begin_ns; });
+  Coverage coverage;
+  std::int64_t reached = intervals.empty() ? 0 : intervals[0].begin_ns;
+  for (const Interval& interval : intervals) {
+    const std::int64_t begin = std::max(reached, interval.begin_ns);
+    coverage.gaps_ns += begin - reached;
+    reached = std::max(begin, interval.end_ns);
+    coverage.covered_ns += reached - begin;
+  }
+  return coverage;
+}
+
+}  // namespace
+
+Overlap overlap_of(std::vector<Interval> computing, const std::vector<TimedOp>& ops) {
+  std::vector<Interval> communication;
+  communication.reserve(ops.size());
+  for (const TimedOp& op : ops) communication.push_back({op.begin_ns, op.end_ns});
+  const std::int64_t computing_ns = coverage_of(computing).covered_ns;
+  computing.insert(computing.end(), communication.begin(), communication.end());
+  const Coverage busy = coverage_of(std::move(computing));
+  return {computing_ns / 1e3, coverage_of(std::move(communication)).covered_ns / 1e3,
+          (busy.covered_ns - computing_ns) / 1e3, busy.gaps_ns / 1e3};
+}
+
+StepTable whole_run_table(const Overlap& overlap, const std::vector<TimedOp>& ops) {
+  double bubble = 0;
+  for (const TimedOp& op : ops) {
+    if (op.key.name.starts_with("hcom_receive")) bubble += (op.end_ns - op.begin_ns) / 1e3;
+  }
+  const double stage = overlap.computing + overlap.not_overlapped + overlap.free - bubble;
+  StepTable table;
+  for (const StepColumn& column : step_columns) table.columns.emplace_back(column.heading);
+  table.rows.push_back({"",
+                        {overlap.computing, overlap.not_overlapped, overlap.communication - overlap.not_overlapped,
+                         overlap.communication, overlap.free, stage, bubble, overlap.not_overlapped - bubble, 0}});
+  return table;
+}
+
+void read_step_csv(const std::filesystem::path& path, RankFacts& facts) {
+  CsvReader csv(read_text(path, 64 * mebibyte), path, {"Step", "Computing"});
+  const std::size_t step = csv.column("Step");
+  const std::optional<std::size_t> device = csv.find_column("Device_id");
+
+  std::vector<std::string> headings = csv.headings();
+  for (const StepColumn& known : step_columns) {
+    if (const auto column = csv.find_column(known.heading)) headings[*column] = known.heading;
+  }
+  StepTable table;
+  std::vector<std::size_t> sources;
+  for (std::size_t column = 0; column < headings.size(); ++column) {
+    if (column == step || column == device || headings[column].empty()) continue;
+    table.columns.push_back(headings[column]);
+    sources.push_back(column);
+  }
+  while (csv.next_row()) {
+    StepTable::Row& row = table.rows.emplace_back(StepTable::Row{std::string(csv.text(step))});
+    for (const std::size_t column : sources) row.values.push_back(csv.number(column));
+    if (device && csv.optional_number(*device)) facts.device = csv.integer(*device);
+  }
+  facts.steps = std::move(table);
+}
+
+}  // namespace hccl_diag::ascend

@@ -1,0 +1,1 @@
+hccl_diag_library(collectives_cluster PUBLIC collectives_ascend PRIVATE sqlite_wrapper tools_input)

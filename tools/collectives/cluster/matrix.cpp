@@ -1,0 +1,79 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <tuple>
+
+#include "collectives/ascend/json_keys.hpp"
+#include "collectives/ascend/op_name.hpp"
+#include "collectives/cluster/overview.hpp"
+#include "output/human.hpp"
+
+namespace hccl_diag::cluster {
+namespace {
+
+/// Adds up links with the same key and ranks, in the order in which they first came.
+class LinkSums {
+ public:
+  void add(const ascend::Link& link, bool p2p_apart) {
+    const ascend::OpKey& key = link.key;
+    const auto [index, is_new] = indices_.try_emplace(
+        {key.step, key.name, key.group, key.p2p && p2p_apart, link.source, link.target}, links.size());
+    if (is_new) return links.push_back(link);
+    links[index->second].megabytes += link.megabytes;
+    links[index->second].ms += link.ms;
+  }
+
+  std::vector<ascend::Link> links;
+
+ private:
+  std::map<std::tuple<std::string_view, std::string_view, std::string_view, bool, std::int32_t, std::int32_t>,
+           std::size_t>
+      indices_;
+};
+
+}  // namespace
+
+std::vector<ascend::Link> Overview::matrix(Form form, const WarningSink& warn) const {
+  // As text, a group's collectives and point-to-point ops lie apart unless the same ranks have both.
+  std::map<std::string_view, bool> p2p_apart;
+  for (const auto& [key, members] : groups.mentioned_by()) {
+    const auto collective = groups.mentioned_by().find({false, key.id});
+    p2p_apart[key.id] =
+        form == Form::text && collective != groups.mentioned_by().end() && collective->second != members;
+  }
+
+  std::map<std::pair<std::string_view, std::int32_t>, std::int32_t> global_ranks;
+  for (const auto& [rank, link] : links_) {
+    if (link.source == link.target) global_ranks.try_emplace({GroupKey::of(link.key).id, link.source}, rank);
+  }
+
+  LinkSums entries;
+  LinkSums totals;
+  std::size_t unmapped = 0;
+  for (auto [rank, link] : links_) {
+    const std::string_view group = GroupKey::of(link.key).id;
+    const auto source = global_ranks.find({group, link.source});
+    const auto target = global_ranks.find({group, link.target});
+    if (source == global_ranks.end() || target == global_ranks.end()) {
+      ++unmapped;
+      link.source = link.target = -1;
+      entries.add(link, p2p_apart[group]);
+      continue;
+    }
+    link.source = source->second;
+    link.target = target->second;
+    entries.add(link, p2p_apart[group]);
+    if (!ascend::is_summable(link.key.name)) continue;
+    link.key.name = ascend::keys::total;
+    link.key.group = group;
+    totals.add(link, p2p_apart[group]);
+  }
+  if (unmapped != 0) {
+    warn(fmt::format("the link matrix leaves out {} with ranks that have no profile, or no link to themselves in it",
+                     counted(unmapped, "entry", "entries")));
+  }
+  entries.links.insert(entries.links.end(), totals.links.begin(), totals.links.end());
+  return std::move(entries.links);
+}
+
+}  // namespace hccl_diag::cluster
