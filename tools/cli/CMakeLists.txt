@@ -9,6 +9,7 @@ hccl_diag_program(hccl-diag
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_PYTHON_DIR}"
   HCCL_DIAG_PYTHON="${Python3_EXECUTABLE}" HCCL_DIAG_PYTHON_VERSION="${Python3_VERSION_MAJOR}.${Python3_VERSION_MINOR}")
-# Nothing here is hot, and optimising CLI11 is slow.
-target_compile_options(hccl-diag PRIVATE -O0)
+# Nothing here is hot, and optimising CLI11 is slow. Not -O0: the linker keeps these files' copies of shared templates,
+# such as std::string's, for the whole program.
+target_compile_options(hccl-diag PRIVATE -O1)
 add_dependencies(hccl-diag pipeline_python)
