@@ -15,7 +15,7 @@ constexpr std::size_t max_title_rows = 100;
 constexpr std::size_t max_columns = 16384;
 
 std::string heading_key(std::string_view heading) {
-  std::string key = lower_case(trimmed(heading));
+  std::string key = lower_case(half_width(trimmed(heading)));
   std::erase_if(key, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
   return key;
 }

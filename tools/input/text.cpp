@@ -113,6 +113,16 @@ std::string_view trimmed(std::string_view text) {
   return text;
 }
 
+std::string half_width(std::string_view text) {
+  std::string result;
+  while (!text.empty()) {
+    const bool wide = text.substr(0, 3) >= "！" && text.substr(0, 3) <= "～" && text.size() >= 3;
+    result += wide ? static_cast<char>(((text[1] & 1) << 6 | (text[2] & 0x3F)) + 0x20) : text[0];
+    text.remove_prefix(wide ? 3 : 1);
+  }
+  return result;
+}
+
 std::string lower_case(std::string_view text) {
   std::string lower(text);
   std::transform(lower.begin(), lower.end(), lower.begin(), lower_letter);

@@ -15,6 +15,9 @@ std::string decode_text(std::string bytes, const std::filesystem::path& source);
 /// Without white space at either end, no-break and ideographic spaces included.
 std::string_view trimmed(std::string_view text);
 
+/// With ASCII in place of the full-width digits, letters and brackets that Chinese input methods type.
+std::string half_width(std::string_view text);
+
 /// These two know only the letters of ASCII.
 std::string lower_case(std::string_view text);
 bool equal_ignoring_case(std::string_view a, std::string_view b);

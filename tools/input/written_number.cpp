@@ -29,6 +29,8 @@ std::string_view take_digits(std::string_view& text) {
 }  // namespace
 
 std::optional<double> parse_written_number(std::string_view text, char decimal_mark) {
+  const std::string narrow = half_width(text);
+  text = narrow;
   std::string plain = remove_leading(text, "-") || remove_leading(text, "\u2212") ? "-" : "";
   if (plain.empty()) remove_leading(text, "+");
 

@@ -15,7 +15,8 @@ std::vector<double> times_in(const std::string& text) {
 }  // namespace
 
 TEST_CASE("a table gives the same numbers however it was saved") {
-  const std::string text = GENERATE("Name,Time(us)\na,1234\nb,0.5", "sep=;\nname;TIME (us);\na;1.234;\n;;\nb;0,5;\n",
+  const std::string text = GENERATE("Name,Time(us)\na,1234\nb,0.5", "Name,Time（ｕｓ）\na,１２３４\nb,０．５",
+                                    "sep=;\nname;TIME (us);\na;1.234;\n;;\nb;0,5;\n",
                                     "A title, with a comma\n\nTime(us)\tName\n1 234\ta\n# note\n5E-1\tb\n",
                                     "\"Name\", \"Time(us)\"\n\"a\n\"\"x\", \"1,234\"\nName,Time(us)\nb, .5\n");
   CHECK(times_in(text) == std::vector{1234, 0.5});
