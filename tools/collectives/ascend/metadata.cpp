@@ -2,7 +2,7 @@
 
 #include "collectives/ascend/readers.hpp"
 #include "collectives/ascend/select.hpp"
-#include "common/error.hpp"
+#include "collectives/ascend/timed_ops.hpp"
 #include "input/file.hpp"
 #include "input/json.hpp"
 #include "output/json_writer.hpp"
@@ -24,7 +24,7 @@ void take_groups(dom::element groups, bool from_database, RankFacts& facts) {
         if (rank >= 0 && rank <= max_rank) group.members.push_back(static_cast<std::int32_t>(rank));
       }
     }
-    std::sort(group.members.begin(), group.members.end());
+    group.position = rank_or_none(json_integer(info, "group_rank").value_or(-1));
     facts.groups.push_back(std::move(group));
   }
 }

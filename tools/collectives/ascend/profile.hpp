@@ -161,6 +161,7 @@ struct ParallelGroup {
   std::string role;   ///< "dp", "pp" and so on.
   std::vector<std::int32_t> members;
   bool from_database = false;
+  std::int32_t position = -1;  ///< Of this rank.
 };
 
 /// Megatron's parallel sizes.

@@ -41,7 +41,7 @@ void read_stored_figures(const ProfileFolder& folder, Profile& profile) {
   if (profile.links.empty())
     attempt(folder.matrix_json, profile, [&](const auto& path) { read_matrix_json(path, profile); });
   if (profile.facts.steps.rows.empty()) {
-    attempt(folder.step_csv, profile, [&](const auto& path) { read_step_csv(path, profile.facts); });
+    attempt(folder.step_csv, profile, [&](const auto& path) { read_step_csv(path, profile); });
   }
 }
 

@@ -5,6 +5,8 @@
 #include "collectives/ascend/readers.hpp"
 #include "input/csv_reader.hpp"
 #include "input/file.hpp"
+#include "input/text.hpp"
+#include "output/human.hpp"
 
 namespace hccl_diag::ascend {
 namespace {
@@ -54,28 +56,34 @@ StepTable whole_run_table(const Overlap& overlap, const std::vector<TimedOp>& op
   return table;
 }
 
-void read_step_csv(const std::filesystem::path& path, RankFacts& facts) {
+void read_step_csv(const std::filesystem::path& path, Profile& profile) {
   CsvReader csv(read_text(path, 64 * mebibyte), path, {"Step", "Computing"});
   const std::size_t step = csv.column("Step");
   const std::optional<std::size_t> device = csv.find_column("Device_id");
 
-  std::vector<std::string> headings = csv.headings();
-  for (const StepColumn& known : step_columns) {
-    if (const auto column = csv.find_column(known.heading)) headings[*column] = known.heading;
-  }
   StepTable table;
   std::vector<std::size_t> sources;
-  for (std::size_t column = 0; column < headings.size(); ++column) {
-    if (column == step || column == device || headings[column].empty()) continue;
-    table.columns.push_back(headings[column]);
-    sources.push_back(column);
+  for (const StepColumn& known : step_columns) {
+    const std::optional<std::size_t> column = csv.find_column(known.heading);
+    if (!column) continue;
+    table.columns.emplace_back(known.heading);
+    sources.push_back(*column);
   }
+  std::size_t empty_cells = 0;
   while (csv.next_row()) {
-    StepTable::Row& row = table.rows.emplace_back(StepTable::Row{std::string(csv.text(step))});
-    for (const std::size_t column : sources) row.values.push_back(csv.number(column));
-    if (device && csv.optional_number(*device)) facts.device = csv.integer(*device);
+    StepTable::Row& row = table.rows.emplace_back();
+    row.step = parse_real(csv.text(step)) ? std::to_string(csv.integer(step)) : std::string(csv.text(step));
+    for (const std::size_t column : sources) {
+      const std::optional<double> value = csv.optional_number(column);
+      empty_cells += value ? 0 : 1;
+      row.values.push_back(value.value_or(0));
+    }
+    if (device && csv.optional_number(*device)) profile.facts.device = csv.integer(*device);
   }
-  facts.steps = std::move(table);
+  if (empty_cells != 0) {
+    profile.problems.push_back(path.string() + ": has " + counted(empty_cells, "cell") + " without a value, read as 0");
+  }
+  profile.facts.steps = std::move(table);
 }
 
 }  // namespace hccl_diag::ascend

@@ -81,6 +81,7 @@ std::vector<GroupRow> Groups::rows(Form form) const {
     const auto found = parallel_groups_.find(key.id);
     if (found == parallel_groups_.end() || (form == Form::database && !found->second.from_database)) continue;
     if (!found->second.members.empty()) row.members = found->second.members;
+    std::sort(row.members.begin(), row.members.end());
     row.label = found->second.label;
     row.role = found->second.role;
   }
