@@ -1,2 +1,4 @@
+add_subdirectory(model)
+add_subdirectory(readers)
 add_subdirectory(ascend)
 add_subdirectory(cluster)

@@ -1,0 +1,90 @@
+#pragma once
+
+#include <cstdint>
+
+#include "events/op.hpp"
+#include "events/task.hpp"
+
+namespace hccl_diag::collectives {
+
+/// The arguments of a call. A job repeats few of them, so each rank keeps every distinct one once.
+struct Shape {
+  std::uint64_t count = 0;  ///< Elements in one rank's block. For the uneven kinds, all that this rank contributes.
+  std::uint64_t bytes = 0;  ///< The same in bytes. For a receive that has ended, what arrived.
+  Rank root = no_rank;      ///< A rank of the communicator, as is `peer`.
+  Rank peer = no_rank;
+  std::int32_t tag = no_tag;
+  ThreadId thread = 0;
+  NameId algorithm = NameId::none;  ///< See `RankRecord::name`.
+  OpKind kind = OpKind::unknown;
+  OpMode mode = OpMode::eager;
+  Engine engine = Engine::none;
+  DataType data_type = DataType::other;
+  ReduceOp reduce = ReduceOp::none;
+  bool blocking = false;  ///< Its thread waits from its beginning to its end.
+
+  bool operator==(const Shape&) const = default;
+};
+
+/// What is known of a call's end, and so what `Call::end` means.
+enum class CallState : std::uint8_t {
+  open,           ///< It had not ended when the data stops. `end` is 0.
+  completed,      ///< It ended at `end`.
+  seen_complete,  ///< Polling found it complete at `end`: it ended at some earlier time.
+  failed,         ///< It returned an error at `end`.
+  cancelled,      ///< It was withdrawn at `end`.
+  launch_only,    ///< Nobody follows it. `end` is when the launching call returned, or 0.
+  end_unknown,    ///< Its end was lost, or nobody followed it to the end. `end` is 0.
+};
+
+/// One rank's part in one op. A large job has ten million of these.
+struct Call {
+  Time begin = 0;  ///< Nanoseconds since 1970 by the rank's own host, as are all times of the model.
+  Time end = 0;
+  std::uint64_t number = 0;       ///< From 1. A collective has the same number on all ranks of its communicator.
+  std::uint32_t shape = 0;        ///< In `RankRecord::shapes`.
+  std::uint32_t pair_number = 0;  ///< It is the n-th send to, or receive from, its peer. 0 if unknown.
+  std::uint32_t call_site = 0;    ///< In `RankRecord::call_sites`, where 0 is the unknown one.
+  CallState state = CallState::open;
+
+  bool is_complete() const { return state == CallState::completed || state == CallState::seen_complete; }
+  /// From `begin` to `end`, or 0 without an end.
+  Time duration() const { return end > begin ? end - begin : 0; }
+
+  bool operator==(const Call&) const = default;
+};
+static_assert(sizeof(Call) == 40);
+
+/// A thread blocked on a call that is not `blocking` by itself. Waits for several calls at once overlap.
+struct Wait {
+  OpId op;
+  Time begin = 0;
+  Time end = 0;  ///< 0 while it lasts.
+  ThreadId thread = 0;
+  bool any = false;  ///< The end of any one of the calls that the thread waits for releases it.
+
+  bool operator==(const Wait&) const = default;
+};
+
+/// How the device spent a call's time, in nanoseconds.
+struct DeviceTimes {
+  OpId op;
+  std::uint64_t wait = 0;             ///< For other ranks.
+  std::uint64_t synchronization = 0;  ///< The part of `wait` before the first transfer.
+  std::uint64_t transit = 0;          ///< Moving data.
+
+  bool operator==(const DeviceTimes&) const = default;
+};
+
+/// Data that the device moved between this rank and one peer.
+struct Transfer {
+  OpId op;  ///< None if it is a total over several ops.
+  std::uint64_t bytes = 0;
+  std::uint64_t duration = 0;  ///< In nanoseconds.
+  Rank peer = no_rank;         ///< A rank of the communicator; none if the input does not say.
+  Link link = Link::unknown;
+
+  bool operator==(const Transfer&) const = default;
+};
+
+}  // namespace hccl_diag::collectives

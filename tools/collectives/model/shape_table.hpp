@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "collectives/model/call.hpp"
+
+namespace hccl_diag::collectives {
+
+/// Gathers one rank's distinct shapes, for a reader.
+class ShapeTable {
+ public:
+  /// The value for `Call::shape`.
+  std::uint32_t intern(const Shape& shape);
+  const Shape& operator[](std::uint32_t index) const { return shapes_[index]; }
+
+  /// The value for `RankRecord::shapes`.
+  const std::vector<Shape>& shapes() const { return shapes_; }
+
+ private:
+  std::uint32_t& slot_of(const Shape& shape);
+
+  std::vector<Shape> shapes_;
+  std::vector<std::uint32_t> slots_;  ///< A hash table of indices plus 1, at most half full.
+};
+
+}  // namespace hccl_diag::collectives
