@@ -30,10 +30,10 @@ Picture compute_picture(const std::vector<RankCompute>& ranks) {
 }
 
 Picture exchange_picture(const std::vector<RankExchange>& ranks) {
-  chart::Lines lines{.title = "MoE dispatch and combine time of each rank",
+  chart::Lines lines{.title = "MoE dispatch and combine time: mean, 2.5th and 97.5th percentile",
                      .x = {.label = "Process ID"},
                      .y = {.label = "Duration", .unit = Unit::nanoseconds}};
-  chart::Series means{.name = "Mean, with the 2.5th and 97.5th percentiles", .stroke = chart::Stroke::points};
+  chart::Series means{.stroke = chart::Stroke::points};
   for (const RankExchange& rank : ranks) {
     means.x.push_back(static_cast<double>(means.x.size()));
     means.y.push_back(rank.mean);
@@ -47,7 +47,9 @@ Picture exchange_picture(const std::vector<RankExchange>& ranks) {
 
 Picture load_picture(const ExpertLoad& load, const ExpertPeriod& period, std::string_view grouping,
                      const LayerMatrix& shares, chart::Axis columns) {
-  chart::HeatMap map{.title = fmt::format("{}: expert load, period {}", load.instance, period.index),
+  std::string subject(grouping);
+  std::ranges::replace(subject, '_', ' ');
+  chart::HeatMap map{.title = fmt::format("{}: load by {}, period {}", load.instance, subject, period.index),
                      .x = std::move(columns),
                      .y = {.label = "MoE layer", .unit = Unit::whole},
                      .color = {.label = "Share of the layer's tokens", .unit = Unit::fraction},

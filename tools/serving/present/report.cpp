@@ -27,9 +27,9 @@ void add_overview(const Summary& summary, HtmlPage& page) {
     facts.emplace_back("Requests finished", fmt::format("{} of {}", format_count(summary.finished_count),
                                                         format_count(summary.request_count)));
   }
-  for (const auto& [label, milliseconds] : {std::pair("Median time to first token", summary.time_to_first_token),
-                                            std::pair("Median time per output token", summary.time_per_output_token),
-                                            std::pair("Median queue wait", summary.queue_wait)}) {
+  for (const auto& [label, milliseconds] :
+       {std::pair("Median TTFT", summary.time_to_first_token), std::pair("Median TPOT", summary.time_per_output_token),
+        std::pair("Median queue wait", summary.queue_wait)}) {
     if (milliseconds.count != 0) facts.emplace_back(label, format_duration(milliseconds.p50 * 1e6));
   }
   if (summary.tokens_per_second.count != 0) {

@@ -14,9 +14,16 @@ namespace {
 
 using chart::Stroke;
 
-constexpr double windows_per_chart = 120;
+constexpr double windows_per_chart = 150;
 constexpr double shortest_window = 100'000;
 constexpr std::size_t most_series = 10;
+
+/// The shortest of 0.1, 0.2, 0.5, 1, 2, 5 ... seconds that covers `microseconds`.
+double round_window(double microseconds) {
+  double window = shortest_window;
+  for (int step = 0; window < microseconds; ++step) window *= step % 3 == 1 ? 2.5 : 2;
+  return window;
+}
 
 /// Puts all curves on one time axis, so that they can be read against each other.
 class CurveMaker {
@@ -37,7 +44,7 @@ class CurveMaker {
   }
 
   chart::Lines percentiles(std::string_view subject, std::string unit, std::vector<Sample> samples) const {
-    const double window = std::max(shortest_window, length_ / windows_per_chart);
+    const double window = round_window(length_ / windows_per_chart);
     chart::Lines lines = chart(fmt::format("{}, per {}", subject, format_duration(window * 1000)), std::move(unit));
     const std::vector<CurvePoint> curve = windowed_curve(std::move(samples), window);
     for (const auto& [name, field] : {std::pair("p50", &Distribution::p50), std::pair("p90", &Distribution::p90),

@@ -89,10 +89,14 @@ std::vector<std::string> caveats(const Analysis& analysis, const Summary& summar
 void write_summary_text(const Analysis& analysis, const Summary& summary, Sink& out) {
   const Recording& recording = analysis.recording;
   if (recording.events.empty()) return;
-  out.write(fmt::format("{} from {} over {}; {}, {} finished\n", counted(recording.events.size(), "event"),
+  out.write(fmt::format("{} from {} over {}", counted(recording.events.size(), "event"),
                         counted(recording.processes.size(), "process", "processes"),
-                        format_duration((recording.events.back().end - recording.events.front().start) * 1000),
-                        counted(summary.request_count, "request"), format_count(summary.finished_count)));
+                        format_duration((recording.events.back().end - recording.events.front().start) * 1000)));
+  if (summary.request_count != 0) {
+    out.write(fmt::format("; {}, {} finished", counted(summary.request_count, "request"),
+                          format_count(summary.finished_count)));
+  }
+  out.put('\n');
   for (const Table& table :
        {latency_table(summary), span_table(summary), slowest_request_table(analysis, summary, slowest_in_terminal)}) {
     if (!table.empty()) out.write("\n" + table.text());
