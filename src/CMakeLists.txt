@@ -6,6 +6,7 @@ find_package(xxHash REQUIRED)
 
 add_subdirectory(events)
 add_subdirectory(support)
+add_subdirectory(saved_text)
 add_subdirectory(backends)
 
 if(HCCL_DIAG_BUILD_TOOLS)

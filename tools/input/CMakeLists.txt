@@ -1,4 +1,4 @@
 find_package(simdjson REQUIRED)
 find_package(ZLIB REQUIRED)
 
-hccl_diag_library(tools_input PUBLIC tools_common simdjson::simdjson PRIVATE ZLIB::ZLIB)
+hccl_diag_library(tools_input PUBLIC saved_text tools_common simdjson::simdjson PRIVATE ZLIB::ZLIB)
