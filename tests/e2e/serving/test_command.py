@@ -32,7 +32,8 @@ def test_nulls_are_real_in_the_database(parse, vllm):
 
 def test_results_go_to_a_private_directory_named_output(hccl_diag, vllm, tmp_path):
     hccl_diag("serving", vllm, cwd=tmp_path, umask=0o022)
-    assert [stat.S_IMODE(os.stat(tmp_path / name).st_mode) for name in ("output", "output/profiler.db")] == [0o750, 0o640]
+    modes = [stat.S_IMODE(os.stat(tmp_path / name).st_mode) for name in ("output", "output/profiler.db")]
+    assert modes == [0o750, 0o640]
 
 
 def test_a_second_run_replaces_our_files_and_tables_and_keeps_others(parse, vllm, tmp_path):
@@ -96,9 +97,8 @@ def test_the_summary_of_a_known_run(parse, tmp_path):
                  instant(arrival + 10 * n + 15, "Engine", "httpRes", {**rid, "replyTokenSize=": 4})]
     write_process(tmp_path, rows)
     summary = json.loads(parse(tmp_path, "--json").stdout)
-    percentiles = {key: [summary[key][p] for p in ("p50", "p90", "p99")] for key in ("ttft_ms", "tpot_ms", "queue_wait_ms")}
-    assert percentiles == {"ttft_ms": pytest.approx([50, 90, 99], abs=1e-3), "tpot_ms": pytest.approx([5, 5, 5], abs=1e-3),
-                           "queue_wait_ms": pytest.approx([5, 9, 9.9], abs=1e-3)}
+    for key, expected in {"ttft_ms": [50, 90, 99], "tpot_ms": [5, 5, 5], "queue_wait_ms": [5, 9, 9.9]}.items():
+        assert [summary[key][p] for p in ("p50", "p90", "p99")] == pytest.approx(expected, abs=1e-3)
     assert summary["output_tokens_per_second"]["mean"] == pytest.approx(44 / 10.115)
     assert [request["id"] for request in summary["slowest_requests"]][:2] == ["r10", "r9"]
 
@@ -126,7 +126,7 @@ def test_request_latency_has_a_row_for_each_hundredth_of_the_requests(parse, tmp
 def test_the_report_has_the_curves(parse, browser, vllm):
     page = browser(parse(vllm).directory / "report.html")
     charts = page.execute_script("return [...document.querySelectorAll('svg')].map(chart => chart.textContent)")
-    for title in ("Where the slowest", "Time to first token", "End-to-end", "Prefill speed", "Decode speed", "Throughput",
-                  "Batch size", "Requests in each queue", "KV cache usage"):
+    for title in ("Where the slowest", "Time to first token", "End-to-end", "Prefill speed", "Decode speed",
+                  "Throughput", "Batch size", "Requests in each queue", "KV cache usage"):
         assert any(title in chart for chart in charts), title
     assert page.execute_script("return document.querySelectorAll('#slowest tbody tr').length") == 10

@@ -108,7 +108,8 @@ def test_batch_tables_join_on_the_number_of_the_schedule_event(run, name):
             continue
         for part in filter(None, (pending.pop(event.pid, None), event)):
             expected.append((latest[tuple(event.ids)], part.name, part.pid))
-    assert sorted((row["batch_id"], row["event"], row["pid"]) for row in results.table("batch_exec")) == sorted(expected)
+    parts = [(row["batch_id"], row["event"], row["pid"]) for row in results.table("batch_exec")]
+    assert sorted(parts) == sorted(expected)
     members = [(number, rid, entry["iter"]) for number, batch in enumerate(named(events, *SCHEDULES), 1)
                for rid, entry in zip(batch.ids, batch.entries)]
     assert sorted((row["batch_id"], row["rid"], row["iter"]) for row in results.table("batch_req")) == sorted(members)
@@ -174,7 +175,8 @@ def test_a_forward_has_the_dp_rank_of_its_process(run):
 
 def test_pulls_without_block_tables_are_listed(run):
     events, results = run("pd_bare")
-    assert [(row["rid"], row["rank"], row["block_tables"], row["seq_len"]) for row in results.csv("pd_split_kvcache")] == [
+    pulls = results.csv("pd_split_kvcache")
+    assert [(row["rid"], row["rank"], row["block_tables"], row["seq_len"]) for row in pulls] == [
         (event.ids[0], event.args["rank"], None, None) for event in named(events, "PullKVCache")]
 
 

@@ -8,12 +8,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from recordings import (EPOCH_NS, column, generate, instant, query, simple_request, snapshot, span, write_process)
+from recordings import EPOCH_NS, column, generate, instant, simple_request, snapshot, span, write_process
 
 
 def test_an_empty_directory_is_an_error_that_says_what_was_looked_for(parse, tmp_path):
     results = parse(tmp_path, status=2)
-    assert all(word in results.stderr for word in (str(tmp_path), "ms_service_*.db", "ascend_service_profiler_", "PROF_"))
+    for word in (str(tmp_path), "ms_service_*.db", "ascend_service_profiler_*.db", "PROF_*"):
+        assert word in results.stderr
     assert not results.directory.exists()
 
 
@@ -175,7 +176,8 @@ def test_exported_traces_are_merged_and_operator_tables_copied(parse, tmp_path):
         (exported / name).write_text(name)
     common = [{"name": "process_sort_index", "ph": "M", "pid": 5, "args": {"sort_index": 1}},
               {"name": "launch", "ph": "s", "id": 1, "cat": "HostToDevice", "pid": 5, "tid": 1, "ts": 1}]
-    kernel = {"name": "MatMul", "ph": "X", "pid": 5, "tid": 1, "ts": "1767232803001000.123", "dur": 2.5, "args": {"n": 1}}
+    kernel = {"name": "MatMul", "ph": "X", "pid": 5, "tid": 1, "ts": "1767232803001000.123", "dur": 2.5,
+              "args": {"n": 1}}
     (exported / "msprof_1.json").write_text(json.dumps(
         common + [{"name": "process_name", "ph": "M", "pid": 5, "args": {"name": "Ascend Hardware"}}, kernel]))
     (tmp_path / "w_ascend_pt").mkdir()
@@ -223,7 +225,8 @@ def test_steps_recorded_by_size_are_summed(parse, tmp_path):
 
 
 def test_speculative_decoding(parse, tmp_path):
-    drafts = [{"rid": "a-1f", "iter": 1, "num_spec_output_tokens": 2}, {"rid": "b", "iter": 3, "num_scheduled_tokens": 1}]
+    drafts = [{"rid": "a-1f", "iter": 1, "num_spec_output_tokens": 2},
+              {"rid": "b", "iter": 3, "num_scheduled_tokens": 1}]
     write_process(tmp_path, [
         instant(0, "Engine", "httpReq", {"rid": "a"}),
         span(1, 2, "Execute", "modelExec", {"rid": [{"rid": "a-1f", "iter": 0}, {"rid": "b", "iter": 2}]}),
@@ -231,7 +234,8 @@ def test_speculative_decoding(parse, tmp_path):
         span(5, 6, "Execute", "modelRunnerExec", {"spec_decode_accepted_by_req": {"a-1f": 2, "b": 0}})])
     results = parse(tmp_path)
     row = results.csv("batch")[1]
-    assert (row["prefill_batch_size"], row["accepted_ratio"], row["accepted_ratio_per_pos"]) == (1, 0.6667, "[0.5, 1.0]")
+    assert (row["prefill_batch_size"], row["accepted_ratio"]) == (1, 0.6667)
+    assert row["accepted_ratio_per_pos"] == "[0.5, 1.0]"
     assert [(row["rid"], row["spec_tokens"], row["accepted_tokens"], row["accepted_ratio"])
             for row in results.csv("spec_decode")] == [("a", 2, 2, 1), ("b", 1, 0, 0)]
 
@@ -248,4 +252,4 @@ def test_operator_ranks_with_equal_pids_are_told_apart_by_host(parse, tmp_path):
     shutil.copy(path, path.with_name("ascend_service_profiler_node-b-5200.db"))
     results = parse(tmp_path)
     assert list(results.csv("ep_balance")[0]) == ["node-a-5200", "node-b-5200", "layer"]
-    assert len(query(results.directory / "profiler.db", "SELECT * FROM process")) == 2
+    assert len(results.table("process")) == 2

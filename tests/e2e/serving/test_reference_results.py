@@ -140,7 +140,8 @@ def test_trace_counters(case):
 
 def test_trace_process_and_thread_names(case):
     def metadata(events):
-        return sorted(json.dumps(e, sort_keys=True) for e in events if e["ph"] == "M" and e["name"] != "thread_sort_index")
+        return sorted(json.dumps(e, sort_keys=True)
+                      for e in events if e["ph"] == "M" and e["name"] != "thread_sort_index")
 
     assert metadata(case.ours.trace()) == metadata(case.trace)
 
