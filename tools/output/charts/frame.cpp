@@ -83,8 +83,8 @@ void Frame::draw_y_axis() {
     const double level = sharp(y(tick.value));
     canvas_.text({area_.left - 8, level}, tick.label, {.anchor = Anchor::end});
     canvas_.line({area_.left - 4, level}, {area_.right, level});
+    canvas_.stroke(grid_gray);  // The next label would discard the path.
   }
-  canvas_.stroke(grid_gray);
   canvas_.text({edge_margin + 5, (area_.top + area_.bottom) / 2},
                canvas_.fitted(axis.label, canvas_.size().height - 40), {.color = ink, .upwards = true});
 }
