@@ -15,13 +15,18 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr int max_search_depth = 6;
-constexpr std::string_view framework_output = "ascend_profiler_output";
 
 struct FolderEntry {
   std::string name;  ///< In lower case, without ".gz".
   fs::path path;
   bool is_folder = false;
 };
+
+std::string plain_name_of(const fs::path& path) {
+  std::string name = lower_case(path.filename().string());
+  if (name.ends_with(".gz")) name.resize(name.size() - 3);
+  return name;
+}
 
 /// Sorted so that a plain file comes after its gzipped copy.
 std::vector<FolderEntry> entries_of(const fs::path& folder) {
@@ -30,9 +35,7 @@ std::vector<FolderEntry> entries_of(const fs::path& folder) {
   for (fs::directory_iterator next(folder, error); !error && next != fs::directory_iterator(); next.increment(error)) {
     std::error_code dangling;
     if (!next->is_directory(dangling) && !next->is_regular_file(dangling)) continue;
-    std::string name = lower_case(next->path().filename().string());
-    if (name.ends_with(".gz")) name.resize(name.size() - 3);
-    entries.push_back({std::move(name), next->path(), next->is_directory(dangling)});
+    entries.push_back({plain_name_of(next->path()), next->path(), next->is_directory(dangling)});
   }
   if (error) fail("{}: cannot read: {}", folder.string(), error.message());
   std::sort(entries.begin(), entries.end(),
@@ -93,6 +96,21 @@ void file_away(const FolderEntry& file, ProfileFolder& profile) {
   }
 }
 
+bool is_results_folder(std::string_view name) {
+  return name == "ascend_profiler_output" || name == "analyze" || name == "mindstudio_profiler_output";
+}
+
+bool is_raw_folder(std::string_view name) { return name == "host" || name.starts_with("device_"); }
+
+/// The profile's own folder, if `folder` is one of its parts.
+fs::path above_parts(const fs::path& folder) {
+  std::error_code ignored;
+  const fs::path whole = fs::canonical(folder, ignored);
+  const std::string name = lower_case(whole.filename().string());
+  if (!is_results_folder(name) && !is_raw_folder(name)) return folder;
+  return folder.has_parent_path() && folder.filename() == whole.filename() ? folder.parent_path() : whole.parent_path();
+}
+
 class ProfileSearch {
  public:
   explicit ProfileSearch(const WarningSink& warn) : warn_(warn) {}
@@ -100,7 +118,9 @@ class ProfileSearch {
   void search(const fs::path& folder, int depth) {
     try {
       std::error_code ignored;
-      if (visited_.insert(fs::canonical(folder, ignored)).second) examine(folder, entries_of(folder), depth);
+      const fs::path whole = fs::canonical(folder, ignored);
+      const bool is_new = visited_.insert(whole).second;
+      if (is_new && !finished_.contains(whole.parent_path()) && examine(folder, depth)) finished_.insert(whole);
     } catch (const Error& error) {
       warn_(error.what());
     }
@@ -109,44 +129,50 @@ class ProfileSearch {
   std::vector<ProfileFolder> found;
 
  private:
-  void examine(const fs::path& folder, const std::vector<FolderEntry>& entries, int depth) {
+  /// Returns whether the folder is a profile. One of PyTorch's holds one of msprof's, which serves only in its stead.
+  bool examine(const fs::path& folder, int depth) {
+    const std::vector<FolderEntry> entries = entries_of(folder);
     ProfileFolder profile{.path = folder};
     std::vector<fs::path> info_files;
     for (const FolderEntry& entry : entries) {
-      if (!entry.is_folder) {
-        file_away(entry, profile);
-      } else if (entry.name == framework_output || entry.name == "analyze" ||
-                 entry.name == "mindstudio_profiler_output") {
-        for (const FolderEntry& file : entries_of(entry.path)) file_away(file, profile);
-      } else if (entry.name == "host" || entry.name.starts_with("device_")) {
-        for (const FolderEntry& file : entries_of(entry.path)) {
-          if (file.name.starts_with("info.json") && !file.name.ends_with(".done")) info_files.push_back(file.path);
-        }
-      }
+      if (!entry.is_folder) file_away(entry, profile);
     }
-    if (profile.has_database() || !profile.timeline.empty() || !profile.communication_json.empty() ||
-        !profile.matrix_json.empty() || !profile.step_csv.empty()) {
-      identify(profile, info_files, warn_);
-      found.push_back(std::move(profile));
-      return;
+    const bool only_loose_files = profile.has_results() && profile.profiler_info.empty();
+    for (const FolderEntry& entry : entries) {
+      if (!entry.is_folder || (!is_results_folder(entry.name) && !is_raw_folder(entry.name))) continue;
+      for (const FolderEntry& file : entries_of(entry.path)) {
+        if (is_results_folder(entry.name)) file_away(file, profile);
+        if (file.name.starts_with("info.json") && !file.name.ends_with(".done")) info_files.push_back(file.path);
+      }
     }
 
     const std::size_t found_before = found.size();
-    for (const FolderEntry& entry : entries) {
-      const bool skipped = entry.name.starts_with('.') || entry.name == "cluster_analysis_output";
-      if (entry.is_folder && !skipped && info_files.empty() && depth < max_search_depth) search(entry.path, depth + 1);
+    if ((!profile.has_results() || only_loose_files) && info_files.empty() && depth < max_search_depth) {
+      for (const FolderEntry& entry : entries) {
+        const bool skipped = entry.name.starts_with('.') || is_results_folder(entry.name);
+        if (entry.is_folder && !skipped) search(entry.path, depth + 1);
+      }
     }
     if (found.size() == found_before + 1 && profile.rank >= 0) found.back().rank = profile.rank;
-    if (found.size() == found_before && !info_files.empty()) {
+    if (found.size() != found_before) return false;
+
+    if (profile.has_results()) {
+      identify(profile, info_files, warn_);
+      found.push_back(std::move(profile));
+      return true;
+    }
+    if (!info_files.empty()) {
       warn_(fmt::format("{}: holds only raw data; run `msprof --export=on` on it first", folder.string()));
-    } else if (found.size() == found_before && !profile.profiler_info.empty()) {
+    } else if (!profile.profiler_info.empty()) {
       warn_(fmt::format("{}: has no results in ASCEND_PROFILER_OUTPUT; run the profiler's `analyse` on it first",
                         folder.string()));
     }
+    return false;
   }
 
   const WarningSink& warn_;
   std::set<fs::path> visited_;
+  std::set<fs::path> finished_;
 };
 
 /// Beside folders that state their rank, a guessed number could blame the wrong rank, so the others are left out.
@@ -171,14 +197,7 @@ void number_unranked(std::vector<ProfileFolder>& folders, const WarningSink& war
   if (ranks.size() > 1) warn("no profile states its rank; they are numbered by host, device and folder name");
 }
 
-}  // namespace
-
-std::vector<ProfileFolder> find_profiles(const fs::path& root, const WarningSink& warn) {
-  if (!fs::is_directory(root)) return {};
-  const fs::path whole = fs::canonical(root);
-  ProfileSearch search(warn);
-  search.search(lower_case(whole.filename().string()) == framework_output ? whole.parent_path() : root, 0);
-  std::vector<ProfileFolder>& found = search.found;
+std::vector<ProfileFolder> newest_of_each_rank(std::vector<ProfileFolder> found, const WarningSink& warn) {
   number_unranked(found, warn);
 
   const auto preference = [](const ProfileFolder& folder) {
@@ -197,6 +216,29 @@ std::vector<ProfileFolder> find_profiles(const fs::path& root, const WarningSink
     }
   }
   return newest;
+}
+
+}  // namespace
+
+std::vector<ProfileFolder> find_profiles(const fs::path& root, const WarningSink& warn) {
+  ProfileSearch search(warn);
+  if (fs::is_directory(root)) search.search(above_parts(root), 0);
+  return newest_of_each_rank(std::move(search.found), warn);
+}
+
+std::vector<ProfileFolder> find_profiles_among(const std::vector<fs::path>& files, const WarningSink& warn) {
+  std::set<fs::path> folders;
+  for (const fs::path& file : files) {
+    const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
+    const FolderEntry entry{plain_name_of(file), file};
+    ProfileFolder probe;
+    file_away(entry, probe);
+    const bool is_raw = entry.name.starts_with("info.json") && is_raw_folder(folder.filename().string());
+    if (is_raw || probe.has_results() || !probe.profiler_info.empty()) folders.insert(above_parts(folder));
+  }
+  ProfileSearch search(warn);
+  for (const fs::path& folder : folders) search.search(folder, max_search_depth - 1);
+  return newest_of_each_rank(std::move(search.found), warn);
 }
 
 }  // namespace hccl_diag::ascend

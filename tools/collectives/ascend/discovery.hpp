@@ -27,6 +27,10 @@ struct ProfileFolder {
   std::filesystem::path analysis_db;
   std::filesystem::path profiler_db;
 
+  bool has_results() const {
+    return has_database() || !timeline.empty() || !communication_json.empty() || !matrix_json.empty() ||
+           !step_csv.empty();
+  }
   bool has_database() const { return !analysis_db.empty() || !profiler_db.empty(); }
 };
 
@@ -34,5 +38,9 @@ struct ProfileFolder {
 /// newest folder of each rank, in the order of the ranks. Folders that do not state a rank are numbered by host and
 /// device.
 std::vector<ProfileFolder> find_profiles(const std::filesystem::path& root, const WarningSink& warn);
+
+/// The same for the profiles that any of `files` belongs to.
+std::vector<ProfileFolder> find_profiles_among(const std::vector<std::filesystem::path>& files,
+                                               const WarningSink& warn);
 
 }  // namespace hccl_diag::ascend

@@ -29,6 +29,7 @@ TEST_CASE("profiles are found by their files, whatever their folders are called"
   const test::TempDir dir;
   write_framework_folder(dir / "节点 2/renamed", 9);
   write_framework_folder(dir / "a_ascend_ms", 10);
+  test::write_file(dir / "trace_view.json", "[]");
   std::filesystem::create_directory_symlink(dir.path(), dir / "loop");
   CHECK(Found(dir).ranks == "9=renamed 10=a_ascend_ms ");
 }

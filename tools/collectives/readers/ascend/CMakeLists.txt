@@ -1,0 +1,1 @@
+hccl_diag_library(ascend_source PUBLIC job_source PRIVATE collectives_ascend tools_input)

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <string_view>
+
+#include "events/op.hpp"
+#include "events/task.hpp"
+
+// From the names in Ascend's files to our own values.
+
+namespace hccl_diag::collectives {
+
+/// The longest kind that a type such as "hcom_allGather_" or "AllGatherMatmulMc2AicpuKernel" mentions.
+OpKind op_kind_named(std::string_view type);
+
+DataType data_type_named(std::string_view name);
+
+/// Of a link or a transport.
+Link link_named(std::string_view name);
+
+/// A task that we have no name for counts as a kernel.
+TaskType task_type_named(std::string_view name);
+
+}  // namespace hccl_diag::collectives
