@@ -54,11 +54,7 @@ CsvWriter& CsvWriter::cell(std::string_view text) {
   return end_cell(quoted);
 }
 
-CsvWriter& CsvWriter::cell(double number) {
-  begin_cell(style_.quote_all);
-  if (!std::isnan(number)) write_number(out_, number);
-  return end_cell(style_.quote_all);
-}
+CsvWriter& CsvWriter::cell(double number) { return cell(number, write_number); }
 
 void CsvWriter::end_row() {
   if (style_.crlf) out_.put('\r');

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <string_view>
 
@@ -21,6 +22,12 @@ class CsvWriter {
 
   CsvWriter& cell(std::string_view text);
   CsvWriter& cell(double number);
+  /// As `write` spells it.
+  CsvWriter& cell(double number, void (*write)(Sink&, double)) {
+    begin_cell(style_.quote_all);
+    if (!std::isnan(number)) write(out_, number);
+    return end_cell(style_.quote_all);
+  }
   template <Integer T>
   CsvWriter& cell(T number) {
     begin_cell(style_.quote_all);

@@ -42,6 +42,32 @@ std::string table_cell_html(const Cell& cell, bool numeric) {
   return fmt::format("<td{}{}>{}", numeric ? " class=\"n\"" : "", value, escape_html(cell.text));
 }
 
+/// In JSON a '<' occurs only in strings, where it could end the element.
+class ScriptSafeSink final : public Sink {
+ public:
+  explicit ScriptSafeSink(Sink& out) : Sink(1 << 16), out_(out) {}
+
+ private:
+  void drain(std::string_view json) override {
+    for (std::size_t at = json.find('<'); at != std::string_view::npos; at = json.find('<')) {
+      out_.write(json.substr(0, at));
+      out_.write("\\u003c");
+      json.remove_prefix(at + 1);
+    }
+    out_.write(json);
+  }
+
+  Sink& out_;
+};
+
+void write_data_element(Sink& out, std::string_view id, const std::function<void(Sink&)>& write_json) {
+  out.write(fmt::format(R"(<script type="application/json" id="{}">)", escape_html(id)));
+  ScriptSafeSink data(out);
+  write_json(data);
+  data.flush();
+  out.write("</script>\n");
+}
+
 }  // namespace
 
 std::string escape_html(std::string_view text) {
@@ -133,15 +159,17 @@ void HtmlPage::figure(std::string_view svg, std::string_view caption) {
 void HtmlPage::script(std::string_view code) { scripts_ += fmt::format("<script>{}</script>\n", code); }
 
 void HtmlPage::json_data(std::string_view id, std::string_view json) {
-  body_ += fmt::format(R"(<script type="application/json" id="{}">)", escape_html(id));
-  for (const char c : json) {
-    if (c == '<') {
-      body_ += "\\u003c";  // It occurs only in strings, where it could end the element.
-    } else {
-      body_ += c;
-    }
-  }
-  body_ += "</script>\n";
+  StringSink element;
+  write_data_element(element, id, [&](Sink& data) { data.write(json); });
+  body_ += element.take();
+}
+
+void HtmlPage::write_with_data(Sink& out, std::string_view id, const std::function<void(Sink&)>& write_json) const {
+  const std::string page = html();
+  const std::size_t end_of_content = page.find("</main>");
+  out.write(std::string_view(page).substr(0, end_of_content));
+  write_data_element(out, id, write_json);
+  out.write(std::string_view(page).substr(end_of_content));
 }
 
 std::string HtmlPage::html() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -44,6 +45,8 @@ class HtmlPage {
   void json_data(std::string_view id, std::string_view json);
 
   std::string html() const;
+  /// The page with one more `json_data`, which is too large to hold in memory.
+  void write_with_data(Sink& out, std::string_view id, const std::function<void(Sink&)>& write_json) const;
 
  private:
   void element(std::string_view tag, std::string_view text, std::string_view attributes = {});
