@@ -61,14 +61,16 @@ void write_chart_picture(const Simulation& simulation, Sink& out) {
   const std::vector<PipeStatistics>& pipes = simulation.statistics.pipes;
   const std::size_t lanes = std::min(pipes.size(), max_picture_lanes);
 
-  chart::Timeline chart{.title = fmt::format("{}: {}", simulation.setup.chip, total_time_text(simulation)),
-                        .x = {.label = "Cycles (the critical path is outlined; arrows lead from set_flag to wait_flag)",
-                              .unit = chart::Unit::whole,
-                              .min = 0},
-                        .kinds = {chart_kinds.begin(), chart_kinds.end()}};
+  chart::Timeline chart{
+      .title = fmt::format("{}: {}", simulation.setup.chip, total_time_text(simulation)),
+      .x = {.label = "Cycles. Percentages are busy time, outlines the critical path, and arrows lead from set to wait.",
+            .unit = chart::Unit::whole,
+            .min = 0},
+      .kinds = {chart_kinds.begin(), chart_kinds.end()}};
   if (lanes < pipes.size()) chart.title += fmt::format(", the first {} of {} pipes", lanes, pipes.size());
   for (std::size_t lane = 0; lane < lanes; ++lane) {
-    chart.lanes.push_back(program.queue_name(pipes[lane].queue));
+    const double busy = static_cast<double>(pipes[lane].work.cycles) / static_cast<double>(schedule.total_cycles);
+    chart.lanes.push_back(fmt::format("{} ({:.0f}%)", program.queue_name(pipes[lane].queue), 100 * busy));
     add_lane(chart, simulation, layout, pipes[lane]);
   }
   for (const Index index : schedule.by_end) {
