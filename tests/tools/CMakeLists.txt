@@ -1,6 +1,7 @@
+add_subdirectory(collectives)
 add_subdirectory(common)
 add_subdirectory(input)
+add_subdirectory(metrics)
 add_subdirectory(output)
-add_subdirectory(collectives)
 add_subdirectory(pipeline)
 add_subdirectory(serving)

@@ -3,6 +3,8 @@ find_package(CLI11 REQUIRED)
 hccl_diag_program(hccl-diag
   CLI11::CLI11
   collectives_cluster
+  metrics_symbols
+  metrics_views
   tools_common
   tools_serving
 )

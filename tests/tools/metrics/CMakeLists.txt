@@ -1,0 +1,1 @@
+hccl_diag_test(metrics_test metrics_views)

@@ -1,0 +1,4 @@
+add_subdirectory(config)
+add_subdirectory(symbols)
+add_subdirectory(tree)
+add_subdirectory(views)

@@ -1,0 +1,117 @@
+#include "metrics/config/xml_file.hpp"
+
+#include <algorithm>
+
+#include "input/file.hpp"
+#include "input/text.hpp"
+
+namespace hccl_diag::metrics {
+namespace {
+
+constexpr std::uint64_t max_xml_bytes = gibibyte;
+/// A parsed element takes a hundred bytes or more, however short its text.
+constexpr std::ptrdiff_t max_outline_tags = 20'000'000;
+constexpr std::size_t run_bytes = 8192;
+constexpr std::string_view run_marker = "<?S?>";
+
+/// Compares without measuring `written` first, which matters over ten million elements.
+bool spells(const char* written, std::string_view name) {
+  for (const char letter : name) {
+    if ((*written++ | 0x20) != (letter | 0x20)) return false;
+  }
+  return *written == '\0';
+}
+
+}  // namespace
+
+std::string_view name_of(Element element) {
+  const char* name = element.name();
+  const char* end = name;
+  for (; *end != '\0'; ++end) name = *end == ':' ? end + 1 : name;
+  return {name, end};
+}
+
+bool is_named(Element element, std::string_view name) { return spells(name_of(element).data(), name); }
+
+std::optional<std::string_view> attribute_of(Element element, std::string_view name) {
+  for (pugi::xml_attribute each = element.first_attribute(); !each.empty(); each = each.next_attribute()) {
+    if (spells(each.name(), name)) return each.value();
+  }
+  return std::nullopt;
+}
+
+XmlFile::XmlFile(const std::filesystem::path& path, std::string_view root)
+    : XmlFile(read_text(path, max_xml_bytes), path.string(), root) {}
+
+XmlFile::XmlFile(std::string text, std::string source, std::string_view root_name)
+    : source_(std::move(source)), text_(std::move(text)) {
+  make_outline();
+  if (std::count(outline_.begin(), outline_.end(), '<') > max_outline_tags) {
+    fail("{}: has more than {} tags besides its statements", source_, max_outline_tags);
+  }
+  const pugi::xml_parse_result result = document_.load_buffer_inplace(
+      outline_.data(), outline_.size(), pugi::parse_default | pugi::parse_pi, pugi::encoding_utf8);
+  if (result.status == pugi::status_no_document_element) fail("{}: has no <{}> element", source_, root_name);
+  if (!result) fail_to_parse(result, offset_in_text(result.offset));
+
+  if (!is_named(root(), root_name)) fail_at(root(), "expected a <{}> document, not <{}>", root_name, root().name());
+  for_each_child(document_, [&](Element element) {
+    if (element != root()) fail_at(element, "<{}> stands outside <{}>", element.name(), root_name);
+  });
+}
+
+void XmlFile::make_outline() {
+  std::size_t copied = 0;
+  for (const StatementRun& run : find_statement_runs(text_, run_bytes)) {
+    outline_.append(text_, copied, run.begin - copied).append(run_marker);
+    runs_.push_back({run, outline_.size()});
+    copied = run.end;
+  }
+  outline_.append(text_, copied);
+}
+
+const XmlFile::SetAside* XmlFile::run_marked_by(Element marker) const {
+  const std::size_t resumes_at = marker.offset_debug() + run_marker.size() - std::string_view("<?").size();
+  const auto run = std::ranges::lower_bound(runs_, resumes_at, {}, &SetAside::resumes_at);
+  return run != runs_.end() && run->resumes_at == resumes_at ? &*run : nullptr;
+}
+
+void XmlFile::parse_run(const SetAside& run, pugi::xml_document& statements) const {
+  const auto [begin, end] = run.in_text;
+  current_run_begin_ = begin;
+  const pugi::xml_parse_result result = statements.load_buffer(
+      text_.data() + begin, end - begin, pugi::parse_escapes | pugi::parse_fragment, pugi::encoding_utf8);
+  if (!result) fail_to_parse(result, begin + result.offset);
+}
+
+std::size_t XmlFile::offset_in_text(std::size_t offset_in_outline) const {
+  const auto next = std::ranges::upper_bound(runs_, offset_in_outline, {}, &SetAside::resumes_at);
+  return next == runs_.begin() ? offset_in_outline : next[-1].in_text.end + offset_in_outline - next[-1].resumes_at;
+}
+
+std::string XmlFile::where(Element element) const {
+  const auto offset = static_cast<std::size_t>(element.offset_debug());
+  return where(element.root() == document_ ? offset_in_text(offset) : current_run_begin_ + offset);
+}
+
+std::string XmlFile::where(std::size_t offset_in_text) const {
+  const std::string_view before = std::string_view(text_).substr(0, offset_in_text);
+  return fmt::format("{}:{}", source_, std::count(before.begin(), before.end(), '\n') + 1);
+}
+
+void XmlFile::fail_to_parse(const pugi::xml_parse_result& result, std::size_t offset_in_text) const {
+  if (result.status == pugi::status_out_of_memory) fail("{}: does not fit into memory", source_);
+  fail("{}: is not well-formed XML: {}", where(offset_in_text), lower_case(result.description()));
+}
+
+std::string_view XmlFile::required(Element element, std::string_view attribute) const {
+  const std::optional<std::string_view> value = attribute_of(element, attribute);
+  if (!value) fail_at(element, "<{}> needs the attribute \"{}\"", element.name(), attribute);
+  return *value;
+}
+
+void XmlFile::check_depth(Element element, int depth) const {
+  if (depth > max_depth) fail_at(element, "elements nest more than {} deep", max_depth);
+}
+
+}  // namespace hccl_diag::metrics

@@ -1,0 +1,1 @@
+hccl_diag_library(metrics_tree PUBLIC metrics_config tools_output)

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "output/sink.hpp"
+
+namespace hccl_diag::metrics {
+
+/// Values by source line that do not come from a PROFILE file, such as those of a capture.
+struct LineProfile {
+  struct Column {
+    std::string name;  ///< "time"
+    std::string unit;  ///< "ms", or empty.
+    bool sorts = false;
+  };
+  /// Module, file, procedure and line. An empty file and line 0 are unknown.
+  using Place = std::tuple<std::string, std::string, std::string, std::uint32_t>;
+
+  std::string program;
+  std::string remarks;  ///< What a reader should know of the values.
+  std::vector<Column> columns;
+  std::map<Place, std::vector<double>> values;  ///< One for each column.
+};
+
+/// As a PROFILE document. A column's shortName is its position, and its nativeName its name.
+void write_profile(const LineProfile& profile, Sink& out);
+
+}  // namespace hccl_diag::metrics

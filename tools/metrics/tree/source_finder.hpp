@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <set>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "metrics/config/config.hpp"
+
+namespace hccl_diag::metrics {
+
+struct SourceFile {
+  std::string name;  ///< Its identity: the real path if it is readable, else the name as written.
+  bool readable = false;
+};
+
+/// Applies a configuration's REPLACE and PATH rules to the names in profiles and structure files.
+class SourceFinder {
+ public:
+  explicit SourceFinder(const Config& config) : config_(config) {}
+
+  /// After the first REPLACE that matches whole leading directories.
+  std::string replaced(std::string_view name) const;
+
+  /// After REPLACE, a relative name is tried under the configuration's directory, each plain PATH, and then each
+  /// recursive one, depth first in sorted order.
+  const SourceFile& find(std::string_view name);
+
+ private:
+  SourceFile search(const std::string& name);
+  void list_directories();
+  void add_tree(const std::filesystem::path& directory, std::set<std::filesystem::path>& visited);
+
+  const Config& config_;
+  std::unordered_map<std::string, SourceFile> found_;
+  std::vector<std::filesystem::path> directories_;  ///< In search order; listed on first need.
+  std::size_t plain_directories_ = 0;
+  /// For the recursive ones, which can be thousands: the directories that have an entry of this name.
+  std::unordered_map<std::string, std::vector<std::size_t>> holders_;
+};
+
+}  // namespace hccl_diag::metrics

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "metrics/tree/metric_view.hpp"
+#include "output/sink.hpp"
+
+namespace hccl_diag::metrics {
+
+/// hpcview's HPCVIEWER document, with hidden metrics too. Each scope has an M for every value that is defined.
+void write_experiment_xml(const MetricView& view, Sink& out);
+
+}  // namespace hccl_diag::metrics

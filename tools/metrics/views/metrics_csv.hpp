@@ -1,0 +1,11 @@
+#pragma once
+
+#include "metrics/tree/metric_view.hpp"
+#include "output/sink.hpp"
+
+namespace hccl_diag::metrics {
+
+/// A row per scope: depth, label, and each displayed metric with its percentage. An undefined value is empty.
+void write_metrics_csv(const MetricView& view, Sink& out);
+
+}  // namespace hccl_diag::metrics

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "common/console.hpp"
+#include "metrics/tree/metric_view.hpp"
+#include "output/sink.hpp"
+
+namespace hccl_diag::metrics {
+
+/// One page with a tree that folds and sorts, and the sources beside it. Warns of sources that it cannot include.
+void write_tree_page(const MetricView& view, Sink& out, const WarningSink& warn);
+
+}  // namespace hccl_diag::metrics
