@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ctime>
 #include <initializer_list>
 
 namespace hccl_diag {
@@ -44,6 +45,14 @@ std::string format_duration(double nanoseconds) {
   const long long seconds = std::llround(std::fabs(nanoseconds) / 1e9);
   if (seconds < 3600) return fmt::format("{}{} min {} s", sign, seconds / 60, seconds % 60);
   return fmt::format("{}{} h {} min", sign, seconds / 3600, seconds % 3600 / 60);
+}
+
+std::string format_date_time(std::uint64_t nanoseconds_since_1970) {
+  const auto seconds = static_cast<std::time_t>(nanoseconds_since_1970 / 1'000'000'000);
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  char text[32];
+  return {text, std::strftime(text, sizeof text, "%Y-%m-%d %H:%M:%S", &local)};
 }
 
 std::string format_bandwidth(double bytes_per_second) {

@@ -16,6 +16,9 @@ std::string format_bytes(double bytes);
 /// "850 ns", "12.3 us", "1.70 s", "2 min 5 s", "3 h 20 min".
 std::string format_duration(double nanoseconds);
 
+/// "2026-03-01 14:00:05", in local time.
+std::string format_date_time(std::uint64_t nanoseconds_since_1970);
+
 /// "18.2 GB/s", in powers of 1000 as link speeds are.
 std::string format_bandwidth(double bytes_per_second);
 
