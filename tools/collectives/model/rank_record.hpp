@@ -73,8 +73,9 @@ struct RankRecord {
   Life life;
   Period period;  ///< What was read of it.
   std::vector<Gap> gaps;
-  Loss loss;             ///< Of its process, from the start.
-  bool damaged = false;  ///< Some of its files could be read only in part.
+  Loss loss;                     ///< Of its process, from the start.
+  bool damaged = false;          ///< Some of its files could be read only in part.
+  bool lacks_beginning = false;  ///< The window begins in segments that have been deleted.
 
   std::vector<Membership> memberships;  ///< By `comm`.
   std::vector<Step> steps;              ///< The application's own marks, by time.

@@ -14,7 +14,8 @@ namespace hccl_diag::collectives {
 std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> inputs, Depth depth,
                                     const WarningSink& warn);
 
-/// Opens and loads. Throws `Error` if no rank can be read.
+/// Throws `Error` if no rank can be read.
+Job load_job(const JobSource& source, const Selection& selection);
 Job load_job(std::span<const std::filesystem::path> inputs, const Selection& selection, const WarningSink& warn);
 
 }  // namespace hccl_diag::collectives

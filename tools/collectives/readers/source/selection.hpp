@@ -74,9 +74,11 @@ struct Selection {
   /// Throws `Error` if it ends before it begins.
   Period window(const Period& job) const;
 
-  /// Whether to read the `index`-th of the input's `count` ranks. A part is a block of neighbouring ranks.
+  /// Whether the `index`-th of the input's `count` ranks falls to this part, which is a block of neighbours.
+  bool shares(std::size_t index, std::size_t count) const { return index * parts / count == part; }
+  /// Whether to read it.
   bool takes(Rank rank, std::size_t index, std::size_t count) const {
-    return ranks.contains(rank) && index * parts / count == part;
+    return ranks.contains(rank) && shares(index, count);
   }
 };
 

@@ -1,0 +1,69 @@
+#include "collectives/readers/load.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "collectives/readers/capture/capture_source.hpp"
+#include "common/error.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+struct KnownFormat {
+  std::string_view what;
+  SourceOpener open;
+  bool shows_hangs;  ///< It tells where each rank stands now.
+  bool shows_times;
+};
+
+/// The best first.
+constexpr std::array known_formats = {
+    KnownFormat{"captures", open_captures, true, true},
+};
+
+std::string joined_paths(std::span<const std::filesystem::path> paths) {
+  if (paths.size() > 3) return fmt::format("{} and {} more", paths.front().string(), paths.size() - 1);
+  std::string text;
+  for (const std::filesystem::path& path : paths) text += (text.empty() ? "" : ", ") + path.string();
+  return text;
+}
+
+}  // namespace
+
+std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> inputs, Depth depth,
+                                    const WarningSink& warn) {
+  const InputFiles files = list_input_files(inputs, warn);
+  auto formats = known_formats;
+  std::ranges::stable_partition(formats,
+                                depth == Depth::newest ? &KnownFormat::shows_hangs : &KnownFormat::shows_times);
+
+  std::unique_ptr<JobSource> source;
+  std::string_view taken;
+  for (const KnownFormat& format : formats) {
+    if (!source) {
+      source = format.open(files, warn);
+      taken = format.what;
+    } else if (format.open(files, [](std::string_view) {})) {
+      warn(fmt::format("{}: reading its {}, and not its {}", joined_paths(inputs), taken, format.what));
+    }
+  }
+  if (!source) {
+    fail("{}: holds no capture, Ascend profile or flight-recorder dump; `hccl-diag record` makes a capture",
+         joined_paths(inputs));
+  }
+  return source;
+}
+
+Job load_job(const JobSource& source, const Selection& selection) {
+  Job job = source.load(selection);
+  if (job.ranks.empty() && selection.parts == 1) {
+    fail("{}", selection.ranks.is_all() ? "no rank of the input can be read" : "the input has none of --ranks");
+  }
+  return job;
+}
+
+Job load_job(std::span<const std::filesystem::path> inputs, const Selection& selection, const WarningSink& warn) {
+  return load_job(*open_job(inputs, selection.depth, warn), selection);
+}
+
+}  // namespace hccl_diag::collectives
