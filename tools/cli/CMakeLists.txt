@@ -5,6 +5,8 @@ hccl_diag_program(hccl-diag
   collectives_cluster
   metrics_symbols
   metrics_views
+  job_coverage
+  job_readers
   tools_common
   tools_serving
 )

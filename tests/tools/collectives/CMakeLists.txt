@@ -1,2 +1,6 @@
+find_package(fmt REQUIRED)
+
+add_subdirectory(support)
+add_subdirectory(readers)
 add_subdirectory(ascend)
 add_subdirectory(cluster)

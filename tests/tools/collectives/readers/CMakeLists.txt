@@ -1,0 +1,1 @@
+hccl_diag_test(job_reader_tests job_capture_reader job_coverage job_test_support)
