@@ -1,0 +1,110 @@
+#include "actors/runtime/lane.hpp"
+
+#include <new>
+
+#include "actors/runtime/intake.hpp"
+#include "actors/runtime/other_caller.hpp"
+
+namespace hccl_diag::runtime {
+
+// Space comes back in whole blocks, so one block more than the capacity makes sure that the capacity always fits.
+Lane::Queue::Queue(std::size_t capacity)
+    : largest_message(std::max(capacity, Traits::BLOCK_SIZE)),
+      slots(largest_message + Traits::BLOCK_SIZE),
+      token(slots) {
+  Slot probe;
+  if (!token.valid() || !slots.try_enqueue(token, probe) || !slots.try_dequeue_from_producer(token, probe)) {
+    throw std::bad_alloc();
+  }
+}
+
+void Lane::open(Intake& intake, std::shared_ptr<const void> source) {
+  const Hold held = hold(0);
+  if (intake_ == nullptr) {
+    queue_ = std::make_unique<Queue>(intake.options().lane_capacity);
+    intake_ = &intake;
+    station_ = &intake.adopt(*this);
+    collector_parked_ = &station_->parked;
+  }
+  source_ = std::move(source);
+  dropped_ = 0;
+  accepts_ = true;
+  room_until_ = pushed_ + intake.options().lane_capacity;
+  state_ = State::opening;
+  station_->doorbell.ring();
+}
+
+void Lane::close() {
+  const Hold held = hold(0);
+  if (!held || !std::exchange(accepts_, false)) return;
+  room_until_ = 0;
+  State opening = State::opening;
+  if (!state_.compare_exchange_strong(opening, State::opening_and_closing)) state_ = State::closing;
+  station_->doorbell.ring();
+}
+
+void Lane::abandon() {
+  accepts_ = false;
+  room_until_ = 0;
+  collector_parked_ = &no_collector;
+  state_ = State::abandoned;
+  flag_ = false;
+}
+
+// The flag is put down while we wait for room, so that it is never held for long.
+Lane::Hold::Access Lane::hold_slowly(std::size_t slots, bool taken) {
+  for (bool may_wait = true;; taken = false) {
+    if (!taken && !await_flag()) return Hold::Access::none;
+    if (!accepts_ || slots > queue_->largest_message) return Hold::Access::without_room;
+
+    const std::uint32_t news = intake_->room_news().value();
+    const std::uint64_t taken_so_far = taken_;
+    room_until_ = taken_so_far + intake_->options().lane_capacity;
+    if (pushed_ + slots <= room_until_ || pushed_ == taken_so_far) return Hold::Access::with_room;
+    if (!may_wait) return Hold::Access::without_room;
+
+    flag_.store(false, std::memory_order_release);
+    station_->doorbell.ring();
+    may_wait = intake_->wait_for_room(news);
+  }
+}
+
+bool Lane::await_flag() {
+  const auto try_take = [&] { return !flag_.load(std::memory_order_relaxed) && !flag_.exchange(true); };
+  const bool taken = try_take() || (!jammed_ && await_other_caller(try_take));
+  if (jammed_.load(std::memory_order_relaxed) == taken) jammed_ = !taken;
+  return taken;
+}
+
+void Lane::wake_collector_for_messages() {
+  if (written_ != taken_ && station_->parked.exchange(false)) station_->doorbell.ring();
+}
+
+bool Lane::has_news() const {
+  const State state = state_;
+  return state != State::idle && (state != State::open || backlog() != 0 || dropped_ != dropped_as_told_);
+}
+
+void Lane::take(std::size_t slots, LaneBatch& batch) {
+  State state = state_;
+  const State announced = state == State::opening ? State::open : State::closing;
+  batch.opened = state == State::opening || state == State::opening_and_closing;
+  if (batch.opened && !state_.compare_exchange_strong(state, announced)) state_ = State::closing;
+  batch.source = source_;
+
+  batch.slots.resize(slots);
+  batch.slots.resize(queue_->slots.try_dequeue_bulk_from_producer(queue_->token, batch.slots.data(), slots));
+  while (!batch.slots.empty() && (batch.slots.back().tag & Slot::continues) != 0) {
+    queue_->slots.try_dequeue_from_producer(queue_->token, batch.slots.emplace_back());
+  }
+  taken_ += batch.slots.size();
+
+  batch.closed = state_ == State::closing && backlog() == 0;
+  batch.dropped = dropped_as_told_ = dropped_;
+  if (batch.closed) {
+    source_.reset();
+    state_ = State::idle;
+  }
+}
+
+}  // namespace hccl_diag::runtime

@@ -1,0 +1,147 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "actors/runtime/queue.hpp"
+#include "actors/runtime/slot.hpp"
+
+namespace hccl_diag::runtime {
+
+class Intake;
+struct Station;
+
+/// What a collector took from one lane.
+struct LaneBatch {
+  std::shared_ptr<const void> source;  ///< As given to `Lane::open`.
+  bool opened = false;                 ///< The first batch of that source.
+  bool closed = false;                 ///< Its last.
+  std::uint64_t dropped = 0;           ///< The source's total so far.
+  std::vector<Slot> slots;             ///< Whole messages.
+};
+
+/// Carries one source's messages, in order, from any of the job's threads to a collector.
+///
+/// A caller holds the lane through an atomic flag for the few nanoseconds of a send. The flag orders the messages,
+/// guards whatever the source keeps beside the lane, and lets a barrier know when earlier callers are through.
+/// Opening and closing are states and not messages, so they cannot be dropped. Once opened, a lane must live as long
+/// as its intake; when it is idle it may be opened for another source.
+class Lane {
+ public:
+  class Hold {
+   public:
+    Hold(const Hold&) = delete;
+    Hold& operator=(const Hold&) = delete;
+    ~Hold() {
+      if (access_ != Access::none) lane_.release();
+    }
+
+    /// False if another caller has kept the flag for 2 s, as a thread that a signal handler interrupted would.
+    explicit operator bool() const { return access_ != Access::none; }
+
+    /// Whether the slots asked for may be pushed. If not, call `Lane::count_drop`.
+    bool has_room() const { return access_ == Access::with_room; }
+
+    /// The collector sees nothing of it until the hold ends.
+    [[gnu::always_inline]] void push_back(const Slot& slot) {
+      lane_.pushed_ += lane_.queue_->slots.try_enqueue(lane_.queue_->token, slot) ? 1 : 0;
+    }
+
+   private:
+    friend Lane;
+    enum class Access { none, without_room, with_room };
+
+    Hold(Lane& lane, Access access) : lane_(lane), access_(access) {}
+
+    Lane& lane_;
+    Access access_;
+  };
+
+  Lane() = default;
+  Lane(const Lane&) = delete;
+  Lane& operator=(const Lane&) = delete;
+
+  /// Takes the flag and, waiting as the intake allows, finds room. A lane that is not open has none.
+  /// In steady state this neither allocates nor enters the kernel.
+  [[gnu::always_inline]] Hold hold(std::size_t slots) {
+    const bool taken = !flag_.exchange(true);
+    if (taken && pushed_ + slots <= room_until_) [[likely]] {
+      return {*this, Hold::Access::with_room};
+    }
+    return {*this, hold_slowly(slots, taken)};
+  }
+
+  /// Returns the source's total.
+  std::uint64_t count_drop() { return ++dropped_; }
+
+  /// The lane must be idle, and always be given the same intake. Calls on one intake must not overlap.
+  void open(Intake& intake, std::shared_ptr<const void> source);
+
+  /// What it holds is still collected, and then it is idle.
+  void close();
+  bool is_idle() const { return state_ == State::idle; }
+
+  /// For the child of a fork, where no collector runs: from now on it has no room, and is never idle.
+  void abandon();
+
+ private:
+  friend class Intake;
+  friend class Sweeper;
+
+  enum class State { idle, opening, open, closing, opening_and_closing, abandoned };
+
+  struct Queue {
+    struct Traits : TokenOnlyTraits {
+      static constexpr std::size_t BLOCK_SIZE = 1024;
+    };
+    explicit Queue(std::size_t capacity);
+
+    std::size_t largest_message;
+    moodycamel::ConcurrentQueue<Slot, Traits> slots;
+    moodycamel::ProducerToken token;
+  };
+
+  [[gnu::always_inline]] void release() {
+    const std::atomic<bool>* const parked = collector_parked_;
+    written_.store(pushed_, std::memory_order_release);
+    flag_.store(false, std::memory_order_release);
+    if (*parked) [[unlikely]] {
+      wake_collector_for_messages();
+    }
+  }
+
+  Hold::Access hold_slowly(std::size_t slots, bool taken);
+  bool await_flag();
+  void wake_collector_for_messages();
+
+  // For the collector.
+  std::size_t backlog() const { return written_.load(std::memory_order_acquire) - taken_; }
+  bool has_news() const;
+  void take(std::size_t slots, LaneBatch& batch);
+
+  static constexpr std::atomic<bool> no_collector = false;
+
+  // The caller's cache line. All that is not atomic is guarded by the flag.
+  alignas(64) std::atomic<bool> flag_ = false;
+  std::atomic<bool> jammed_ = false;
+  bool accepts_ = false;
+  std::uint64_t pushed_ = 0;
+  std::uint64_t room_until_ = 0;
+  std::atomic<std::uint64_t> written_ = 0;
+  std::unique_ptr<Queue> queue_;
+  const std::atomic<bool>* collector_parked_ = &no_collector;
+
+  alignas(64) std::atomic<std::uint64_t> taken_ = 0;
+  std::atomic<State> state_ = State::idle;
+  std::atomic<std::uint64_t> dropped_ = 0;
+  std::uint64_t dropped_as_told_ = 0;
+  Lane* next_ = nullptr;
+  Intake* intake_ = nullptr;
+  Station* station_ = nullptr;
+  std::shared_ptr<const void> source_;
+};
+
+}  // namespace hccl_diag::runtime

@@ -1,0 +1,61 @@
+#include "actors/runtime/sweeper.hpp"
+
+#include <algorithm>
+
+namespace hccl_diag::runtime {
+
+void Sweeper::begin_sweep() {
+  station_.doorbell.answer();
+  if (station_.parked) station_.parked = false;
+  flush_served_ = intake_.flushes_asked();
+  next_lane_ = station_.lanes;
+  fullest_ = 0;
+}
+
+bool Sweeper::has_more() {
+  for (; lane_ == nullptr && next_lane_ != nullptr; next_lane_ = next_lane_->next_) {
+    if (!next_lane_->has_news()) continue;
+    lane_ = next_lane_;
+    owed_ = lane_->backlog();
+    fullest_ = std::max(fullest_, owed_);
+    quiet_ = {};
+  }
+  return lane_ != nullptr;
+}
+
+void Sweeper::fill(LaneBatch& batch) {
+  lane_->take(std::min(owed_, batch_slots), batch);
+  intake_.room_news().notify();
+  owed_ -= std::min(owed_, batch.slots.size());
+  if (owed_ == 0) lane_ = nullptr;
+}
+
+std::optional<Intake::Barrier> Sweeper::take_barrier() {
+  if (std::exchange(flush_sent_, flush_served_) == flush_served_) return std::nullopt;
+  return Intake::Barrier{&intake_, &station_, flush_served_};
+}
+
+std::optional<Duration> Sweeper::end_sweep() {
+  const IntakeOptions& options = intake_.options();
+  if (quiet_ >= quiet_before_parking && try_park()) return std::nullopt;
+  quiet_ += options.tick;
+  // Callers who fill much of a lane between two sweeps would soon find it full.
+  if (fullest_ > options.lane_capacity / 2) return Duration::zero();
+  return fullest_ > options.lane_capacity / 16 ? std::min<Duration>(options.tick, std::chrono::milliseconds(1))
+                                               : options.tick;
+}
+
+// A caller reads `parked` after it has taken its lane's flag. So either it sees us parked and rings, or we see its
+// flag or its message here.
+bool Sweeper::try_park() {
+  station_.parked = true;
+  for (const Lane* lane = station_.lanes; lane != nullptr; lane = lane->next_) {
+    if (lane->flag_ || lane->has_news()) {
+      station_.parked = false;
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace hccl_diag::runtime
