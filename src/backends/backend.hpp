@@ -1,0 +1,45 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <span>
+
+#include "events/comm.hpp"
+#include "events/event.hpp"
+#include "events/profiler_record.hpp"
+#include "events/switches.hpp"
+
+namespace hccl_diag {
+
+/// A stretch of one communicator's life. Its stretches arrive in order; different communicators have no order.
+struct Delivery {
+  std::shared_ptr<const CommInfo> comm;
+  bool opened = false;
+  bool closed = false;
+  std::uint64_t dropped_calls = 0;          ///< Its total so far.
+  std::span<const Event> events;            ///< All that happened, as far as the capture level takes it.
+  std::span<const ProfilerRecord> records;  ///< What msprof's switches and rules let through.
+};
+
+/// A destination. Only the reporter calls it, so it needs no lock. It counts what it loses.
+class Backend {
+ public:
+  using TimePoint = std::chrono::steady_clock::time_point;
+
+  virtual ~Backend() = default;
+
+  virtual void deliver(const Delivery& delivery) = 0;
+  virtual void start_profiling(const ProfilerStart&) {}
+
+  /// A caller waits in a flush: hold nothing back.
+  virtual void flush() {}
+
+  /// Called after deliveries, and at the time that it last returned.
+  virtual TimePoint tick(TimePoint /*now*/) { return TimePoint::max(); }
+
+  /// The process exits, and nothing else will be called.
+  virtual void finish(const Exit&) {}
+};
+
+}  // namespace hccl_diag

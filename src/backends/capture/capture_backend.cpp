@@ -1,0 +1,50 @@
+#include "backends/capture/capture_backend.hpp"
+
+#include <algorithm>
+
+namespace hccl_diag::capture {
+
+CaptureBackend::CaptureBackend(const CaptureWriter::Options& options, LossCounters& loss, CrashRing* ring)
+    : writer_(options, loss), anchor_(options.now), ring_(ring) {}
+
+void CaptureBackend::deliver(const Delivery& delivery) {
+  const CommId comm = delivery.comm->id;
+  if (delivery.opened) writer_.open(delivery.comm);
+  writer_.write(comm, delivery.events);
+  writer_.set_dropped_calls(comm, delivery.dropped_calls);
+  if (delivery.closed) writer_.close(comm);
+}
+
+void CaptureBackend::flush() {
+  if (writer_.has_uncommitted()) commit();
+}
+
+Backend::TimePoint CaptureBackend::tick(TimePoint now) {
+  if (commit_due_ == TimePoint::max() && writer_.has_uncommitted()) commit_due_ = now + commit_delay;
+  if (now >= std::min(commit_due_, heartbeat_due_)) {
+    commit();
+    heartbeat_due_ = now + heartbeat_period;
+    sign_of_life_due_ = now + sign_of_life_period;
+  } else if (now >= sign_of_life_due_) {
+    note_alive();
+    sign_of_life_due_ = now + sign_of_life_period;
+  }
+  return std::min({commit_due_, heartbeat_due_, sign_of_life_due_});
+}
+
+void CaptureBackend::finish(const Exit& exit) {
+  const bool marked = writer_.finish(exit);
+  if (ring_ != nullptr && (marked || !has_written_)) ring_->remove_file();
+}
+
+void CaptureBackend::commit() {
+  note_alive();
+  has_written_ |= writer_.commit();
+  commit_due_ = TimePoint::max();
+}
+
+void CaptureBackend::note_alive() {
+  if (ring_ != nullptr) ring_->note_alive(anchor_());
+}
+
+}  // namespace hccl_diag::capture

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+
+#include "backends/backend.hpp"
+#include "backends/capture/writer/capture_writer.hpp"
+#include "backends/capture/writer/crash_ring.hpp"
+
+namespace hccl_diag::capture {
+
+/// Feeds a CaptureWriter and decides when it commits.
+class CaptureBackend final : public Backend {
+ public:
+  /// With the collector's tick, this keeps what a crash can lose under 200 ms.
+  static constexpr std::chrono::milliseconds commit_delay{80};
+  static constexpr std::chrono::milliseconds sign_of_life_period{500};
+  static constexpr std::chrono::seconds heartbeat_period{2};
+
+  /// `ring` may be null. It is removed once the exit mark is on disk, or if nothing ever could be.
+  CaptureBackend(const CaptureWriter::Options& options, LossCounters& loss, CrashRing* ring);
+
+  void deliver(const Delivery& delivery) override;
+  void flush() override;
+  TimePoint tick(TimePoint now) override;
+  void finish(const Exit& exit) override;
+
+ private:
+  void commit();
+  void note_alive();
+
+  CaptureWriter writer_;
+  std::function<Anchor()> anchor_;
+  CrashRing* ring_;
+  bool has_written_ = false;
+  TimePoint commit_due_ = TimePoint::max();
+  TimePoint heartbeat_due_ = TimePoint::min();
+  TimePoint sign_of_life_due_ = TimePoint::min();
+};
+
+}  // namespace hccl_diag::capture

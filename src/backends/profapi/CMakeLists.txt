@@ -1,0 +1,3 @@
+add_subdirectory(wire)
+
+hccl_diag_library(profapi_backend PUBLIC backends profapi_wire support)
