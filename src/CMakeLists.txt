@@ -8,6 +8,7 @@ add_subdirectory(events)
 add_subdirectory(support)
 add_subdirectory(saved_text)
 add_subdirectory(backends)
+add_subdirectory(actors)
 
 if(HCCL_DIAG_BUILD_TOOLS)
   add_subdirectory(sqlite)
