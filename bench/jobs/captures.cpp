@@ -14,7 +14,6 @@
 namespace hccl_diag::generator {
 namespace {
 
-constexpr Time job_start_ns = 1'790'000'000'000'000'000;
 constexpr Time heartbeat_ns = 2'000'000'000;
 constexpr Time launch_call_ns = 5'000;
 

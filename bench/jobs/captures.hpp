@@ -6,6 +6,8 @@
 
 namespace hccl_diag::generator {
 
+inline constexpr Time job_start_ns = 1'790'000'000'000'000'000;
+
 /// What the clock of the rank's host shows at a time of the simulation, in nanoseconds since 1970.
 Time host_time(const JobPlan& plan, Rank rank, Time true_time);
 

@@ -1,4 +1,5 @@
 add_subdirectory(model)
+add_subdirectory(timing)
 add_subdirectory(readers)
 add_subdirectory(coverage)
 add_subdirectory(ascend)

@@ -1,0 +1,1 @@
+hccl_diag_library(test_jobs PUBLIC job_generator job_model)

@@ -1,0 +1,1 @@
+hccl_diag_test(job_timing_test job_timing test_jobs)

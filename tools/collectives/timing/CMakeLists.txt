@@ -1,0 +1,1 @@
+hccl_diag_library(job_timing PUBLIC job_model PRIVATE tools_common tools_output)

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <vector>
+
+namespace hccl_diag::collectives {
+
+/// The value that would be at `index` if `values` were sorted. Reorders them.
+template <class T>
+T nth_smallest(std::vector<T>& values, std::size_t index) {
+  const auto place = values.begin() + static_cast<std::ptrdiff_t>(index);
+  std::nth_element(values.begin(), place, values.end());
+  return *place;
+}
+
+/// One of the values, the lower where the fraction falls between two; 0 if there is none.
+template <class T>
+T quantile(std::vector<T> values, double fraction) {
+  return values.empty() ? T{} : nth_smallest(values, static_cast<std::size_t>(fraction * (values.size() - 1)));
+}
+
+template <class T>
+T median(std::vector<T> values) {
+  return quantile(std::move(values), 0.5);
+}
+
+/// What a punctual rank does, given one value for each rank: a value that two late ranks cannot raise. That is the
+/// lower median, or the least of up to three. Reorders the values, of which there must be one.
+template <class T>
+T punctual(std::vector<T>& values) {
+  return nth_smallest(values, values.size() <= 3 ? 0 : (values.size() - 1) / 2);
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,54 @@
+// Splits the time that a rank spent in each call into waiting for other ranks and moving data.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "collectives/timing/clocks.hpp"
+
+namespace hccl_diag::collectives {
+
+/// In nanoseconds. `wait` and `transfer` add up to the time that the call held its thread or stream, so both are 0 for
+/// a launch. Calls that a thread waits for together each count all the time until they end.
+struct CallSplit {
+  float wait = 0;                  ///< Until the last rank that it needed had arrived.
+  float transfer = 0;              ///< From then on.
+  float early = 0;                 ///< From its beginning to that arrival, whether or not it blocked.
+  std::uint32_t awaited : 31 = 0;  ///< That rank's place in `Job::ranks`, if `early` is above 0.
+  bool whole : 1 = false;          ///< `transfer` is the whole movement of the data, so it gives a bandwidth.
+};
+static_assert(sizeof(CallSplit) == 16);
+
+/// Parallel to the calls of a `Membership`.
+struct MembershipSplits {
+  std::vector<CallSplit> collectives;
+  std::vector<CallSplit> point_to_point;
+  /// When each call held its thread, from its first wait to its last. Empty where the membership has no `waits`.
+  std::vector<Period> waited_collectives;
+  std::vector<Period> waited_point_to_point;
+  /// The nanoseconds by which it came after the punctual ranks of its collectives, and kept its peers' messages
+  /// waiting.
+  double lateness = 0;
+};
+
+class Splits {
+ public:
+  /// `job` must outlive the result.
+  Splits(const Job& job, const Clocks& clocks);
+
+  /// The arguments must be the job's own objects.
+  const MembershipSplits& of(const RankRecord& rank, const Membership& member) const;
+  const CallSplit& of(const RankRecord& rank, const CallRef& call) const;
+
+  /// When the call held its thread or stream, by the rank's own clock. Empty if it never did, or never ended.
+  Period blocked(const RankRecord& rank, const CallRef& call) const;
+
+ private:
+  class CommSplitter;
+
+  const Job* job_;
+  std::vector<std::vector<MembershipSplits>> ranks_;
+  std::vector<bool> marks_waits_;  ///< By rank: it tells when it waits, so calls that do not say so never block.
+};
+
+}  // namespace hccl_diag::collectives
