@@ -37,9 +37,7 @@ class PairReadings {
         const bool bounds = synchronizes(known.shape_of(call), timing_);
         add(call, *match, bounds, bounds);
       }
-      if (bounded_.size() < enough_collectives) {
-        add_messages({Participant{&known, &member}, Participant{&other, partner}}, job.communicator(member).size());
-      }
+      add_messages({Participant{&known, &member}, Participant{&other, partner}}, job.communicator(member).size());
     }
   }
 

@@ -7,7 +7,7 @@
 namespace hccl_diag::collectives::test {
 namespace {
 
-Time scripted_time(double microseconds) { return ScriptedJob::start + static_cast<std::int64_t>(microseconds * 1000); }
+Time scripted_time(double microseconds) { return ModelScript::start + static_cast<std::int64_t>(microseconds * 1000); }
 
 Rank position_in(const std::vector<Rank>& members, Rank rank) {
   return static_cast<Rank>(std::ranges::find(members, rank) - members.begin());
@@ -15,14 +15,14 @@ Rank position_in(const std::vector<Rank>& members, Rank rank) {
 
 }  // namespace
 
-ScriptedJob::ScriptedJob(std::uint32_t size) : ranks_(size), shapes_(size) {
+ModelScript::ModelScript(std::uint32_t size) : ranks_(size), shapes_(size) {
   std::vector<Rank> all(size);
   std::iota(all.begin(), all.end(), 0);
   for (const Rank rank : all) ranks_[rank].record = {.rank = rank, .host = "host"};
   add_comm("world", all);
 }
 
-void ScriptedJob::add_comm(const std::string& name, const std::vector<Rank>& members) {
+void ModelScript::add_comm(const std::string& name, const std::vector<Rank>& members) {
   for (const Rank member : members) {
     LoneRank& rank = ranks_[member];
     rank.record.memberships.push_back({static_cast<CommIndex>(rank.comms.size()), position_in(members, member)});
@@ -30,12 +30,12 @@ void ScriptedJob::add_comm(const std::string& name, const std::vector<Rank>& mem
   }
 }
 
-Membership& ScriptedJob::member_of(Rank rank, const std::string& comm) {
+Membership& ModelScript::member_of(Rank rank, const std::string& comm) {
   const std::vector<CommView>& comms = ranks_[rank].comms;
   return ranks_[rank].record.memberships.at(std::ranges::find(comms, comm, &CommView::name) - comms.begin());
 }
 
-OpId ScriptedJob::call(Rank rank, double begin, double end, Shape shape, const std::string& comm) {
+OpId ModelScript::call(Rank rank, double begin, double end, Shape shape, const std::string& comm) {
   Membership& member = member_of(rank, comm);
   const bool pairwise = is_point_to_point(shape.kind);
   if (shape.peer != no_rank) shape.peer = position_in(ranks_[rank].comms[member.comm].members, shape.peer);
@@ -50,15 +50,15 @@ OpId ScriptedJob::call(Rank rank, double begin, double end, Shape shape, const s
   return pairwise ? OpId::point_to_point(calls.size()) : OpId::collective(calls.size());
 }
 
-OpId ScriptedJob::all_reduce(Rank rank, double begin, double end, const std::string& comm) {
+OpId ModelScript::all_reduce(Rank rank, double begin, double end, const std::string& comm) {
   return call(rank, begin, end, {.bytes = 1 << 20, .kind = OpKind::all_reduce, .blocking = true}, comm);
 }
 
-void ScriptedJob::wait(Rank rank, OpId op, double begin, double end) {
+void ModelScript::wait(Rank rank, OpId op, double begin, double end) {
   member_of(rank, "world").waits.push_back({op, scripted_time(begin), scripted_time(end)});
 }
 
-Job ScriptedJob::build() const {
+Job ModelScript::build() const {
   std::vector<LoneRank> ranks = ranks_;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) ranks[rank].record.shapes = shapes_[rank].shapes();
   return assemble_job(std::move(ranks));
@@ -66,7 +66,7 @@ Job ScriptedJob::build() const {
 
 Job generated_job(const generator::JobPlan& plan) {
   const generator::Simulation simulation = generator::simulate(plan);
-  ScriptedJob script(plan.ranks());
+  ModelScript script(plan.ranks());
   for (const generator::Group& group : simulation.groups.all) {
     if (group.name != "world" && group.members.size() > 1) script.add_comm(group.name, group.members);
   }

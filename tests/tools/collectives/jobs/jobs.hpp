@@ -10,12 +10,12 @@
 namespace hccl_diag::collectives::test {
 
 /// A job written call by call. Times are microseconds, and peers are global ranks.
-class ScriptedJob {
+class ModelScript {
  public:
   static constexpr Time start = 1'700'000'000 * second;
 
   /// All ranks are on one host, and in a communicator named "world".
-  explicit ScriptedJob(std::uint32_t size);
+  explicit ModelScript(std::uint32_t size);
 
   void add_comm(const std::string& name, const std::vector<Rank>& members);
 

@@ -21,7 +21,7 @@ struct SplitJob {
 std::pair<float, float> in_microseconds(const CallSplit& split) { return {split.wait / 1000, split.transfer / 1000}; }
 
 TEST_CASE("ranks wait until the last one arrives, and then transfer") {
-  ScriptedJob script(3);
+  ModelScript script(3);
   script.all_reduce(0, 0, 110);
   script.all_reduce(1, 100, 110);
   script.all_reduce(2, 40, 112);
@@ -35,7 +35,7 @@ TEST_CASE("ranks wait until the last one arrives, and then transfer") {
 }
 
 TEST_CASE("a rank that leaves a broadcast early did not wait for those who came later") {
-  ScriptedJob script(3);
+  ModelScript script(3);
   const Shape broadcast{.bytes = 8, .root = 0, .kind = OpKind::broadcast, .blocking = true};
   script.call(0, 50, 52, broadcast);
   script.call(1, 0, 55, broadcast);
@@ -48,7 +48,7 @@ TEST_CASE("a rank that leaves a broadcast early did not wait for those who came 
 }
 
 TEST_CASE("a receive that was posted early waits only while its thread does") {
-  ScriptedJob script(2);
+  ModelScript script(2);
   script.wait(0, script.call(0, 0, 510, {.peer = 1, .kind = OpKind::receive}), 300, 510);
   script.call(1, 500, 505, {.peer = 0, .kind = OpKind::send, .blocking = true});
   const SplitJob split(script.build());
@@ -58,7 +58,7 @@ TEST_CASE("a receive that was posted early waits only while its thread does") {
 }
 
 TEST_CASE("messages that overtake each other are matched by tag") {
-  ScriptedJob script(2);
+  ModelScript script(2);
   script.call(0, 100, 101, {.peer = 1, .tag = 1, .kind = OpKind::send, .blocking = true});
   script.call(0, 200, 201, {.peer = 1, .tag = 2, .kind = OpKind::send, .blocking = true});
   script.call(1, 0, 205, {.peer = 0, .tag = 2, .kind = OpKind::receive, .blocking = true});
@@ -71,7 +71,7 @@ TEST_CASE("messages that overtake each other are matched by tag") {
 }
 
 TEST_CASE("with ranks missing, the device's own account splits a call") {
-  ScriptedJob script(2);
+  ModelScript script(2);
   const OpId op = script.all_reduce(0, 0, 100);
   script.rank(0).memberships[0].device_times = {{.op = op, .wait = 60'000, .transit = 30'000}};
   const SplitJob split(script.build());
