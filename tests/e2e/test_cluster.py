@@ -4,6 +4,7 @@ import json
 import math
 import shutil
 import sqlite3
+import subprocess
 from contextlib import closing
 
 import pytest
@@ -223,5 +224,16 @@ def test_a_missing_rank_is_stated_and_its_links_are_left_out(hccl_diag, tmp_path
 
 
 def test_a_directory_without_profiles_is_an_error_and_nothing_is_written(hccl_diag, tmp_path):
-    assert "*_ascend_pt" in hccl_diag("cluster", tmp_path, status=2).stderr
+    assert "holds no capture, Ascend profile" in hccl_diag("cluster", tmp_path, status=2).stderr
     assert not list(tmp_path.iterdir())
+
+
+def test_a_capture_and_its_export_give_the_same_four_files(hccl_diag, cluster, build_dir, tmp_path):
+    generator = build_dir / "bin" / "generate-job"
+    subprocess.run([generator, "-o", tmp_path / "job", "--tensor=2", "--data=2", "--pipeline=2", "--steps=2"],
+                   check=True, capture_output=True)
+    hccl_diag("export", tmp_path / "job", "--format", "ascend-pt", "-o", tmp_path / "profiles")
+    direct, warnings = cluster(tmp_path / "job", name="direct")
+    assert len(content_of(direct)) == 4 and not warnings
+    assert [0, 1] in load(direct, "communication_group")["collective"]
+    assert content_of(cluster(tmp_path / "profiles")[0]) == content_of(direct)

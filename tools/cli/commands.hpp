@@ -8,6 +8,7 @@ namespace hccl_diag::cli {
 
 // Each is defined in the file of its name.
 extern const Command cluster_command;
+extern const Command export_command;
 extern const Command metrics_command;
 extern const Command pipeline_command;
 extern const Command serving_command;
@@ -16,6 +17,7 @@ extern const Command serving_command;
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(cluster_command);
+  commands.push_back(export_command);
   commands.push_back(metrics_command);
   commands.push_back(pipeline_command);
   commands.push_back(serving_command);

@@ -21,7 +21,7 @@ struct ProfileSource {
   bool is_database = false;  ///< Then the result is a database too.
 };
 
-/// The profiles in and below `input`, read as far as `mode` needs them.
+/// The profiles in and below `input`, read as far as `mode` needs them; without any, the job of another format there.
 ProfileSource open_profiles(const std::filesystem::path& input, Mode mode, const WarningSink& warn);
 
 /// Hands each profile to `prepare`, on any thread, and runs the steps that it returns one at a time and in order.

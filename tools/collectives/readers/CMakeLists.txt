@@ -3,6 +3,7 @@ add_subdirectory(ascend)
 add_subdirectory(capture)
 
 hccl_diag_library(job_readers PUBLIC job_source PRIVATE
+  ascend_source
   job_capture_reader
   tools_output
 )

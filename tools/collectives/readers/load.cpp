@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "collectives/readers/ascend/ascend_source.hpp"
 #include "collectives/readers/capture/capture_source.hpp"
 #include "common/error.hpp"
 
@@ -19,6 +20,7 @@ struct KnownFormat {
 /// The best first.
 constexpr std::array known_formats = {
     KnownFormat{"captures", open_captures, true, true},
+    KnownFormat{"Ascend profiles", open_ascend_profiles, false, true},
 };
 
 std::string joined_paths(std::span<const std::filesystem::path> paths) {

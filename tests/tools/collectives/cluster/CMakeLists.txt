@@ -1,1 +1,1 @@
-hccl_diag_test(cluster_test collectives_cluster)
+hccl_diag_test(cluster_test collectives_cluster job_test_support)

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <array>
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/job_options.hpp"
+#include "collectives/cluster/job_profiles.hpp"
+
+namespace hccl_diag::cli {
+namespace {
+
+struct ExportFormat {
+  std::string_view name;
+  std::string_view purpose;
+  collectives::Depth depth;
+  void (*write)(collectives::Job&& job, const std::filesystem::path& output);
+};
+
+void export_ascend_pt(collectives::Job&& job, const std::filesystem::path& output) {
+  cluster::export_profiles(cluster::profiles_of(std::move(job), print_warning), output, print_warning);
+}
+
+constexpr std::array export_formats{
+    ExportFormat{"ascend-pt", "a folder per rank, for msprof-analyze", collectives::Depth::tasks, export_ascend_pt},
+};
+
+struct ExportOptions {
+  JobOptions job;
+  std::string format;
+  std::filesystem::path output;
+};
+
+int run_export(ExportOptions& options) {
+  const ExportFormat& format = *std::ranges::find(export_formats, options.format, &ExportFormat::name);
+  options.job.selection.depth = format.depth;
+  format.write(load_job(options.job), options.output);
+  return success;
+}
+
+Action declare_export_options(CLI::App& app) {
+  const auto options = std::make_shared<ExportOptions>();
+  std::vector<std::string> names;
+  std::string description;
+  for (const ExportFormat& format : export_formats) {
+    names.emplace_back(format.name);
+    description.append(description.empty() ? "" : "\n").append(format.name).append(": ").append(format.purpose);
+  }
+  declare_inputs(app, options->job);
+  app.add_option("--format", options->format, description)->required()->check(CLI::IsMember(names));
+  app.add_option("-o,--output", options->output, "Where to write")->type_name("OUT")->required();
+  declare_attempt(app, options->job.selection);
+  declare_window(app, options->job.selection);
+  declare_ranks(app, options->job.selection);
+  return [options] { return run_export(*options); };
+}
+
+}  // namespace
+
+extern const Command export_command{"export", "Write a job in another tool's format",
+                                    "hccl-diag export job --format ascend-pt -o profiles", declare_export_options};
+
+}  // namespace hccl_diag::cli
