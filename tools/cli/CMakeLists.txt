@@ -7,6 +7,8 @@ hccl_diag_program(hccl-diag
   metrics_views
   job_coverage
   job_readers
+  job_summary
+  job_trace
   tools_common
   tools_serving
 )

@@ -2,6 +2,8 @@ find_package(fmt REQUIRED)
 
 add_subdirectory(support)
 add_subdirectory(readers)
+add_subdirectory(summary)
+add_subdirectory(trace)
 add_subdirectory(ascend)
 add_subdirectory(cluster)
 add_subdirectory(jobs)

@@ -15,6 +15,12 @@ std::string_view name_of(Timing timing) {
   return names.at(static_cast<std::size_t>(timing));
 }
 
+std::string_view name_of(CallState state) {
+  constexpr std::array names = {"unfinished", "completed",   "seen_complete", "failed",
+                                "cancelled",  "launch_only", "end_unknown"};
+  return names.at(static_cast<std::size_t>(state));
+}
+
 const RankRecord* Job::find_rank(Rank rank) const {
   if (rank < ranks.size() && ranks[rank].rank == rank) return &ranks[rank];
   const auto found = std::ranges::lower_bound(ranks, rank, {}, &RankRecord::rank);

@@ -37,6 +37,7 @@ enum class Timing : std::uint8_t {
 /// The words of `--json`: "capture", "launch_only" and so on.
 std::string_view name_of(Format format);
 std::string_view name_of(Timing timing);
+std::string_view name_of(CallState state);
 
 /// One start of the job's processes.
 struct Attempt {

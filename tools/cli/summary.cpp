@@ -1,0 +1,33 @@
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/job_options.hpp"
+#include "collectives/summary/summary_output.hpp"
+
+namespace hccl_diag::cli {
+namespace {
+
+int run_summary(const JobOptions& options) {
+  const collectives::Job job = load_job(options);
+  const collectives::Summary summary = collectives::summarise(job);
+  StandardOutput out;
+  options.json ? write_summary_json(out, summary, job) : out.write(summary_text(summary, job));
+  return success;
+}
+
+Action declare_summary_options(CLI::App& app) {
+  const auto options = std::make_shared<JobOptions>();
+  declare_job_options(app, *options);
+  return [options] { return run_summary(*options); };
+}
+
+}  // namespace
+
+extern const Command summary_command{
+    .name = "summary",
+    .purpose = "Count a job's ops, bytes and time by type, size, communicator and rank",
+    .example = "hccl-diag summary job --last 10m",
+    .declare_options = declare_summary_options,
+};
+
+}  // namespace hccl_diag::cli
