@@ -20,7 +20,6 @@ void CommTracker::track(Batch& batch) {
       capture(CaptureLevel::ops, call, batch);
     }
   });
-  if (batch.closed) drain(stamp_.thread, 0, Caching::none, batch);
 }
 
 void CommTracker::on(const OpBegun& call, Batch& out) {

@@ -10,7 +10,7 @@ namespace hccl_diag::runtime {
 // Space comes back in whole blocks, so one block more than the capacity makes sure that the capacity always fits.
 Lane::Queue::Queue(std::size_t capacity)
     : largest_message(std::max(capacity, Traits::BLOCK_SIZE)),
-      slots(largest_message + Traits::BLOCK_SIZE),
+      slots(largest_message + closing_slots + Traits::BLOCK_SIZE),
       token(slots) {
   Slot probe;
   if (!token.valid() || !slots.try_enqueue(token, probe) || !slots.try_dequeue_from_producer(token, probe)) {
@@ -34,8 +34,13 @@ void Lane::open(Intake& intake, std::shared_ptr<const void> source) {
   station_->doorbell.ring();
 }
 
+Lane::Hold Lane::hold_to_close() {
+  if (!await_flag()) return {*this, Hold::Access::none};
+  return {*this, accepts_ ? Hold::Access::with_room : Hold::Access::without_room};
+}
+
 void Lane::close() {
-  const Hold held = hold(0);
+  const Hold held = hold_to_close();
   if (!held || !std::exchange(accepts_, false)) return;
   room_until_ = 0;
   State opening = State::opening;

@@ -74,6 +74,10 @@ class Lane {
     return {*this, hold_slowly(slots, taken)};
   }
 
+  /// Room for `closing_slots` even in a full lane, at once. Only `close` may follow.
+  static constexpr std::size_t closing_slots = 2;
+  Hold hold_to_close();
+
   /// Returns the source's total.
   std::uint64_t count_drop() { return ++dropped_; }
 

@@ -20,6 +20,8 @@ class CaptureBackend final : public Backend {
   /// `ring` may be null. It is removed once the exit mark is on disk, or if nothing ever could be.
   CaptureBackend(const CaptureWriter::Options& options, LossCounters& loss, CrashRing* ring);
 
+  void note_level(const LevelChange& change) { writer_.set_level(change); }
+
   void deliver(const Delivery& delivery) override;
   void flush() override;
   TimePoint tick(TimePoint now) override;

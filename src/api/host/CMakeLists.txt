@@ -1,0 +1,3 @@
+add_subdirectory(setup)
+
+hccl_diag_job_library(hccl_diag PUBLIC hccl_diag_headers PRIVATE host_setup capture_backend)

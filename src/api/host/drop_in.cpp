@@ -1,0 +1,124 @@
+// The host functions of hccl_diag.h and hcomm_diag.h. HCCL fails a collective on any result but 0, so the checks, their
+// order and their codes are libhcomm's.
+#include <cstddef>
+#include <cstring>
+
+#include "api/host/ascend_runtime.hpp"
+#include "api/host/boundary.hpp"
+#include "api/host/clock.hpp"
+#include "api/host/comm_table.hpp"
+#include "api/host/names.hpp"
+#include "hccl/hcomm_diag.h"
+
+static_assert(sizeof(HcclResult) == 4);
+static_assert(sizeof(HcclDfxOpInfo) == 504 && alignof(HcclDfxOpInfo) == 8);
+static_assert(offsetof(HcclDfxOpInfo, beginTime) == 16 && offsetof(HcclDfxOpInfo, endTime) == 24);
+static_assert(offsetof(HcclDfxOpInfo, opMode) == 32 && offsetof(HcclDfxOpInfo, opType) == 36);
+static_assert(offsetof(HcclDfxOpInfo, reduceOp) == 40 && offsetof(HcclDfxOpInfo, dataType) == 44);
+static_assert(offsetof(HcclDfxOpInfo, outputType) == 48 && offsetof(HcclDfxOpInfo, dataCount) == 56);
+static_assert(offsetof(HcclDfxOpInfo, root) == 64 && offsetof(HcclDfxOpInfo, algTag) == 68);
+static_assert(offsetof(HcclDfxOpInfo, engine) == 356 && offsetof(HcclDfxOpInfo, cpuTsThread) == 360);
+static_assert(offsetof(HcclDfxOpInfo, cpuWaitAicpuNotifyIdx) == 368);
+static_assert(offsetof(HcclDfxOpInfo, cpuWaitAicpuNotifyId) == 372);
+static_assert(offsetof(HcclDfxOpInfo, inputMemAddr) == 376 && offsetof(HcclDfxOpInfo, inputMemSize) == 384);
+static_assert(offsetof(HcclDfxOpInfo, outputMemAddr) == 392 && offsetof(HcclDfxOpInfo, outputMemSize) == 400);
+static_assert(offsetof(HcclDfxOpInfo, reserve) == 408);
+
+namespace hccl_diag::api {
+namespace {
+
+HcclResult result_for_legacy() { return chip_is_910b() ? HCCL_SUCCESS : HCCL_E_NOT_SUPPORT; }
+
+HcclResult result_for_unknown(std::string_view name) {
+  if (name.empty() || name.size() > max_comm_name) return HCCL_E_PARA;
+  return name == "hccl_world_group" ? HCCL_E_PTR : HCCL_E_NOT_FOUND;
+}
+
+Op op_of(const HcclDfxOpInfo& info) {
+  const auto data_type = saturated<DataType>(info.dataType);
+  return {.begin = info.beginTime,
+          .count = info.dataCount,
+          .bytes = info.dataCount * size_of(data_type),
+          .root = info.root,
+          .algorithm = intern_algorithm(info.algTag, sizeof info.algTag),
+          .kind = kind_of_command(info.opType),
+          .mode = static_cast<OpMode>(info.opMode & 0xff),
+          .engine = saturated<Engine>(static_cast<std::uint32_t>(info.engine)),
+          .data_type = data_type,
+          .reduce = saturated<ReduceOp>(info.reduceOp),
+          .launch_only = true};
+}
+
+HcclResult register_op(const char* comm_name, HcclDfxOpInfo* info) {
+  if (comm_name == nullptr) return HCCL_E_PTR;
+  const std::string_view name(comm_name, strnlen(comm_name, max_comm_name + 1));
+  HcclComm handle = comm_table.find_by_name(name);
+  CommTable::Entry* const entry = comm_table.find(handle);
+  if (entry == nullptr) return result_for_unknown(name);
+  if (info == nullptr) return HCCL_E_PTR;
+  if (entry->comm.is_legacy()) return result_for_legacy();
+
+  info->beginTime = now();
+  if (info->reduceOp > HCCL_DIAG_MIN && info->reduceOp != HCCL_DIAG_NO_REDUCE) return HCCL_E_INTERNAL;
+  Op op = op_of(*info);
+  return entry->comm.begin(handle, op, true);
+}
+
+HcclResult report_registered_op(Communicator& comm, HcclComm handle, Time begin) {
+  if (comm.is_legacy()) return result_for_legacy();
+  const Time end = now();
+  return comm.call(handle, 1, [&](Communicator::Call& call) {
+    if (call.has_registered_op() && call.admit(CaptureLevel::ops)) call.post(actors::OpReported{begin, end});
+    return HCCL_SUCCESS;
+  });
+}
+
+HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskType type, const char* name) {
+  const std::optional<LastTask> last = last_task();
+  const actors::KernelLaunched kernel{.begin = begin,
+                                      .end = now(),
+                                      .name = intern_name(name),
+                                      .stream = last ? last->stream : 0,
+                                      .task = last ? last->task : 0,
+                                      .type = type,
+                                      .has_ids = last.has_value()};
+  return comm.call(handle, 1, [&](Communicator::Call& call) {
+    if (type == TaskType::aicpu_kernel && !call.has_registered_op()) return HCCL_SUCCESS;
+    if (call.admit(CaptureLevel::tasks)) call.post(kernel);
+    return kernel.has_ids ? HCCL_SUCCESS : HCCL_E_RUNTIME;
+  });
+}
+
+}  // namespace
+}  // namespace hccl_diag::api
+
+using namespace hccl_diag;
+using namespace hccl_diag::api;
+
+HcclResult HcclDfxRegOpInfoByCommId(char* commId, void* hcclDfxOpInfo) {
+  return guarded([&] { return register_op(commId, static_cast<HcclDfxOpInfo*>(hcclDfxOpInfo)); });
+}
+
+HcclResult HcclProfilingReportOp(HcclComm handle, uint64_t beginTime) {
+  return with_communicator(handle, [&](Communicator& comm) { return report_registered_op(comm, handle, beginTime); });
+}
+
+HcclResult HcclReportAicpuKernel(HcclComm handle, uint64_t beginTime, char* kernelName) {
+  return with_communicator(handle, [&](Communicator& comm) {
+    if (kernelName == nullptr) return HCCL_E_PTR;
+    if (comm.is_legacy()) return HCCL_SUCCESS;
+    return report_kernel(comm, handle, beginTime, TaskType::aicpu_kernel, kernelName);
+  });
+}
+
+HcclResult HcclReportAivKernel(HcclComm handle, uint64_t beginTime) {
+  return with_communicator(handle, [&](Communicator& comm) {
+    return comm.is_legacy() ? HCCL_E_NOT_SUPPORT : report_kernel(comm, handle, beginTime, TaskType::aiv, nullptr);
+  });
+}
+
+uint64_t HcommGetProfilingSysCycleTime() { return now(); }
+
+HcclResult HcommRegOpInfo(const char*, void*, size_t) { return HCCL_SUCCESS; }
+
+HcclResult HcommRegOpTaskException(const char*, HcommGetOpInfoCallback) { return HCCL_SUCCESS; }

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+namespace hccl_diag::api {
+
+/// A global that is made on first use and never destroyed. Unlike a function's static, it has no lock that a fork
+/// could leave held. Threads that race may each make one, so making one must have no side effect.
+template <class Value>
+class LazyInstance {
+ public:
+  Value& get() {
+    Value* value = find();
+    if (value != nullptr) [[likely]] {
+      return *value;
+    }
+    auto made = std::make_unique<Value>();
+    return instance_.compare_exchange_strong(value, made.get()) ? *made.release() : *value;
+  }
+
+  Value* find() const { return instance_.load(std::memory_order_acquire); }
+
+  /// Leaves the value untouched, and lets the next `get` make another.
+  void forget() { instance_ = nullptr; }
+
+ private:
+  std::atomic<Value*> instance_ = nullptr;
+};
+
+}  // namespace hccl_diag::api

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "api/host/lazy_instance.hpp"
+#include "support/name_table.hpp"
+
+namespace hccl_diag::api {
+
+inline constinit LazyInstance<NameTable> name_table;
+
+inline NameTable& names() { return name_table.get(); }
+
+/// msprof shows these names, so they may use the whole table.
+inline NameId intern_name(const char* name) {
+  return name == nullptr ? NameId::none : names().intern({name, strnlen(name, NameTable::max_length)});
+}
+
+/// In graph mode every op may have a tag of its own. Those must not crowd out the names of kernels.
+inline NameId intern_algorithm(const char* tag, std::size_t longest) {
+  return names().intern({tag, strnlen(tag, longest)}, NameTable::capacity / 2);
+}
+
+}  // namespace hccl_diag::api

@@ -1,0 +1,1 @@
+hccl_diag_library(host_setup PUBLIC actors capture_writer profapi_backend)
