@@ -153,6 +153,7 @@ with Chip("Ascend910B1"):
 
 @pytest.mark.parametrize("encoding, text", [
     ("utf-8", "block_id,aiv_time(us),aic_mte2_time(us),aiv_mte2_time(us)\n0,NA,0,x\n1,4.0,0.5,1.0\n"),
+    ("gbk", "块,aiv_time(us),mte2_time(us)\n,us,us\n0,0,0\n1,4,1.5\n合计,4,1.5\n"),
     ("utf-16", "算子\r\n\r\nBlock_ID;AIV_TIME(us);aic_mte2_time (us);aiv_mte2_time(us)\r\n0;NA;0;x\r\n1;4,0;0,5;1,0\r\n"),
 ])
 def test_measured_times_stand_beside_the_predicted_ones(model, tmp_path, encoding, text):

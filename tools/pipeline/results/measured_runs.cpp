@@ -3,6 +3,7 @@
 #include "common/error.hpp"
 #include "input/csv_reader.hpp"
 #include "input/file.hpp"
+#include "input/text.hpp"
 #include "input/written_number.hpp"
 
 namespace hccl_diag::pipeline {
@@ -38,6 +39,20 @@ CsvReader open_measured_file(const std::filesystem::path& path) {
        path.string());
 }
 
+/// Passes over the rows of units and of totals that people add in a spreadsheet.
+bool next_data_row(CsvReader& csv) {
+  while (csv.next_row()) {
+    const std::string label = lower_case(csv.text(0));
+    bool has_units_only = true;
+    for (std::size_t column = 0; column < csv.headings().size(); ++column) {
+      const std::string_view cell = csv.text(column);
+      has_units_only &= cell.empty() || cell == "-" || cell == "us" || cell == "(us)" || cell == "\u00B5s";
+    }
+    if (!has_units_only && label != "total" && label != "sum" && label != "\u5408\u8BA1") return true;
+  }
+  return false;
+}
+
 double measured_time(CsvReader& csv, std::size_t column) {
   const bool is_number = parse_written_number(csv.text(column), '.') || parse_written_number(csv.text(column), ',');
   return is_number ? csv.number(column) : 0;
@@ -54,7 +69,7 @@ MeasuredRuns read_measured_runs(const std::filesystem::path& path) {
   }
 
   MeasuredRuns runs;
-  for (std::size_t row = 0; csv.next_row(); ++row) {
+  for (std::size_t row = 0; next_data_row(csv); ++row) {
     for (const auto& [column, pipe] : columns) {
       const double time = measured_time(csv, column);
       if (time == 0) continue;
