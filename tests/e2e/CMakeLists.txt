@@ -1,2 +1,3 @@
 hccl_diag_pytests()
 add_subdirectory(serving)
+add_subdirectory(metrics)

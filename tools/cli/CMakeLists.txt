@@ -5,6 +5,7 @@ hccl_diag_program(hccl-diag
   collectives_cluster
   metrics_symbols
   metrics_views
+  job_call_sites
   job_coverage
   job_readers
   job_summary

@@ -2,9 +2,11 @@
 #include <array>
 #include <memory>
 
+#include "cli/capture_profile.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "collectives/cluster/job_profiles.hpp"
+#include "output/output_file.hpp"
 
 namespace hccl_diag::cli {
 namespace {
@@ -14,7 +16,16 @@ struct ExportFormat {
   std::string_view purpose;
   collectives::Depth depth;
   void (*write)(collectives::Job&& job, const std::filesystem::path& output);
+  /// In place of `write`, for a format that needs more of the job than is selected.
+  void (*load_and_write)(const JobOptions& options, const std::filesystem::path& output) = nullptr;
 };
+
+void export_profile(const JobOptions& options, const std::filesystem::path& output) {
+  const metrics::LineProfile profile = capture_profile(options);
+  OutputFile file(output);
+  metrics::write_profile(profile, file);
+  file.commit();
+}
 
 void export_ascend_pt(collectives::Job&& job, const std::filesystem::path& output) {
   cluster::export_profiles(cluster::profiles_of(std::move(job), print_warning), output, print_warning);
@@ -22,6 +33,8 @@ void export_ascend_pt(collectives::Job&& job, const std::filesystem::path& outpu
 
 constexpr std::array export_formats{
     ExportFormat{"ascend-pt", "a folder per rank, for msprof-analyze", collectives::Depth::tasks, export_ascend_pt},
+    ExportFormat{"profile", "an HPCToolkit PROFILE of the calls by source line", collectives::Depth::calls, nullptr,
+                 export_profile},
 };
 
 struct ExportOptions {
@@ -33,7 +46,11 @@ struct ExportOptions {
 int run_export(ExportOptions& options) {
   const ExportFormat& format = *std::ranges::find(export_formats, options.format, &ExportFormat::name);
   options.job.selection.depth = format.depth;
-  format.write(load_job(options.job), options.output);
+  if (format.load_and_write != nullptr) {
+    format.load_and_write(options.job, options.output);
+  } else {
+    format.write(load_job(options.job), options.output);
+  }
   return success;
 }
 

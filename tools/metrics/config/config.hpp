@@ -52,6 +52,7 @@ struct Config {
   static constexpr std::size_t max_metrics = 1000;
 
   std::string title;
+  std::vector<std::string> remarks;  ///< What qualifies the values of each capture that was read.
   std::filesystem::path directory;
   std::vector<SearchPath> search_paths;
   std::vector<Replacement> replacements;

@@ -53,7 +53,9 @@ MetricView build_view(Config config, const CaptureReader& read_capture, const Wa
   for (const NamedFile& structure : config.structures) structures.read(XmlFile(checked_path(structure), "PGM"));
   for (const WantedProfile& wanted : wanted_profiles(config)) {
     if (std::filesystem::is_directory(checked_path(wanted.file))) {
-      read_line_profile(read_capture(wanted.file.path), wanted, tree, matcher);
+      const LineProfile profile = read_capture(wanted.file.path);
+      config.remarks.push_back(profile.remarks);
+      read_line_profile(profile, wanted, tree, matcher);
     } else {
       read_profile(XmlFile(wanted.file.path, "PROFILE"), wanted.selections, tree, matcher);
     }
@@ -83,7 +85,7 @@ Config config_for(const std::filesystem::path& directory, const LineProfile& pro
 MetricView load_view(const std::filesystem::path& input, const CaptureReader& read_capture, const WarningSink& warn) {
   if (std::error_code error; !std::filesystem::is_directory(input, error))
     return build_view(read_config(input, warn), read_capture, warn);
-  const LineProfile profile = read_capture(input);
+  LineProfile profile = read_capture(input);
   return build_view(
       config_for(input, profile), [&](const std::filesystem::path&) { return profile; }, warn);
 }

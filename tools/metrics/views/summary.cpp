@@ -95,9 +95,10 @@ std::string table_text(const MetricView& view, std::string_view heading, const s
 std::string text_summary(const MetricView& view, std::size_t top) {
   const std::vector<std::size_t> rows = top_rows(view, top);
   const std::string& sorting = view.config().metrics[view.config().sorting_metric()].heading;
-  std::string text = printable(fmt::format("{}: {} of {}, by {}\n\n", view.title(), format_count(rows.size()),
+  std::string text = printable(fmt::format("{}: {} of {}, by {}\n", view.title(), format_count(rows.size()),
                                            counted(view.rows().size(), "scope"), sorting));
-  text += table_text(view, "Scope", rows, terminal_label);
+  for (const std::string& remark : view.config().remarks) text += printable(remark) + '\n';
+  text += '\n' + table_text(view, "Scope", rows, terminal_label);
   if (const std::vector<std::size_t> lines = top_lines(view); !lines.empty()) {
     text += '\n' + table_text(view, "Top lines", lines, line_label);
   }
@@ -109,7 +110,7 @@ void write_json_summary(const MetricView& view, std::size_t top, Sink& out) {
   const std::vector<std::size_t> displayed = view.config().displayed_metrics();
   JsonWriter json(out, JsonStyle::indented);
   json.begin_object().member("title", view.title()).member("sorted_by", metrics[view.config().sorting_metric()].name);
-  json.begin_array("metrics");
+  json.member("remarks", view.config().remarks).begin_array("metrics");
   for (const std::size_t metric : displayed) {
     json.begin_object()
         .member("name", metrics[metric].name)

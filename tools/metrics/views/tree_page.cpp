@@ -98,6 +98,7 @@ void write_page_data(const MetricView& view, Sink& out, const WarningSink& warn)
 
 void write_tree_page(const MetricView& view, Sink& out, const WarningSink& warn) {
   HtmlPage page(view.title(), counted(view.rows().size(), "scope"));
+  for (const std::string& remark : view.config().remarks) page.note(remark);
   page.raw(tree_html);
   page.style(tree_page_css);
   page.script(tree_page_js);

@@ -21,8 +21,8 @@ def edit(path, old, new):
 
 def profile(values, file="heat.f"):
     statements = "".join(f'<S b="{line}"><M n="0" v="{value}"/></S>' for line, value in values.items())
-    return f"""<PROFILE version="3.0"><PROFILEPARAMS><METRICS><METRIC shortName="0" nativeName="n" period="9"/></METRICS>
-        </PROFILEPARAMS><PROFILESCOPETREE><PGM n="heat"><F n="{file}"><P n="main">{statements}</P></F></PGM>
+    return f"""<PROFILE version="3.0"><PROFILEPARAMS><METRICS><METRIC shortName="0" nativeName="n" period="9"/>
+        </METRICS></PROFILEPARAMS><PROFILESCOPETREE><PGM n="heat"><F n="{file}"><P n="main">{statements}</P></F></PGM>
         </PROFILESCOPETREE></PROFILE>"""
 
 
@@ -39,7 +39,9 @@ def nonzero_values(element, path=()):
     return values
 
 
-@pytest.mark.parametrize("encoding, line_end", [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\n")])
+@pytest.mark.parametrize("encoding, line_end", [
+    ("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("gbk", "\n"),
+])
 def test_the_worked_example_is_reproduced_however_it_was_saved(hccl_diag, example, tmp_path, encoding, line_end):
     edit(example / "config.xml", "worked example", "性能 &amp; more")
     edit(example / "config.xml", "<HPCVIEW>", '\n<!-- saved -->\n<?xml version="1.0"?>\n<HPCVIEW>')
@@ -55,7 +57,7 @@ def test_experiment_xml_has_hpcviews_scopes_and_values(hccl_diag, example, share
     ours = ElementTree.parse(tmp_path / "experiment.xml").getroot()
     theirs = ElementTree.parse(shared_dir / "samples/hpcview/worked/upstream-experiment.xml").getroot()
     assert nonzero_values(ours) == nonzero_values(theirs)
-    assert [each.attrib for each in ours.find("CONFIG").iter()] == [each.attrib for each in theirs.find("CONFIG").iter()]
+    assert [each.attrib for each in ours.findall("CONFIG//")] == [each.attrib for each in theirs.findall("CONFIG//")]
 
 
 def test_zero_is_a_value_undefined_is_none_and_hidden_metrics_are_not_shown(hccl_diag, example, tmp_path):

@@ -1,0 +1,1 @@
+hccl_diag_library(job_call_sites PUBLIC job_model job_source PRIVATE job_timing)
