@@ -1,0 +1,1 @@
+hccl_diag_library(workload PUBLIC hccl_diag)
