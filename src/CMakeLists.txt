@@ -12,5 +12,8 @@ add_subdirectory(actors)
 
 if(HCCL_DIAG_BUILD_TOOLS)
   add_subdirectory(sqlite)
+  add_subdirectory(backends/service_db)
+  add_subdirectory(serving)
+  add_subdirectory(api/serving)
 endif()
 add_subdirectory(api)

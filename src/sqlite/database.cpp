@@ -103,6 +103,8 @@ Database Database::open_image(std::string_view bytes, const fs::path& path) {
   return database;
 }
 
+Database Database::open_in_memory() { return {"/memory", "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_MEMORY}; }
+
 Database Database::open_for_writing(const fs::path& path) {
   return {path, "", SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE};
 }

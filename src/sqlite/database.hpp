@@ -26,6 +26,9 @@ class Database {
   /// Reads a database from its bytes, such as those of a file that was compressed. Only failures to open name `path`.
   static Database open_image(std::string_view bytes, const std::filesystem::path& path);
 
+  /// An empty database without a file.
+  static Database open_in_memory();
+
   /// Opens or creates a file with SQLite's usual safety.
   static Database open_for_writing(const std::filesystem::path& path);
 

@@ -1,0 +1,1 @@
+hccl_diag_job_library(ms_service_profiler PRIVATE serving_recorder)

@@ -1,0 +1,1 @@
+hccl_diag_library(service_db_backend PUBLIC sqlite_wrapper)

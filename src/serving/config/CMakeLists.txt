@@ -1,0 +1,1 @@
+hccl_diag_library(serving_config PUBLIC saved_text support PRIVATE sqlite_wrapper)

@@ -1,0 +1,1 @@
+hccl_diag_library(serving_recorder PUBLIC actor_runtime service_db_backend serving_config)
