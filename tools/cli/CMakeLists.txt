@@ -6,6 +6,7 @@ hccl_diag_program(hccl-diag
   metrics_symbols
   metrics_views
   job_call_sites
+  job_capture_reader
   job_coverage
   job_readers
   job_summary

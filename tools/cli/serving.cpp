@@ -2,6 +2,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "collectives/readers/capture/capture_source.hpp"
 #include "serving/parse.hpp"
 
 namespace hccl_diag::cli {
@@ -23,6 +24,34 @@ serving::ParseLog serving_log(std::string_view level) {
           .error = print_warning};
 }
 
+serving::CapturedRank as_captured_rank(const collectives::Job& job, const collectives::RankRecord& rank) {
+  serving::CapturedRank captured{.host = rank.host, .pid = rank.pid, .rank = rank.rank};
+  collectives::for_each_call(rank, [&](const collectives::CallRef& place) {
+    const collectives::Call& call = *place.call;
+    const collectives::Shape& shape = rank.shape_of(call);
+    captured.collectives.push_back({.operation = name_of(shape.kind),
+                                    .communicator = job.communicator(*place.membership).name,
+                                    .bytes = shape.bytes,
+                                    .start_ns = static_cast<std::int64_t>(call.begin),
+                                    .end_ns = static_cast<std::int64_t>(call.begin + call.duration()),
+                                    .completion_known = call.state != collectives::CallState::launch_only});
+  });
+  return captured;
+}
+
+/// Of every attempt, since the instances of a service start independently.
+std::vector<serving::CapturedRank> read_captured_ranks(const std::filesystem::path& input, const WarningSink& warn) {
+  const WarningSink said_already = [](std::string_view) {};
+  const auto source = collectives::open_captures(collectives::list_input_files({&input, 1}, said_already), warn);
+  std::vector<serving::CapturedRank> ranks;
+  for (std::uint32_t attempt = 1, attempts = source ? 1 : 0; attempt <= attempts; ++attempt) {
+    const collectives::Job job = source->load({.attempt = attempt});
+    attempts = static_cast<std::uint32_t>(job.attempts.size());
+    for (const collectives::RankRecord& rank : job.ranks) ranks.push_back(as_captured_rank(job, rank));
+  }
+  return ranks;
+}
+
 int run_serving(const ServingArguments& arguments, bool spans_only) {
   const auto wants = [&](const char* format) { return std::ranges::count(arguments.formats, format) != 0; };
   serving::ParseOptions options = arguments.options;
@@ -34,7 +63,8 @@ int run_serving(const ServingArguments& arguments, bool spans_only) {
     options.spans = arguments.spans;
     std::erase(*options.spans, "");
   }
-  return serving::parse_recordings(options, {}, serving_log(arguments.log_level)) ? success : bad_input;
+  return serving::parse_recordings(options, read_captured_ranks, serving_log(arguments.log_level)) ? success
+                                                                                                   : bad_input;
 }
 
 Action declare_serving_options(CLI::App& app) {

@@ -33,6 +33,20 @@ bool has_exported_data(const Inputs& inputs) {
   });
 }
 
+std::vector<CapturedRank> capture_of_same_run(const std::filesystem::path& input, const CaptureReader& read_capture,
+                                              const Recording& recording, const Complaints& complaints) {
+  std::vector<CapturedRank> capture;
+  try {
+    capture = read_capture(input, complaints.warn);
+  } catch (const Error& error) {
+    complaints.skipped(error.what());
+  }
+  if (capture.empty() || recording.events.empty()) return capture;
+  cut_to_recording(capture, recording);
+  if (capture.empty()) complaints.warn("the capture has no collective in the time of the recording, so it is left out");
+  return capture;
+}
+
 std::string written_line(const std::filesystem::path& directory, const std::vector<std::string>& names) {
   std::string list;
   for (const std::string& name : std::span(names).first(std::min(names.size(), most_listed_results))) {
@@ -44,7 +58,7 @@ std::string written_line(const std::filesystem::path& directory, const std::vect
 
 }  // namespace
 
-bool parse_recordings(const ParseOptions& options, const std::vector<CapturedRank>& capture, const ParseLog& log) {
+bool parse_recordings(const ParseOptions& options, const CaptureReader& read_capture, const ParseLog& log) {
   std::vector<std::string> skipped;
   const Complaints complaints{.warn = log.warning, .skipped = [&](std::string_view problem) {
                                 skipped.emplace_back(problem);
@@ -59,6 +73,7 @@ bool parse_recordings(const ParseOptions& options, const std::vector<CapturedRan
     log.warning(options.input.string() + ": the recording has no events");
   }
 
+  const std::vector<CapturedRank> capture = capture_of_same_run(options.input, read_capture, recording, complaints);
   const Analysis analysis(recording, capture);
   if (!capture.empty() && !analysis.communication.is_known()) {
     log.warning(

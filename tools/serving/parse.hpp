@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -31,9 +32,12 @@ struct ParseLog {
   WarningSink error;
 };
 
+/// Returns what hccl-diag captured under a directory, if anything.
+using CaptureReader = std::function<std::vector<CapturedRank>(const std::filesystem::path&, const WarningSink&)>;
+
 /// Reads the recordings under the input path, writes the results, and prints a summary to standard output.
-/// `capture` holds the collectives of the same run, if any. Returns false if some input had to be skipped.
+/// Returns false if some input had to be skipped.
 /// Throws `Error` if nothing could be read or the results cannot be written.
-bool parse_recordings(const ParseOptions& options, const std::vector<CapturedRank>& capture, const ParseLog& log);
+bool parse_recordings(const ParseOptions& options, const CaptureReader& read_capture, const ParseLog& log);
 
 }  // namespace hccl_diag::serving

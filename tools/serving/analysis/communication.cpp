@@ -17,6 +17,18 @@ std::vector<Interval> united(std::vector<Interval> intervals) {
 
 }  // namespace
 
+void cut_to_recording(std::vector<CapturedRank>& capture, const Recording& recording) {
+  constexpr double margin = 60e6;
+  const double first = recording.events.front().start - margin;
+  const double last = std::ranges::max(recording.events, {}, &Event::end).end + margin;
+  for (CapturedRank& rank : capture) {
+    std::erase_if(rank.collectives, [&](const Collective& collective) {
+      return to_microseconds(collective.end_ns) < first || to_microseconds(collective.start_ns) > last;
+    });
+  }
+  std::erase_if(capture, [](const CapturedRank& rank) { return rank.collectives.empty(); });
+}
+
 CommunicationTime::CommunicationTime(const Recording& recording, const std::vector<CapturedRank>& capture) {
   for (const Process& process : recording.processes) {
     std::vector<Interval> busy;

@@ -32,7 +32,7 @@ struct OperatorFile {
 
 /// A collective operation from an hccl-diag capture, in wall time.
 struct Collective {
-  std::string operation;
+  std::string_view operation;  ///< Static text.
   std::string communicator;
   std::uint64_t bytes = 0;
   std::int64_t start_ns = 0;
