@@ -1,0 +1,1 @@
+hccl_diag_job_library(hcomm_diag PUBLIC hccl_diag_headers PRIVATE profapi_device)

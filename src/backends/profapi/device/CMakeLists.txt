@@ -1,0 +1,1 @@
+hccl_diag_library(profapi_device PUBLIC profapi_wire)
