@@ -125,6 +125,18 @@ def test_warnings_name_lines_and_do_not_fail_the_run(model):
     assert "k.py:5: MOV-GM_TO_UB on PIPE-MTE2 overwrites" in hazard and "VEXP on PIPE-V at k.py:6" in hazard
 
 
+def test_a_tensor_can_be_copied_and_labelled_like_any_object(model):
+    done = model(in_chip("""
+        import copy
+        ping = Tensor("UB", "FP16", [64], "ND")
+        ping.label = "ping"
+        pong = copy.deepcopy(ping)
+        pong.set_valid()
+        print(ping.label, pong, ping.is_valid())
+    """))
+    assert done.stdout.startswith("ping Tensor('UB', 'FP16', [64], 'ND') False\n")
+
+
 def test_nothing_leaks_from_one_chip_into_the_next(model, tmp_path):
     store = 'Tensor("GM").load(shared)'
     done = model(f"""

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,6 +12,7 @@
 #include "pipeline/python/recording.hpp"
 #include "pipeline/results/result_files.hpp"
 #include "pipeline/results/summary.hpp"
+#include "pipeline/results/tables.hpp"
 
 // Paths arrive as bytes, so that names in any encoding pass through.
 
@@ -51,6 +54,7 @@ void bind_chip(py::module_& module) {
       .def_property_readonly("total_cycles", [](const Simulation& self) { return self.schedule.total_cycles; })
       .def("write", [](const Simulation& self, const std::string& directory, bool timeline, bool statistics) {
         write_results({&self}, directory, {timeline, statistics});
+        print_warning(fmt::format("{}, written to {}. {}.", total_time_text(self), directory, self.costs_note()));
       });
 
   module.def("check_chip_name", [](py::handle name) { check_chip_name(to_text(name, "the chip's name")); });

@@ -41,6 +41,11 @@ TensorPtr make_tensor(py::handle memory, py::handle type, py::handle size, py::h
                                   current_line());
 }
 
+/// Another buffer of the same description.
+TensorPtr copy_tensor(const Tensor& tensor) {
+  return std::make_shared<Tensor>(tensor.memory(), tensor.layout, tensor.valid, current_line());
+}
+
 Selection to_selection(py::handle key, std::int64_t extent) {
   if (!PySlice_Check(key.ptr())) return {.first = to_integer(key, "an index that is no slice"), .drops_axis = true};
   Py_ssize_t first = 0;
@@ -80,10 +85,12 @@ py::str tensor_repr(const Tensor& tensor) {
 }  // namespace
 
 void bind_tensor(py::module_& module) {
-  py::class_<Tensor, TensorPtr>(module, "Tensor")
+  py::class_<Tensor, TensorPtr>(module, "Tensor", py::dynamic_attr())
       .def(py::init(&make_tensor), py::arg("mem_type"), py::arg("dtype") = py::none(), py::arg("size") = py::none(),
            py::arg("format") = py::none(), py::arg("is_inited") = false)
       .def("__getitem__", &slice_tensor)
+      .def("__copy__", &copy_tensor)
+      .def("__deepcopy__", [](const Tensor& tensor, py::handle /*memo*/) { return copy_tensor(tensor); })
       .def("__repr__", &tensor_repr)
       .def("load", &load_tensor, py::arg("src"), py::arg("repeat") = 1, py::arg("set_value") = no_tag,
            py::arg("expect_value") = no_tag)

@@ -68,6 +68,7 @@ void write_chart_picture(const Simulation& simulation, Sink& out) {
             .min = 0},
       .kinds = {chart_kinds.begin(), chart_kinds.end()}};
   if (lanes < pipes.size()) chart.title += fmt::format(", the first {} of {} pipes", lanes, pipes.size());
+  chart.title += ". " + simulation.costs_note();
   for (std::size_t lane = 0; lane < lanes; ++lane) {
     const double busy = static_cast<double>(pipes[lane].work.cycles) / static_cast<double>(schedule.total_cycles);
     chart.lanes.push_back(fmt::format("{} ({:.0f}%)", program.queue_name(pipes[lane].queue), 100 * busy));

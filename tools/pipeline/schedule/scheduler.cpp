@@ -51,6 +51,7 @@ class Scheduler {
   struct TensorState {
     bool valid = false;  ///< At cycle 0, itself or through an ancestor.
     Index first_writer = none;
+    Index validator = none;
     Index tagger = none;
     Index watchers = none;  ///< The head of a list in `watchers_`.
   };
@@ -75,12 +76,18 @@ class Scheduler {
     return tagger == none ? no_tag : program_[tagger].sets_tag;
   }
 
-  /// The first instruction to have written the tensor or one that it is a slice of.
-  Index validator_of(Index tensor) const {
-    Index first = none;
-    for (; tensor != none; tensor = program_.operands()[tensor].parent) {
-      const Index writer = tensors_[tensor].first_writer;
-      if (writer != none && (first == none || schedule_[writer].end < schedule_[first].end)) first = writer;
+  /// The first instruction to have written the tensor or one that it is a slice of. Once there is one it never
+  /// changes, so it is kept, and a long chain of slices is walked once.
+  Index validator_of(Index tensor) {
+    for (; tensor != none && tensors_[tensor].validator == none; tensor = program_.operands()[tensor].parent) {
+      unsettled_.push_back(tensor);
+    }
+    Index first = tensor == none ? none : tensors_[tensor].validator;
+    for (; !unsettled_.empty(); unsettled_.pop_back()) {
+      TensorState& state = tensors_[unsettled_.back()];
+      const Index own = state.first_writer;
+      if (own != none && (first == none || schedule_[own].end < schedule_[first].end)) first = own;
+      state.validator = first;
     }
     return first;
   }
@@ -172,6 +179,7 @@ class Scheduler {
   std::vector<TensorState> tensors_;
   std::vector<Watcher> watchers_;
   std::vector<Index> woken_;
+  std::vector<Index> unsettled_;  ///< Scratch space of `validator_of`.
   std::priority_queue<Ending, std::vector<Ending>, std::greater<>> running_;
   std::int64_t now_ = 0;
   Schedule schedule_;
