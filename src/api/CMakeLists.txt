@@ -1,2 +1,5 @@
 add_subdirectory(host)
 add_subdirectory(device)
+if(HCCL_DIAG_BUILD_MPI)
+  add_subdirectory(mpi)
+endif()
