@@ -12,6 +12,7 @@ hccl_diag_program(hccl-diag
   job_summary
   job_trace
   tools_common
+  tools_record
   tools_serving
 )
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_VERSION="${PROJECT_VERSION}")
@@ -21,3 +22,8 @@ target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_P
 # such as std::string's, for the whole program.
 target_compile_options(hccl-diag PRIVATE -O1)
 add_dependencies(hccl-diag pipeline_python)
+# `record` preloads these.
+add_dependencies(hccl-diag hccl_diag)
+if(HCCL_DIAG_BUILD_MPI)
+  add_dependencies(hccl-diag hccl_diag_mpi)
+endif()

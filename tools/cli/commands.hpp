@@ -11,6 +11,7 @@ extern const Command cluster_command;
 extern const Command export_command;
 extern const Command metrics_command;
 extern const Command pipeline_command;
+extern const Command record_command;
 extern const Command serving_command;
 extern const Command summary_command;
 extern const Command trace_command;
@@ -20,6 +21,7 @@ inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(summary_command);
   commands.push_back(trace_command);
+  commands.push_back(record_command);
   commands.push_back(cluster_command);
   commands.push_back(export_command);
   commands.push_back(metrics_command);

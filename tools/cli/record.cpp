@@ -1,0 +1,35 @@
+#include <memory>
+
+#include "cli/command.hpp"
+#include "record/recording.hpp"
+
+namespace hccl_diag::cli {
+namespace {
+
+Action declare_record_options(CLI::App& app) {
+  auto options = std::make_shared<record::Options>();
+  // A plain list option would read a word such as "[a,b]" as a list of its own.
+  constexpr int all_words = CLI::detail::expected_max_vector_size;
+  app.positionals_at_end();
+  app.add_option("COMMAND", options->command, "The job and its arguments; put them after --")
+      ->required()
+      ->allow_extra_args(false)
+      ->expected(all_words, all_words)
+      ->take_all();
+  app.add_option("-o,--output", options->output, "Directory for the capture")->required()->type_name("DIR");
+  app.add_flag_function(
+      "--mpi,!--no-mpi", [options](std::int64_t votes) { options->mpi = votes > 0; },
+      "Record MPI calls, or do not (default: if COMMAND is an MPI launcher, or was started by one)");
+  return [options] { return record::end_like(record::record_job(*options)); };
+}
+
+}  // namespace
+
+extern const Command record_command{
+    .name = "record",
+    .purpose = "Run a job and record its communication",
+    .example = "hccl-diag record -o job -- torchrun --nproc-per-node 8 train.py",
+    .declare_options = declare_record_options,
+};
+
+}  // namespace hccl_diag::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <map>
+#include <string>
+#include <vector>
+
+namespace hccl_diag::record {
+
+/// The environment variables that a job is started with.
+class JobEnvironment {
+ public:
+  JobEnvironment() = default;
+  static JobEnvironment inherited();
+
+  /// Empty if it is unset.
+  std::string get(const std::string& name) const;
+  void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
+
+  /// Preloads `library` behind those that the user preloads, so that theirs see each call first.
+  void preload(const std::filesystem::path& library);
+
+  /// "NAME=value" for each.
+  std::vector<std::string> entries() const;
+
+ private:
+  void append(const std::string& name, const std::string& item);
+
+  std::map<std::string, std::string> values_;
+};
+
+}  // namespace hccl_diag::record

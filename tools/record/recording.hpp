@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "record/job_process.hpp"
+
+namespace hccl_diag::record {
+
+struct Options {
+  std::filesystem::path output;
+  std::vector<std::string> command;
+  std::optional<bool> mpi;  ///< Whether to load the MPI adapter. By default, for MPI launchers and their ranks.
+};
+
+/// Runs the command with our libraries preloaded, and then completes its capture.
+Ending record_job(const Options& options);
+
+}  // namespace hccl_diag::record
