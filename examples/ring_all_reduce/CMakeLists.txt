@@ -1,0 +1,1 @@
+hccl_diag_program(ring_all_reduce hccl_diag)
