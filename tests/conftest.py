@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from mpi_jobs import ON_LOOPBACK, MpiRun
 
 SOURCE_DIR = Path(__file__).resolve().parent.parent
 CTEST_SKIPPED = 77
@@ -41,6 +42,18 @@ def hccl_diag(build_dir):
         return done
 
     return run
+
+
+@pytest.fixture(scope="module")
+def mpirun(build_dir):
+    """Records MPI jobs: `mpirun.record(directory, 4, mpirun.faulty_job, "--fault=sleep")`. Stops any that are left."""
+    if not shutil.which("mpirun") or not (build_dir / "lib" / "libhccl_diag_mpi.so").exists():
+        pytest.skip("needs Open MPI and the MPI adapter")
+    if subprocess.run([ON_LOOPBACK, "true"], capture_output=True).returncode != 0:
+        pytest.skip("needs a network namespace, to keep mpirun off the network")
+    runner = MpiRun(build_dir)
+    yield runner
+    runner.close()
 
 
 @pytest.fixture(scope="session")

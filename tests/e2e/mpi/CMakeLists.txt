@@ -1,0 +1,11 @@
+hccl_diag_pytests()
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+add_compile_options(-O0)
+add_subdirectory(capture_dump)
+if(HCCL_DIAG_BUILD_MPI)
+  find_package(MPI REQUIRED COMPONENTS C)
+  add_compile_definitions(OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  add_subdirectory(every_call)
+  add_subdirectory(faulty_job)
+endif()

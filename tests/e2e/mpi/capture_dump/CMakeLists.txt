@@ -1,0 +1,1 @@
+hccl_diag_program(capture_dump capture_reader tools_input tools_output)
