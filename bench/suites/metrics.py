@@ -1,6 +1,7 @@
 """`hccl-diag metrics` on generated profiles with ten metrics: the whole command, with every output file."""
 
 import random
+import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -34,16 +35,23 @@ def write_profile(path: Path, statements: int, measured: int) -> None:
         out.write("</PGM></PROFILESCOPETREE></PROFILE>\n")
 
 
-def measure_view(scratch: Path, statements: int, measured: int) -> Usage:
-    write_profile(scratch / "run.pxml", statements, measured)
-    sources = [f'<FILE name="run.pxml" select="{n}"/>' for n in range(measured)]
+def measure_view(scratch: Path, statements: int, measured: int, profiles: int = 1) -> Usage:
+    """The metrics that are not measured are computed."""
+    write_profile(scratch / "run.pxml", statements, measured // profiles)
+    sources = []
+    for profile in range(profiles):
+        if not (scratch / f"{profile}.pxml").exists():
+            (scratch / f"{profile}.pxml").symlink_to("run.pxml")
+        sources += [f'<FILE name="{profile}.pxml" select="{n}"/>' for n in range(measured // profiles)]
     sources += [f"<COMPUTE><math>{formula}</math></COMPUTE>" for formula in FORMULAS[:10 - measured]]
     metrics = "".join(f'<METRIC name="m{n}">{source}</METRIC>' for n, source in enumerate(sources))
     (scratch / "config.xml").write_text(f"<HPCVIEW>{metrics}</HPCVIEW>")
-    usage = run([TOOL, "metrics", scratch / "config.xml", "-o", scratch / f"out-{statements}-{measured}"])
-    with (scratch / f"out-{statements}-{measured}" / "metrics.csv").open("rb") as rows:
+
+    usage = run([TOOL, "metrics", scratch / "config.xml", "-o", scratch / "out"])
+    with (scratch / "out" / "metrics.csv").open("rb") as rows:
         if sum(row.startswith(b"4,S ") for row in rows) != statements:
             raise RuntimeError("statements are missing from metrics.csv")
+    shutil.rmtree(scratch / "out")
     return usage
 
 
@@ -55,3 +63,5 @@ def figures(scratch: Path) -> Iterator[Figure]:
     yield Figure("time for ten times the statements", large.cpu_seconds / small.cpu_seconds, "times", at_most=13)
     mixed = measure_view(scratch, 1_000_000, 6)
     yield Figure("1,000,000 statements, six measured and four computed metrics", mixed.cpu_seconds, "CPU s", at_most=5)
+    apart = measure_view(scratch, 1_000_000, 10, profiles=10)
+    yield Figure("1,000,000 statements, ten profiles of one metric each", apart.cpu_seconds, "CPU s", at_most=5)

@@ -100,6 +100,11 @@ class ProfileReader {
     tree_[scope].sampled |= *value != 0;
   }
 
+  Position enter_statement(Element element, Position at) {
+    at.scope = matcher_.statement(matcher_.inside_a_file(at), first_line_of_statement(file_, element));
+    return at;
+  }
+
   Position enter(Element element, ScopeKind kind, Position at) {
     switch (kind) {
       case ScopeKind::module:
@@ -109,8 +114,7 @@ class ProfileReader {
       case ScopeKind::procedure:
         return matcher_.enter_procedure(at, file_.required(element, "n"));
       case ScopeKind::statement:
-        at.scope = matcher_.statement(matcher_.inside_a_file(at), lines_of(file_, element, kind).first);
-        return at;
+        return enter_statement(element, at);
       default:
         return at;  // Loops and groups come from the structure alone.
     }
@@ -118,8 +122,13 @@ class ProfileReader {
 
   void read_children(Element parent, ScopeKind kind, const Position& at, int depth) {
     file_.check_depth(parent, depth);
+    const bool expects_statements = kind == ScopeKind::procedure;
     file_.for_each_child(parent, [&](Element element) {
-      if (is_named(element, "M")) return add_sample(element, at.scope);
+      const char* name = element.name();
+      if (expects_statements && is_letter(name, 'S')) {
+        return read_children(element, ScopeKind::statement, enter_statement(element, at), depth + 1);
+      }
+      if (is_letter(name, 'M') || is_named(element, "M")) return add_sample(element, at.scope);
       const ScopeKind inner = child_kind(file_, element, kind, Dialect::profile);
       read_children(element, inner, enter(element, inner, at), depth + 1);
     });

@@ -1,6 +1,7 @@
 #include "metrics/tree/scope_element.hpp"
 
 #include <algorithm>
+#include <charconv>
 
 #include "input/text.hpp"
 
@@ -28,7 +29,9 @@ bool may_hold(ScopeKind parent, ScopeKind child, Dialect dialect) {
 
 std::uint32_t line_number(const XmlFile& file, Element element, std::string_view text) {
   constexpr std::int64_t max_line = std::numeric_limits<std::int32_t>::max();
-  const std::int64_t line = parse_integer(trimmed(text)).value_or(-1);
+  std::int64_t line = -1;
+  if (std::from_chars(text.begin(), text.end(), line).ptr != text.end())
+    line = parse_integer(trimmed(text)).value_or(-1);
   if (line < 0 || line > max_line) file.fail_at(element, "\"{}\" in <{}> is not a line number", text, element.name());
   return static_cast<std::uint32_t>(line);
 }
@@ -58,6 +61,10 @@ Lines lines_of(const XmlFile& file, Element element, ScopeKind kind) {
   if (first) lines.first = line_number(file, element, *first);
   lines.last = std::max(lines.first, last ? line_number(file, element, *last) : 0);
   return lines;
+}
+
+std::uint32_t first_line_of_statement(const XmlFile& file, Element element) {
+  return line_number(file, element, file.required(element, "b"));
 }
 
 void check_version(const XmlFile& file) {

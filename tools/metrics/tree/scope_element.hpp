@@ -17,6 +17,9 @@ ScopeKind child_kind(const XmlFile& file, Element element, ScopeKind parent, Dia
 /// The attributes b and e. Only a statement must have b.
 Lines lines_of(const XmlFile& file, Element element, ScopeKind kind);
 
+/// A statement's b, which is all that places a sample.
+std::uint32_t first_line_of_statement(const XmlFile& file, Element element);
+
 /// Fails unless the root has a version of at least 3.0.
 void check_version(const XmlFile& file);
 
