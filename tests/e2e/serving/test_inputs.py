@@ -72,6 +72,13 @@ def test_bad_json_costs_an_event_its_attributes_only(parse, tmp_path):
     assert "text" not in unescaped["args"] and (python["args"]["loss"], python["args"]["step"]) == (None, 2)
 
 
+def test_whatever_python_writes_keeps_its_attributes(parse, tmp_path):
+    attributes = {"hash": -2**127, "step": -5, "path": "a\udcff\\ud800\U0001f600\ud800", "rate": float("-inf")}
+    write_process(tmp_path, [span(0, 1, "D", "python", attributes)])
+    args = parse(tmp_path).trace("X")[0]["args"]
+    assert [args[key] for key in attributes] == [str(-2**127), -5, "a\ufffd\\ud800\U0001f600\ufffd", None]
+
+
 HOSTILE = ['=cmd|"/c calc"!A1', "+1+1", "-2+3", "@SUM(A1)", "'); DROP TABLE batch; --", 'a,"b"\nc\r\t\\', "ph",
            "</script><img src=x onerror=alert(1)>", "../../escape", "nul\0byte", "请求 \U0001f600", "it's"]
 

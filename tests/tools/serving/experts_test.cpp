@@ -84,6 +84,13 @@ TEST_CASE("expert load with routing equals the reference's, and keeps the two sa
   CHECK_THAT(plotted.load.periods[1].by_slot[0], Catch::Approx(first_layer));
 }
 
+TEST_CASE("samples from before the first table count, though the counters then start again") {
+  const Recording recording = recording_of({{0, 0, "", R"({"rank": 0, "expert_hot": [[6, 0]]})"},
+                                            {1, 1, "", R"({"rank": 0, "expert_routing": [[0, 1]]})"},
+                                            {2, 2, "", R"({"rank": 0, "expert_hot": [[0, 2]]})"}});
+  CHECK(find_expert_loads(recording).at(0).periods.at(0).by_slot == LayerMatrix{{0.75, 0.25}});
+}
+
 TEST_CASE("copies of an expert add up, and slots that no table names go last") {
   const Recording recording = recording_of({{0, 0, "", R"({"rank": 0, "expert_routing": [[0, 1]]})"},
                                             {0, 0, "", R"({"rank": 1, "expert_routing": [[2, 1]]})"},

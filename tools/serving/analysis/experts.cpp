@@ -85,6 +85,12 @@ double cell_of(const LayerMatrix& matrix, std::size_t row, std::size_t column) {
                                                                                                 : 0;
 }
 
+double sum_of(const LayerMatrix& matrix) {
+  double sum = 0;
+  for (const std::vector<double>& row : matrix) sum = std::accumulate(row.begin(), row.end(), sum);
+  return sum;
+}
+
 void scale_rows_to_shares(LayerMatrix& matrix) {
   for (std::vector<double>& row : matrix) {
     const double sum = std::accumulate(row.begin(), row.end(), 0.0);
@@ -146,7 +152,8 @@ class InstanceLoad {
     ExpertPeriod period{.index = index,
                         .by_slot = LayerMatrix(layers_, std::vector<double>(slots_)),
                         .by_rank = LayerMatrix(layers_, std::vector<double>(ranks_.size()))};
-    for (std::size_t pass = 0; pass < passes; ++pass) add_pass(pass, period);
+    std::vector<LayerMatrix> totals(ranks_.size());
+    for (std::size_t pass = 0; pass < passes; ++pass) add_pass(pass, totals, period);
     period.by_model_expert = by_model_expert(index, period.by_slot);
     for (LayerMatrix* matrix : {&period.by_slot, &period.by_rank, &period.by_model_expert}) {
       scale_rows_to_shares(*matrix);
@@ -154,22 +161,25 @@ class InstanceLoad {
     load_.periods.push_back(std::move(period));
   }
 
-  /// Advances the period's running totals to those after `pass`.
-  void add_pass(std::size_t pass, ExpertPeriod& period) {
+  /// `totals` holds each rank's counters after the pass before, and is advanced.
+  void add_pass(std::size_t pass, std::vector<LayerMatrix>& totals, ExpertPeriod& period) {
     LayerMatrix loads(layers_, std::vector<double>(ranks_.size()));
     std::size_t column = 0;
     std::size_t first_slot = 0;
     for (const auto& [rank, history] : ranks_) {
       const std::vector<const Event*>& samples = history.period(period.index).samples;
-      const LayerMatrix totals = samples.empty() ? LayerMatrix{} : rows_of(*samples[pass]->find("expert_hot"));
+      LayerMatrix after = samples.empty() ? LayerMatrix{} : rows_of(*samples[pass]->find("expert_hot"));
+      LayerMatrix& before = totals[column];
+      const bool was_reset = sum_of(after) < sum_of(before);
       for (std::size_t layer = 0; layer < layers_; ++layer) {
         for (std::size_t slot = 0; slot < history.slots; ++slot) {
-          double& total = period.by_slot[layer][first_slot + slot];
-          loads[layer][column] += cell_of(totals, layer, slot) - total;
-          total = cell_of(totals, layer, slot);
+          const double load = cell_of(after, layer, slot) - (was_reset ? 0 : cell_of(before, layer, slot));
+          period.by_slot[layer][first_slot + slot] += load;
+          loads[layer][column] += load;
         }
         period.by_rank[layer][column] += loads[layer][column];
       }
+      before = std::move(after);
       ++column;
       first_slot += history.slots;
     }

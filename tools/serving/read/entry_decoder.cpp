@@ -38,6 +38,7 @@ void EntryDecoder::add_entry(simdjson::dom::element item, std::string_view event
     if (!is_first) steps->second += static_cast<std::uint64_t>(*step_size);
     fields.iter = static_cast<std::int64_t>(steps->second);
   }
+  if (fields.iter.value_or(0) < 0) fields.iter.reset();
   entry.fields = file_.arena.keep_all<EntryFields>({&fields, 1}).data();
 }
 
@@ -82,7 +83,6 @@ EntryFields EntryDecoder::fields_of(simdjson::dom::object object) {
   }
   json.end_object();
   fields.json_after_id = file_.arena.keep(scratch_.take());
-  if (fields.iter < 0) fields.iter.reset();
   return fields;
 }
 

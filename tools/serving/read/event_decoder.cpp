@@ -8,6 +8,7 @@
 #include "output/utf8.hpp"
 #include "serving/read/entry_decoder.hpp"
 #include "serving/read/json_copy.hpp"
+#include "serving/read/python_json.hpp"
 
 namespace hccl_diag::serving {
 namespace {
@@ -19,7 +20,7 @@ class MessageParser {
     simdjson::dom::element root;
     if (strict_.parse(text.data(), text.size()).get(root) != simdjson::SUCCESS) {
       try {
-        root = forgiving_.parse(valid_utf8(text), {});
+        root = forgiving_.parse(without_python_extensions(valid_utf8(text)), {});
       } catch (const Error&) {
         return std::nullopt;
       }

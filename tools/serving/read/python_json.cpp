@@ -1,0 +1,60 @@
+#include "serving/read/python_json.hpp"
+
+#include <charconv>
+
+#include "saved_text/words.hpp"
+
+namespace hccl_diag::serving {
+namespace {
+
+constexpr std::size_t unicode_escape_size = 6;
+
+/// Whether `text` starts with an escape from `first` to `first` + 0x3FF.
+bool starts_with_surrogate(std::string_view text, unsigned first) {
+  unsigned unit = 0;
+  if (text.size() >= unicode_escape_size && text.starts_with("\\u")) {
+    std::from_chars(text.data() + 2, text.data() + unicode_escape_size, unit, 16);
+  }
+  return unit >= first && unit < first + 0x400;
+}
+
+/// These two take what `json` starts with, and return its size.
+std::size_t copy_escape(std::string_view json, std::string& out) {
+  const bool is_high = starts_with_surrogate(json, 0xD800);
+  const bool is_pair = is_high && starts_with_surrogate(json.substr(unicode_escape_size), 0xDC00);
+  if (!is_pair && (is_high || starts_with_surrogate(json, 0xDC00))) {
+    out += "\\ufffd";
+    return unicode_escape_size;
+  }
+  const std::string_view escape = json.substr(0, is_pair ? 2 * unicode_escape_size : 2);
+  out += escape;
+  return escape.size();
+}
+
+std::size_t copy_number(std::string_view json, std::string& out) {
+  const std::string_view number = json.substr(0, json.find_first_not_of("0123456789+-.eE"));
+  const bool is_long = number.size() > 18 && number.find_first_of(".eE") == number.npos && !parse_integer(number);
+  out.append(is_long ? "\"" : "").append(number).append(is_long ? "\"" : "");
+  return number.size();
+}
+
+}  // namespace
+
+std::string without_python_extensions(std::string_view json) {
+  std::string out;
+  for (bool in_string = false; !json.empty();) {
+    const char c = json.front();
+    if (in_string && c == '\\') {
+      json.remove_prefix(copy_escape(json, out));
+    } else if (!in_string && (c == '-' || (c >= '0' && c <= '9'))) {
+      json.remove_prefix(copy_number(json, out));
+    } else {
+      in_string ^= c == '"';
+      out += c;
+      json.remove_prefix(1);
+    }
+  }
+  return out;
+}
+
+}  // namespace hccl_diag::serving
