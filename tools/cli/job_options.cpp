@@ -1,6 +1,10 @@
 #include "cli/job_options.hpp"
 
+#include <mutex>
+#include <set>
+
 #include "collectives/coverage/coverage.hpp"
+#include "collectives/team/exchanges.hpp"
 #include "common/error.hpp"
 
 namespace hccl_diag::cli {
@@ -18,6 +22,31 @@ CLI::Option* add_parsed_option(CLI::App& app, const std::string& name, Value& va
     }
   };
   return app.add_option_function<std::string>(name, store, description);
+}
+
+/// The team's first process prints the warnings of all, each once and in the order of the ranks.
+collectives::Job load_job_in_team(const JobOptions& options) {
+  std::mutex mutex;
+  std::vector<std::string> warnings;
+  const auto keep = [&](std::string_view warning) {
+    const std::lock_guard lock(mutex);
+    warnings.emplace_back(warning);
+  };
+  const auto print_all = [&] {
+    std::set<std::string_view> printed;
+    for (const std::string& warning : warnings) {
+      if (job_team->leads() && printed.insert(warning).second) print_warning(warning);
+    }
+  };
+  try {
+    collectives::Job job = load_job(*collectives::open_job(options.inputs, options.selection.depth, keep), options);
+    warnings = collectives::concatenate(*job_team, warnings);
+    print_all();
+    return job;
+  } catch (const Error&) {
+    print_all();
+    throw;
+  }
 }
 
 }  // namespace
@@ -71,13 +100,14 @@ void declare_job_options(CLI::App& app, JobOptions& options) {
 
 collectives::Job load_job(const collectives::JobSource& source, const JobOptions& options) {
   collectives::Job job = collectives::load_job(source, options.selection);
-  if (!options.selection.attempt) {
+  if (!options.selection.attempt && job_team->leads()) {
     for (const std::string& line : collectives::list_attempts(job)) print_warning(line);
   }
   return job;
 }
 
 collectives::Job load_job(const JobOptions& options) {
+  if (!job_team->is_alone()) return load_job_in_team(options);
   return load_job(*collectives::open_job(options.inputs, options.selection.depth, print_warning), options);
 }
 

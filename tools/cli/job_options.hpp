@@ -9,10 +9,13 @@
 
 namespace hccl_diag::cli {
 
+/// The processes that run the command together. hccl-diag-mpi sets it before it reads the command line.
+inline const collectives::Team* job_team = &collectives::Team::alone();
+
 /// It must stay where it is from the declarations until the command has run.
 struct JobOptions {
   std::vector<std::filesystem::path> inputs;
-  collectives::Selection selection;
+  collectives::Selection selection{.team = job_team};
   bool json = false;
 };
 

@@ -1,3 +1,4 @@
+add_subdirectory(team)
 add_subdirectory(model)
 add_subdirectory(timing)
 add_subdirectory(readers)

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <compare>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -27,7 +26,7 @@ struct GroupKey {
   /// An op that names no communicator is a group of its own.
   static GroupKey of(const ascend::OpKey& op) { return {op.p2p, op.group.empty() ? op.name : op.group}; }
   std::string_view type() const { return p2p ? "p2p" : "collective"; }
-  auto operator<=>(const GroupKey&) const = default;
+  bool operator<(const GroupKey& other) const { return p2p != other.p2p ? other.p2p : id < other.id; }
 };
 
 struct GroupRow {

@@ -1,1 +1,1 @@
-hccl_diag_library(job_model PUBLIC capture_format events)
+hccl_diag_library(job_model PUBLIC job_team capture_format events)

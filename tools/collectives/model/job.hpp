@@ -12,6 +12,7 @@
 #include <vector>
 
 #include "collectives/model/rank_record.hpp"
+#include "collectives/team/team.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -64,6 +65,9 @@ struct Job {
   std::uint32_t attempt = 0;         ///< The number of this one, or 0.
   std::vector<std::string> notes;    ///< Whole sentences from the reader on what its input cannot tell.
 
+  const Team* team = &Team::alone();  ///< See held_ranks.hpp.
+
+  bool holds(const RankRecord& rank) const { return rank.holder == team->index(); }
   /// Null if it was not read.
   const RankRecord* find_rank(Rank rank) const;
   const Communicator& communicator(const Membership& member) const { return communicators[member.comm]; }

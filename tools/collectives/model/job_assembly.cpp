@@ -2,7 +2,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 #include <span>
+
+#include "collectives/team/exchanges.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -132,15 +135,58 @@ Timing timing_of(const Job& job) {
       (ref.call->state == CallState::launch_only ? some_not : some_followed) = true;
     });
   }
+  some_followed = sum_over_team(*job.team, int{some_followed}) != 0;
+  some_not = sum_over_team(*job.team, int{some_not}) != 0;
   if (!some_not) return Timing::completion;
   return some_followed ? Timing::mixed : Timing::launch_only;
 }
 
+/// The rank without what grows with the number of its calls.
+LoneRank outline_of(LoneRank rank) {
+  RankRecord& record = rank.record;
+  for (Membership& member : record.memberships) member = {member.comm, member.rank, member.device, member.progress};
+  record.shapes = std::vector<Shape>();
+  record.call_sites = {CallSite{}};
+  record.names.clear();
+  return rank;
+}
+
+/// Adds the outlines of the other processes' ranks. Of two that claim one rank, the first stays.
+void add_outlines(std::vector<LoneRank>& ranks, const Team& team) {
+  std::vector<LoneRank> outlines;
+  for (LoneRank& rank : ranks) {
+    rank.record.holder = static_cast<std::uint32_t>(team.index());
+    outlines.push_back(outline_of(rank));
+  }
+  std::vector<LoneRank> all = concatenate(team, std::move(outlines));
+  auto own = ranks.begin();
+  for (LoneRank& rank : all) {
+    if (rank.record.holder == team.index()) rank = std::move(*own++);
+  }
+  std::set<Rank> seen;
+  ranks.clear();
+  for (LoneRank& rank : all) {
+    if (seen.insert(rank.record.rank).second) ranks.push_back(std::move(rank));
+  }
+}
+
+/// Those that no process was to read.
+std::vector<Rank> unread_by_all(const std::vector<Rank>& unread, const Team& team) {
+  const auto intersect = [](std::set<Rank>& common, const std::set<Rank>& next) {
+    std::erase_if(common, [&](Rank rank) { return !next.contains(rank); });
+  };
+  const std::set<Rank> common = reduce(team, std::set(unread.begin(), unread.end()), intersect);
+  return {common.begin(), common.end()};
+}
+
 }  // namespace
 
-Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const std::vector<Rank>& unread) {
+Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const std::vector<Rank>& unread_here,
+                 const Team& team) {
+  if (!team.is_alone()) add_outlines(ranks, team);
+  const std::vector<Rank> unread = unread_by_all(unread_here, team);
   std::ranges::sort(ranks, {}, [](const LoneRank& rank) { return rank.record.rank; });
-  Job job{.communicators = match_communicators(ranks)};
+  Job job{.communicators = match_communicators(ranks), .team = &team};
   for (LoneRank& rank : ranks) {
     std::ranges::sort(rank.record.memberships, {}, &Membership::comm);
     job.period.include(rank.record.period);

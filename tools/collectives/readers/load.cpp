@@ -58,7 +58,7 @@ std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> input
 
 Job load_job(const JobSource& source, const Selection& selection) {
   Job job = source.load(selection);
-  if (job.ranks.empty() && selection.parts == 1) {
+  if (job.ranks.empty()) {
     fail("{}", selection.ranks.is_all() ? "no rank of the input can be read" : "the input has none of --ranks");
   }
   return job;

@@ -4,6 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "collectives/team/exchanges.hpp"
+
 namespace hccl_diag::collectives {
 namespace {
 
@@ -96,8 +98,10 @@ void Summary::merge(const Summary& other) {
 
 Summary summarise(const Job& job) {
   Summary summary;
-  for (const RankRecord& rank : job.ranks) add_rank(summary, rank, job);
-  return summary;
+  for (const RankRecord& rank : job.ranks) {
+    if (job.holds(rank)) add_rank(summary, rank, job);
+  }
+  return reduce(*job.team, std::move(summary), [](Summary& sum, const Summary& next) { sum.merge(next); });
 }
 
 }  // namespace hccl_diag::collectives

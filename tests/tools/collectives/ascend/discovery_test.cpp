@@ -1,5 +1,7 @@
 #include "collectives/ascend/discovery.hpp"
 
+#include <fmt/core.h>
+
 #include <catch2/catch.hpp>
 
 #include "tests/support/files.hpp"
@@ -48,7 +50,7 @@ TEST_CASE("msprof's folders without ranks are numbered by host and device") {
   for (const auto& [name, host, device] :
        {std::array<std::string, 3>{"PROF_1", "2", "0"}, {"PROF_2", "1", "10"}, {"PROF_3", "1", "9"}}) {
     test::write_file(dir / name / ("device_" + device) / ("info.json." + device),
-                     R"({"rank_id": -1, "hostUid": ")" + host + R"(", "devices": ")" + device + "\"}");
+                     fmt::format(R"({{"rank_id": -1, "hostUid": "{}", "devices": "{}"}})", host, device));
     test::write_file(dir / name / "analyze/communication.json", "{}");
   }
   CHECK(Found(dir).ranks == "0=PROF_3 1=PROF_2 2=PROF_1 ");

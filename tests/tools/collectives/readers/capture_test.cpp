@@ -99,8 +99,6 @@ TEST_CASE("ranks that are left out are not missing") {
   CHECK(model.ranks.size() == 2);
   CHECK(model.missing_ranks == std::vector<Rank>{4});
 
-  CHECK(job.load({.part = 0, .parts = 2}).ranks.size() == 3);
-  CHECK(job.load({.part = 1, .parts = 2}).ranks.front().rank == 3);
   CHECK_THROWS_WITH(job.load({.ranks = RankSet::parse("9")}), Contains("none of --ranks"));
 }
 

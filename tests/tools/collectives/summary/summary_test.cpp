@@ -39,8 +39,8 @@ TEST_CASE("a summary adds up calls by kind, size, communicator and rank") {
   CHECK(summary.ranks.at(1).complete);
   CHECK_THAT(text_of(job), Contains("Nothing was dropped."));
 
-  Summary merged = summarise(job.load({.part = 1, .parts = 2}));
-  merged.merge(summarise(job.load({.part = 0, .parts = 2})));
+  Summary merged = summarise(job.load({.ranks = RankSet::parse("2-9")}));
+  merged.merge(summarise(job.load({.ranks = RankSet::parse("0-1")})));
   CHECK(summary_text(merged, job.load()) == text_of(job));
 }
 

@@ -5,6 +5,7 @@
 
 #include "collectives/ascend/read_profile.hpp"
 #include "collectives/readers/ascend/group_views.hpp"
+#include "collectives/team/exchanges.hpp"
 #include "common/error.hpp"
 #include "common/parallel.hpp"
 #include "output/human.hpp"
@@ -77,7 +78,8 @@ class AscendSource final : public JobSource {
 
     std::vector<GroupHints> hints;
     for (const ProfileRank& rank : ranks) hints.insert(hints.end(), rank.groups.begin(), rank.groups.end());
-    const GroupViews views(hints);
+    const GroupViews views(concatenate(*selection.team, std::move(hints)));
+    outlines = concatenate(*selection.team, std::move(outlines));
     Period period;
     auto world_size = static_cast<std::uint32_t>(folders_.back().rank + 1);
     for (const RankOutline& outline : outlines) {
@@ -91,7 +93,7 @@ class AscendSource final : public JobSource {
       if (selection.has_window()) keep_only(window, placed.back().record);
     }
 
-    Job job = assemble_job(std::move(placed), world_size, unread);
+    Job job = assemble_job(std::move(placed), world_size, unread, *selection.team);
     job.format = Format::ascend_profile;
     job.timing = Timing::device;
     job.window = window;

@@ -62,7 +62,7 @@ class CaptureSource final : public JobSource {
       if (left_out) unread.push_back(rank.record.rank);
       return left_out;
     });
-    Job job = assemble_job(std::move(ranks), world_size, unread);
+    Job job = assemble_job(std::move(ranks), world_size, unread, *selection.team);
     job.window = window;
     job.attempt = attempt.number;
     for (const AttemptMembers& each : attempts_) job.attempts.push_back(each.attempt);

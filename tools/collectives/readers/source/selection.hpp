@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "collectives/model/period.hpp"
+#include "collectives/team/team.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -66,16 +67,14 @@ struct Selection {
   RankSet ranks;
   Depth depth = Depth::calls;
 
-  /// For several programs that share the reading: this one takes part number `part` of `parts`.
-  std::size_t part = 0;
-  std::size_t parts = 1;
+  const Team* team = &Team::alone();  ///< Its processes share the reading.
 
   bool has_window() const { return since || until || last; }
   /// Throws `Error` if it ends before it begins.
   Period window(const Period& job) const;
 
-  /// Whether the `index`-th of the input's `count` ranks falls to this part, which is a block of neighbours.
-  bool shares(std::size_t index, std::size_t count) const { return index * parts / count == part; }
+  /// Whether the `index`-th of the input's `count` ranks falls to this process, which reads a block of neighbours.
+  bool shares(std::size_t index, std::size_t count) const { return index * team->size() / count == team->index(); }
   /// Whether to read it.
   bool takes(Rank rank, std::size_t index, std::size_t count) const {
     return ranks.contains(rank) && shares(index, count);

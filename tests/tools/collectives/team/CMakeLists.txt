@@ -1,0 +1,1 @@
+hccl_diag_test(job_team_tests job_summary job_test_support)
