@@ -182,7 +182,7 @@ constexpr std::pair<std::string_view, Setter> setters[] = {
 ParsedSettings parse_settings(std::string bytes) {
   ParsedSettings parsed;
   for (const Member& member : members_of_object(to_strict_json(to_plain_utf8(std::move(bytes))))) {
-    if (member.type == "null") continue;
+    if (member.type == "null" && !equal_ignoring_case(member.key, "enable")) continue;
     const auto* setter = std::ranges::find_if(
         setters, [&](const auto& candidate) { return equal_ignoring_case(candidate.first, member.key); });
     const Problem problem = setter == std::end(setters) ? "is not a setting" : setter->second(member, parsed.settings);

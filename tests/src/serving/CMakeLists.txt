@@ -1,3 +1,3 @@
 find_package(fmt REQUIRED)
 
-hccl_diag_test(serving_recorder_test serving_config)
+hccl_diag_test(serving_recorder_test serving_recorder)
