@@ -38,6 +38,10 @@ HCCL_DIAG_EXPORT HcclResult hccl_diag_comm_create(const HcclDiagComm* descriptio
 /* Reports its pending tasks. The handle is never valid again. */
 HCCL_DIAG_EXPORT HcclResult hccl_diag_comm_destroy(HcclComm comm);
 
+/* This rank and the number of ranks. Like the calls of op.h, it also takes a communicator of the real HCCL; for one of
+ * those it gives HCCL_E_UNAVAIL unless a capture is being written. */
+HCCL_DIAG_EXPORT HcclResult hccl_diag_comm_rank(HcclComm comm, uint32_t* rank, uint32_t* rank_count);
+
 /* The streams that a fused compute and communication (MC2) kernel uses. */
 typedef struct HcclDiagMc2 {
   uint32_t size;

@@ -1,5 +1,8 @@
 /* Ops with a beginning and an end. Many may be open, and they may end in any order. They go to the capture alone.
  * api.h has the rules that all calls share.
+ *
+ * Where the job has loaded HCCL, `comm` may also be one of HCCL's own, and must then be alive. From such an op's
+ * beginning until it is marked or ends, what HCCL registers on `comm` describes that op, and is not counted again.
  */
 #ifndef HCCL_DIAG_OP_H
 #define HCCL_DIAG_OP_H

@@ -7,7 +7,9 @@
 
 #include "api/host/setup/settings.hpp"
 #include "backends/profapi/library.hpp"
+#include "hccl/hccl_diag_types.h"
 #include "support/descriptor.hpp"
+#include "support/loaded_library.hpp"
 
 namespace hccl_diag::api {
 namespace {
@@ -55,6 +57,15 @@ Time choose_clock_and_read() {
     return 0;
   }
   return now();
+}
+
+void prefer_clock(ClockFunction of_hccl) {
+  if (is_clock_chosen()) return;
+  // It gives 0 without libprofapi, and an error code if it cannot tell the chip.
+  const bool gives_time = of_hccl != nullptr && (of_hccl() > HCCL_E_RESERVED);
+  if (!gives_time && LoadedLibrary::find(profapi::library_name)) return;
+  ClockFunction unchosen = choose_clock_and_read;
+  chosen_clock.compare_exchange_strong(unchosen, gives_time ? of_hccl : own_clock());
 }
 
 // The thread may be preempted between two readings, so the tightest of a few tries counts.

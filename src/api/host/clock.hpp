@@ -16,6 +16,12 @@ inline constinit std::atomic<ClockFunction> chosen_clock = choose_clock_and_read
 
 inline Time now() { return chosen_clock.load(std::memory_order_acquire)(); }
 
+inline bool is_clock_chosen() { return chosen_clock.load(std::memory_order_relaxed) != choose_clock_and_read; }
+
+/// For observing, unless the clock is chosen already: takes HCCL's, which may be null, if it gives a time. Otherwise it
+/// loads no libprofapi that the job has not.
+void prefer_clock(ClockFunction of_hccl);
+
 Anchor take_anchor();
 
 }  // namespace hccl_diag::api

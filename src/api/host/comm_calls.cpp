@@ -4,6 +4,7 @@
 
 #include "api/host/clock.hpp"
 #include "api/host/library.hpp"
+#include "api/host/observe.hpp"
 
 using namespace hccl_diag;
 using namespace hccl_diag::api;
@@ -40,6 +41,16 @@ HcclResult hccl_diag_comm_create(const HcclDiagComm* description, HcclComm* comm
 
 HcclResult hccl_diag_comm_destroy(HcclComm comm) {
   return with_communicator(comm, [&](Communicator&) { return library.get().destroy(comm); });
+}
+
+HcclResult hccl_diag_comm_rank(HcclComm handle, uint32_t* rank, uint32_t* rank_count) {
+  if (rank == nullptr || rank_count == nullptr) return HCCL_E_PTR;
+  if (!CommTable::is_ours(handle)) return observe::get_rank(handle, rank, rank_count);
+  return with_communicator(handle, [&](Communicator& comm) {
+    *rank = comm.rank();
+    *rank_count = comm.rank_count();
+    return HCCL_SUCCESS;
+  });
 }
 
 HcclResult hccl_diag_report_mc2(HcclComm handle, const HcclDiagMc2* mc2) {

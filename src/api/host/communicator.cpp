@@ -21,6 +21,8 @@ void Communicator::open(const Opening& opening) {
   loss_ = opening.loss;
   dpu_tasks_ = opening.dpu_tasks;
   dpu_stream_ = opening.dpu_stream;
+  rank_ = opening.info->rank;
+  rank_count_ = opening.info->size;
   handle_ = opening.handle;
 }
 

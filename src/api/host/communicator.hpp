@@ -42,6 +42,8 @@ class Communicator {
 
   bool answers_to(HcclComm handle) const { return handle_.load(std::memory_order_acquire) == handle; }
   bool is_legacy() const { return legacy_.load(std::memory_order_relaxed); }
+  Rank rank() const { return rank_.load(std::memory_order_relaxed); }
+  std::uint32_t rank_count() const { return rank_count_.load(std::memory_order_relaxed); }
   bool is_profiled() const { return profiled_; }
 
   /// Runs `action(Call&)`, which may post up to `slots` slots, with the lane held. Returns its result, or HCCL_E_PTR
@@ -69,6 +71,8 @@ class Communicator {
   std::atomic<LossCounters*> loss_ = nullptr;
   std::atomic<std::uint32_t>* dpu_tasks_ = nullptr;
   std::uint32_t dpu_stream_ = 0;
+  std::atomic<Rank> rank_ = 0;
+  std::atomic<std::uint32_t> rank_count_ = 0;
 
   static const actors::SwitchWord all_off;
 };

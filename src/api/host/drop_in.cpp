@@ -1,5 +1,5 @@
 // The host functions of hccl_diag.h and hcomm_diag.h. HCCL fails a collective on any result but 0, so the checks, their
-// order and their codes are libhcomm's.
+// order and their codes are libhcomm's. A communicator that is not ours is left to the real HCCL, if one is loaded.
 #include <cstddef>
 #include <cstring>
 
@@ -8,6 +8,9 @@
 #include "api/host/clock.hpp"
 #include "api/host/comm_table.hpp"
 #include "api/host/names.hpp"
+#include "api/host/observe.hpp"
+#include "api/host/op_info.hpp"
+#include "api/host/real_hccl.hpp"
 #include "hccl/hcomm_diag.h"
 
 static_assert(sizeof(HcclResult) == 4);
@@ -34,27 +37,12 @@ HcclResult result_for_unknown(std::string_view name) {
   return name == "hccl_world_group" ? HCCL_E_PTR : HCCL_E_NOT_FOUND;
 }
 
-Op op_of(const HcclDfxOpInfo& info) {
-  const auto data_type = saturated<DataType>(info.dataType);
-  return {.begin = info.beginTime,
-          .count = info.dataCount,
-          .bytes = info.dataCount * size_of(data_type),
-          .root = info.root,
-          .algorithm = intern_algorithm(info.algTag, sizeof info.algTag),
-          .kind = kind_of_command(info.opType),
-          .mode = static_cast<OpMode>(info.opMode & 0xff),
-          .engine = saturated<Engine>(static_cast<std::uint32_t>(info.engine)),
-          .data_type = data_type,
-          .reduce = saturated<ReduceOp>(info.reduceOp),
-          .launch_only = true};
-}
-
-HcclResult register_op(const char* comm_name, HcclDfxOpInfo* info) {
-  if (comm_name == nullptr) return HCCL_E_PTR;
+HcclResult register_op(char* comm_name, HcclDfxOpInfo* info) {
+  if (comm_name == nullptr) return observe::register_op(comm_name, info).value_or(HCCL_E_PTR);
   const std::string_view name(comm_name, strnlen(comm_name, max_comm_name + 1));
   HcclComm handle = comm_table.find_by_name(name);
   CommTable::Entry* const entry = comm_table.find(handle);
-  if (entry == nullptr) return result_for_unknown(name);
+  if (entry == nullptr) return observe::register_op(comm_name, info).value_or(result_for_unknown(name));
   if (info == nullptr) return HCCL_E_PTR;
   if (entry->comm.is_legacy()) return result_for_legacy();
 
@@ -100,10 +88,12 @@ HcclResult HcclDfxRegOpInfoByCommId(char* commId, void* hcclDfxOpInfo) {
 }
 
 HcclResult HcclProfilingReportOp(HcclComm handle, uint64_t beginTime) {
+  if (!CommTable::is_ours(handle)) return observe::report_op(handle, beginTime);
   return with_communicator(handle, [&](Communicator& comm) { return report_registered_op(comm, handle, beginTime); });
 }
 
 HcclResult HcclReportAicpuKernel(HcclComm handle, uint64_t beginTime, char* kernelName) {
+  if (!CommTable::is_ours(handle)) return observe::report_aicpu_kernel(handle, beginTime, kernelName);
   return with_communicator(handle, [&](Communicator& comm) {
     if (kernelName == nullptr) return HCCL_E_PTR;
     if (comm.is_legacy()) return HCCL_SUCCESS;
@@ -112,13 +102,24 @@ HcclResult HcclReportAicpuKernel(HcclComm handle, uint64_t beginTime, char* kern
 }
 
 HcclResult HcclReportAivKernel(HcclComm handle, uint64_t beginTime) {
+  if (!CommTable::is_ours(handle)) return observe::report_aiv_kernel(handle, beginTime);
   return with_communicator(handle, [&](Communicator& comm) {
     return comm.is_legacy() ? HCCL_E_NOT_SUPPORT : report_kernel(comm, handle, beginTime, TaskType::aiv, nullptr);
   });
 }
 
-uint64_t HcommGetProfilingSysCycleTime() { return now(); }
+uint64_t HcommGetProfilingSysCycleTime() {
+  // Looking for HCCL is too slow for every call of a job that has none.
+  const RealHccl* const real = is_clock_chosen() ? found_hccl.load(std::memory_order_acquire) : &real_hccl();
+  return real != nullptr && real->clock != nullptr ? real->clock() : now();
+}
 
-HcclResult HcommRegOpInfo(const char*, void*, size_t) { return HCCL_SUCCESS; }
+HcclResult HcommRegOpInfo(const char* commId, void* opInfo, size_t size) {
+  auto* const real = real_hccl().register_op_info;
+  return real == nullptr ? HCCL_SUCCESS : real(commId, opInfo, size);
+}
 
-HcclResult HcommRegOpTaskException(const char*, HcommGetOpInfoCallback) { return HCCL_SUCCESS; }
+HcclResult HcommRegOpTaskException(const char* commId, HcommGetOpInfoCallback callback) {
+  auto* const real = real_hccl().register_task_exception;
+  return real == nullptr ? HCCL_SUCCESS : real(commId, callback);
+}

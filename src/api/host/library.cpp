@@ -7,6 +7,7 @@
 #include "api/host/ascend_runtime.hpp"
 #include "api/host/boundary.hpp"
 #include "api/host/clock.hpp"
+#include "api/host/observed_comms.hpp"
 
 namespace hccl_diag::api {
 namespace {
@@ -37,6 +38,7 @@ void on_fork_in_child() {
   this_thread.id = 0;
   comm_table.abandon_all();
   library.forget();
+  observed_comms.forget();
 }
 
 void watch_for_fork() {
@@ -62,6 +64,9 @@ HcclResult Library::create(NewComm comm, HcclComm& handle) {
   watch_for_exit();
 
   if (info.global_rank == no_rank) info.global_rank = recorder_.process().rank;
+  if (info.global_rank == no_rank && info.observed) {
+    info.global_rank = first_observed_ranks_.try_emplace(info.device, info.rank).first->second;
+  }
   if (info.global_rank == no_rank) info.global_rank = info.rank;
   info.id = ++last_id_;
   info.created = now();
@@ -82,7 +87,7 @@ HcclResult Library::create(NewComm comm, HcclComm& handle) {
   if (recorder_.ring() != nullptr) opening.ring = recorder_.ring()->add(*opening.info);
   opening.handle = handle = CommTable::next_handle(*entry);
   entry->comm.open(opening);
-  comm_table.link(*entry, handle, *opening.info);
+  if (!opening.info->observed) comm_table.link(*entry, handle, *opening.info);
   this_thread.device = opening.info->device;
 
   // Readers find a crash ring through its process's first segment, so that must exist before the first op.

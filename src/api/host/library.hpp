@@ -33,6 +33,8 @@ class Library {
   CommId last_id_ = no_comm;
   std::deque<CommTable::Entry*> retired_;  ///< Those whose lanes are still being emptied come last.
   std::map<std::uint32_t, std::atomic<std::uint32_t>> dpu_tasks_by_stream_;
+  /// By device. With no launcher to ask, a device's first communicator is taken to span the job.
+  std::map<std::uint32_t, Rank> first_observed_ranks_;
 };
 
 /// Empty until the process creates a communicator.

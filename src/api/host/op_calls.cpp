@@ -1,6 +1,7 @@
 // The functions of <hccl_diag/op.h>.
 #include "api/host/clock.hpp"
 #include "api/host/comm_table.hpp"
+#include "api/host/observe.hpp"
 
 using namespace hccl_diag;
 using namespace hccl_diag::api;
@@ -38,6 +39,7 @@ HcclResult with_op(Communicator& comm, HcclComm handle, OpId op, auto&& action) 
 HcclResult hccl_diag_op_begin(HcclComm handle, const HcclDiagOp* given, HcclDiagToken* token) {
   if (token == nullptr) return HCCL_E_PTR;
   *token = 0;
+  if (!CommTable::is_ours(handle)) return observe::begin_op(handle, given, token);
   return with_communicator(handle, [&](Communicator& comm) {
     if (const HcclResult wrong = check_struct(given)) return wrong;
     if (given->kind == 0 || given->kind > UINT8_MAX) return HCCL_E_PARA;
@@ -49,6 +51,7 @@ HcclResult hccl_diag_op_begin(HcclComm handle, const HcclDiagOp* given, HcclDiag
 }
 
 HcclResult hccl_diag_op_mark(HcclComm handle, HcclDiagToken token, uint32_t mark) {
+  if (!CommTable::is_ours(handle)) return observe::mark_op(handle, token, mark);
   return with_communicator(handle, [&](Communicator& comm) {
     if (mark < HCCL_DIAG_LAUNCHED || mark > HCCL_DIAG_RESUMED) return HCCL_E_PARA;
     OpMark marked{.op = {token}, .time = now(), .mark = static_cast<Mark>(mark)};
@@ -61,6 +64,7 @@ HcclResult hccl_diag_op_mark(HcclComm handle, HcclDiagToken token, uint32_t mark
 }
 
 HcclResult hccl_diag_op_end(HcclComm handle, HcclDiagToken token, const HcclDiagOpEnd* given) {
+  if (!CommTable::is_ours(handle)) return observe::end_op(handle, token, given);
   static constexpr HcclDiagOpEnd as_described = HCCL_DIAG_OP_END_INIT;
   if (given == nullptr) given = &as_described;
   return with_communicator(handle, [&](Communicator& comm) {
@@ -81,6 +85,7 @@ HcclResult hccl_diag_op_end(HcclComm handle, HcclDiagToken token, const HcclDiag
 }
 
 HcclResult hccl_diag_step(HcclComm handle, uint64_t number) {
+  if (!CommTable::is_ours(handle)) return observe::step(handle, number);
   return with_communicator(handle, [&](Communicator& comm) {
     const Step step{number, now()};
     return comm.call(handle, 1, [&](Communicator::Call& call) {

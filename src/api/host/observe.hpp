@@ -1,0 +1,28 @@
+// Observe mode: the entry points for a name or handle that is not one of ours. The calls of hccl_diag.h go to the real
+// HCCL unchanged, and its result is returned. What succeeded is also written to the capture, and never to libprofapi.
+#pragma once
+
+#include <optional>
+
+#include "events/op.hpp"
+#include "hccl_diag/api.h"
+
+namespace hccl_diag::api::observe {
+
+/// Empty if no HCCL with that function is loaded.
+std::optional<HcclResult> register_op(char* comm_name, HcclDfxOpInfo* info);
+
+/// These fail as for an unknown handle if no HCCL with that function is loaded.
+HcclResult report_op(HcclComm comm, Time begin);
+HcclResult report_aicpu_kernel(HcclComm comm, Time begin, char* name);
+HcclResult report_aiv_kernel(HcclComm comm, Time begin);
+
+/// The calls of op.h, for a library that wraps HCCL's public calls. From an op's beginning until it is marked as
+/// launched or ends, whatever HCCL registers on that communicator describes that op and is no further one.
+HcclResult begin_op(HcclComm comm, const HcclDiagOp* op, HcclDiagToken* token);
+HcclResult mark_op(HcclComm comm, HcclDiagToken token, std::uint32_t mark);
+HcclResult end_op(HcclComm comm, HcclDiagToken token, const HcclDiagOpEnd* end);
+HcclResult step(HcclComm comm, std::uint64_t number);
+HcclResult get_rank(HcclComm comm, std::uint32_t* rank, std::uint32_t* rank_count);
+
+}  // namespace hccl_diag::api::observe
