@@ -6,6 +6,8 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "collectives/cluster/job_profiles.hpp"
+#include "collectives/export/msprof.hpp"
+#include "collectives/export/tables.hpp"
 #include "output/output_file.hpp"
 
 namespace hccl_diag::cli {
@@ -31,7 +33,16 @@ void export_ascend_pt(collectives::Job&& job, const std::filesystem::path& outpu
   cluster::export_profiles(cluster::profiles_of(std::move(job), print_warning), output, print_warning);
 }
 
+void export_for_msprof(collectives::Job&& job, const std::filesystem::path& output) {
+  StandardOutput().write(collectives::export_msprof(job, output, print_warning));
+}
+
 constexpr std::array export_formats{
+    ExportFormat{"msprof", "a PROF_* directory per rank, for msprof", collectives::Depth::tasks, export_for_msprof},
+    ExportFormat{"sqlite", "one database of ops, tasks, members and ranks", collectives::Depth::tasks,
+                 [](collectives::Job&& job, const std::filesystem::path& output) { export_sqlite(job, output); }},
+    ExportFormat{"csv", "the same tables as files in a directory", collectives::Depth::tasks,
+                 [](collectives::Job&& job, const std::filesystem::path& output) { export_csv(job, output); }},
     ExportFormat{"ascend-pt", "a folder per rank, for msprof-analyze", collectives::Depth::tasks, export_ascend_pt},
     ExportFormat{"profile", "an HPCToolkit PROFILE of the calls by source line", collectives::Depth::calls, nullptr,
                  export_profile},

@@ -1,0 +1,58 @@
+// How a task must be described for msprof to count it, and the two records of a task that HCCL itself never writes.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "backends/profapi/wire/envelopes.hpp"
+#include "events/task.hpp"
+
+namespace hccl_diag::collectives {
+
+/// What the runtime and the hardware call a kind of task.
+struct RuntimeTaskType {
+  std::uint32_t code;
+  std::string_view name;
+  std::uint16_t queue_entry;
+};
+
+struct MsprofTaskKind {
+  std::string_view name;
+  RuntimeTaskType runtime;
+  std::uint32_t transport;
+  std::uint32_t rdma_type;
+  std::uint32_t link;
+};
+
+/// msprof knows a transfer by the name Memcpy or Reduce_Inline with the SDMA transport, or as an RDMA payload, and a
+/// wait by the name Notify_Wait. Unified Bus and DPU tasks take those names, or they would count for nothing.
+MsprofTaskKind msprof_kind_of(const Task& task);
+
+/// The runtime's record of a task's launch.
+struct TaskTrackPayload {
+  static constexpr std::uint16_t level = 5000;
+  static constexpr std::uint32_t type = 802;
+
+  std::uint16_t device = 0;
+  std::uint16_t stream = 0;
+  std::uint16_t task = 0;
+  std::uint16_t batch = 0;
+  std::uint64_t task_type = 0;
+  profapi::StringId kernel_name = 0;
+};
+static_assert(sizeof(profapi::Compact<TaskTrackPayload>) == 64);
+
+/// The hardware's record of a task's start or end.
+struct SchedulerRecord {
+  static constexpr int queue_entry_shift = 10;
+
+  std::uint16_t header = 0;  ///< The queue entry type in the top six bits, and 1 for an end.
+  std::uint16_t magic = 0x6BD3;
+  std::uint16_t stream = 0;
+  std::uint16_t task = 0;
+  std::uint64_t ticks = 0;
+  std::uint8_t unused[48] = {};
+};
+static_assert(sizeof(SchedulerRecord) == 64);
+
+}  // namespace hccl_diag::collectives
