@@ -2,6 +2,7 @@ include(Tests)
 
 add_subdirectory(support)
 add_subdirectory(replay)
+add_subdirectory(ascend_stack)
 if(HCCL_DIAG_BUILD_TOOLS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
   add_subdirectory(src/sqlite)

@@ -3,6 +3,7 @@ find_package(CLI11 REQUIRED)
 hccl_diag_program(hccl-diag
   CLI11::CLI11
   collectives_cluster
+  collectives_export
   metrics_symbols
   metrics_views
   job_call_sites
@@ -23,7 +24,7 @@ target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_P
 target_compile_options(hccl-diag PRIVATE -O1)
 add_dependencies(hccl-diag pipeline_python)
 # `record` preloads these.
-add_dependencies(hccl-diag hccl_diag)
+add_dependencies(hccl-diag hccl_diag hccl_diag_hccl)
 if(HCCL_DIAG_BUILD_MPI)
   add_dependencies(hccl-diag hccl_diag_mpi)
   add_subdirectory(mpi)

@@ -20,6 +20,10 @@ Action declare_record_options(CLI::App& app) {
   app.add_flag_function(
       "--mpi,!--no-mpi", [options](std::int64_t votes) { options->mpi = votes > 0; },
       "Record MPI calls, or do not (default: if COMMAND is an MPI launcher, or was started by one)");
+  app.add_flag("--completion{1}", options->completion,
+               "Follow each HCCL op with a runtime event, to see it end on the card; --completion=N follows one in N")
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+      ->check(CLI::Range(std::uint32_t{1}, UINT32_MAX));
   return [options] { return record::end_like(record::record_job(*options)); };
 }
 

@@ -93,6 +93,8 @@ void explain_empty_capture(const Options& options, bool with_mpi, Ending ending)
 Ending record_job(const Options& options) {
   JobEnvironment environment = JobEnvironment::inherited();
   const bool is_rank = started_by_mpi_launcher(environment);
+  // Both wrap HcclCommDestroy, and the first passes it to the second.
+  environment.preload(installed_library("libhccl_diag_hccl.so"));
   environment.preload(installed_library("libhccl_diag.so"));
   const bool wants_mpi = options.mpi.value_or(is_rank || runs_mpi_launcher(options.command));
   const std::optional<fs::path> adapter = wants_mpi ? usable_mpi_adapter(options.mpi.has_value()) : std::nullopt;
@@ -100,6 +102,7 @@ Ending record_job(const Options& options) {
 
   const fs::path directory = prepared_directory(options.output);
   environment.set("HCCL_DIAG_OUTPUT", directory);
+  if (options.completion != 0) environment.set("HCCL_DIAG_COMPLETION", std::to_string(options.completion));
   environment.set("HCCL_DIAG_RECORDING", unique_recording_id());
   const std::set<std::string> earlier = recorded_processes(directory);
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <string>
@@ -12,7 +13,8 @@ namespace hccl_diag::record {
 struct Options {
   std::filesystem::path output;
   std::vector<std::string> command;
-  std::optional<bool> mpi;  ///< Whether to load the MPI adapter. By default, for MPI launchers and their ranks.
+  std::optional<bool> mpi;       ///< Whether to load the MPI adapter. By default, for MPI launchers and their ranks.
+  std::uint32_t completion = 0;  ///< A runtime event follows one in this many HCCL ops. 0 leaves it to the environment.
 };
 
 /// Runs the command with our libraries preloaded, and then completes its capture.

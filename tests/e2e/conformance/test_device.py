@@ -12,8 +12,8 @@ def thread(stream=5):
 
 
 def kernel(*tasks):
-    return [register(stream=5), step("kernel_start", comm="a", stream=5), *tasks, step("kernel_end", comm="a", stream=5),
-            step("device_op", comm="a")]
+    return [register(stream=5), step("kernel_start", comm="a", stream=5), *tasks,
+            step("kernel_end", comm="a", stream=5), step("device_op", comm="a")]
 
 
 def tasks_in(output, at=None):
