@@ -31,7 +31,10 @@ void CommTracker::on(const OpBegun& call, Batch& out) {
   stamp_.registered = RegisteredOp::of(op);
 }
 
-void CommTracker::on(const TaskAdded& call, Batch& out) { add_task(call.task(stamp_.op), out); }
+[[gnu::always_inline]] inline void CommTracker::on(const TaskAdded& call, Batch& out) {
+  if (stamp_.switches.capture >= CaptureLevel::tasks) out.events.emplace_back(call.task(stamp_.op));
+  if (profiled_) make_pending(call.end, out) = call.task(stamp_.op);
+}
 
 void CommTracker::on(const CcuDetail& detail, Batch& out) {
   capture(CaptureLevel::tasks, detail, out);
@@ -46,15 +49,16 @@ void CommTracker::on(const KernelLaunched& call, Batch& out) {
         {.kernel = call.name, .is_kernel = true}, out);
   }
   if (!call.has_ids) return;
-  add_task({.op = stamp_.op,
-            .begin = call.begin,
-            .end = call.end,
-            .stream = call.stream,
-            .id = call.task,
-            .name = call.name,
-            .type = call.type,
-            .main_stream = !on_aicpu},
-           out);
+  const Task task{.op = stamp_.op,
+                  .begin = call.begin,
+                  .end = call.end,
+                  .stream = call.stream,
+                  .id = call.task,
+                  .name = call.name,
+                  .type = call.type,
+                  .main_stream = !on_aicpu};
+  capture(CaptureLevel::tasks, task, out);
+  if (profiled_) make_pending(call.end, out) = task;
   if (on_aicpu) kernel_task_ = call.task;
 }
 
@@ -93,11 +97,9 @@ void CommTracker::capture(CaptureLevel level, const Happening& event, Batch& out
   if (stamp_.switches.capture >= level) out.events.emplace_back(std::in_place_type<Happening>, event);
 }
 
-[[gnu::always_inline]] inline void CommTracker::add_task(const Task& task, Batch& out) {
-  capture(CaptureLevel::tasks, task, out);
-  if (!profiled_) return;
-  if (pending_.is_full()) drain(stamp_.thread, task.end, Caching::by_own_op, out);
-  pending_.add(task, stamp_.registered, kernel_task_);
+[[gnu::always_inline]] inline Task& CommTracker::make_pending(Time now, Batch& out) {
+  if (pending_.is_full()) drain(stamp_.thread, now, Caching::by_own_op, out);
+  return pending_.add(stamp_.registered, kernel_task_);
 }
 
 // Tasks left over from before details were switched on belong to ops that msprof never saw.

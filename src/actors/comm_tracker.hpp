@@ -29,7 +29,7 @@ class CommTracker {
 
   template <class Happening>
   void capture(CaptureLevel level, const Happening& event, Batch& out) const;
-  void add_task(const Task& task, Batch& out);
+  Task& make_pending(Time now, Batch& out);
   void reset_if_details_began();
   void drain(ThreadId thread, Time now, PendingTasks::Caching caching, Batch& out);
   void report_op(const PartReported& op, Batch& out) const;

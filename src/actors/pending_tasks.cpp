@@ -8,6 +8,7 @@ void PendingTasks::add(const CcuDetail& detail) {
   if (tasks_.empty() || detail.kind == CcuKind::other) return;
   ccu_details_.push_back(detail);
   ++tasks_.back().ccu_count;
+  ++count_;
 }
 
 void PendingTasks::drain(const Drain& how, std::vector<ProfilerRecord>& out) {
@@ -40,6 +41,7 @@ void PendingTasks::drain(const Drain& how, std::vector<ProfilerRecord>& out) {
 void PendingTasks::discard() {
   // One huge op should not keep its memory for the rest of the job.
   constexpr std::size_t kept_capacity = 256;
+  count_ = 0;
   tasks_.clear();
   ccu_details_.clear();
   if (tasks_.capacity() > kept_capacity) tasks_.shrink_to_fit();

@@ -24,14 +24,16 @@ class PendingTasks {
     Caching caching;
   };
 
-  void add(const Task& task, const RegisteredOp& op, std::uint32_t kernel_task) {
-    tasks_.emplace_back(task, op, kernel_task);
+  /// Returns the new task, for the caller to fill in.
+  Task& add(const RegisteredOp& op, std::uint32_t kernel_task) {
+    ++count_;
+    return tasks_.emplace_back(op, kernel_task).info.task;
   }
 
   /// Attaches it to the task added last.
   void add(const CcuDetail& detail);
 
-  bool is_full() const { return tasks_.size() + ccu_details_.size() >= limit; }
+  bool is_full() const { return count_ >= limit; }
 
   /// Moves the position to the end, appending all the tasks' spans and then all their details.
   void drain(const Drain& how, std::vector<ProfilerRecord>& out);
@@ -41,8 +43,8 @@ class PendingTasks {
 
  private:
   struct Pending {
-    Pending(const Task& task, const RegisteredOp& op, std::uint32_t kernel_task)
-        : info{task, kernel_task, op.kind, op.data_type}, has_op(op.id), in_graph(op.is_part_of_graph()) {}
+    Pending(const RegisteredOp& op, std::uint32_t kernel_task)
+        : info{{}, kernel_task, op.kind, op.data_type}, has_op(op.id), in_graph(op.is_part_of_graph()) {}
 
     TaskInfo info;
     std::uint32_t ccu_count = 0;
@@ -52,6 +54,7 @@ class PendingTasks {
 
   std::vector<Pending> tasks_;
   std::vector<CcuDetail> ccu_details_;
+  std::size_t count_ = 0;  ///< Of both.
 };
 
 }  // namespace hccl_diag::actors

@@ -51,6 +51,7 @@ void StandardOps::issue() {
   unsigned results = HcclDfxRegOpInfoByCommId(name_.data(), &info_);
   const std::uint64_t begin = info_.beginTime;
   std::uint32_t id = next_task_;
+#pragma GCC unroll 16
   for (HcclDiagTask& task : tasks_) {
     task.begin = begin;
     task.id = ++id;

@@ -81,7 +81,7 @@ bool Lane::await_flag() {
   return taken;
 }
 
-void Lane::wake_collector_for_messages() {
+[[gnu::noinline]] void Lane::wake_collector_for_messages() noexcept {
   if (written_ != taken_ && station_->parked.exchange(false)) station_->doorbell.ring();
 }
 

@@ -8,6 +8,7 @@
 
 #include "actors/runtime/queue.hpp"
 #include "actors/runtime/slot.hpp"
+#include "support/expect.hpp"
 
 namespace hccl_diag::runtime {
 
@@ -46,9 +47,7 @@ class Lane {
     bool has_room() const { return access_ == Access::with_room; }
 
     /// The collector sees nothing of it until the hold ends.
-    [[gnu::always_inline]] void push_back(const Slot& slot) {
-      lane_.pushed_ += lane_.queue_->slots.try_enqueue(lane_.queue_->token, slot) ? 1 : 0;
-    }
+    void push_back(const Slot& slot) { lane_.push(slot); }
 
    private:
     friend Lane;
@@ -72,6 +71,21 @@ class Lane {
       return {*this, Hold::Access::with_room};
     }
     return {*this, hold_slowly(slots, taken)};
+  }
+
+  /// The shortest way to send one slot: it posts `fill(Slot&)` if the lane is free and has room, and `is_ready()`,
+  /// asked with the flag held, agrees. Otherwise it has done nothing, and the caller goes through `hold`.
+  bool try_post(auto&& is_ready, auto&& fill) {
+    if (!HCCL_DIAG_LIKELY(!flag_.exchange(true))) return false;
+    if (!HCCL_DIAG_LIKELY(pushed_ < room_until_ && is_ready())) {
+      flag_.store(false, std::memory_order_release);
+      return false;
+    }
+    Slot slot;
+    fill(slot);
+    push(slot);
+    release();
+    return true;
   }
 
   /// Room for `closing_slots` even in a full lane, at once. Only `close` may follow.
@@ -108,7 +122,11 @@ class Lane {
     moodycamel::ProducerToken token;
   };
 
-  [[gnu::always_inline]] void release() {
+  void push(const Slot& slot) {
+    if (queue_->slots.try_enqueue(queue_->token, slot)) ++pushed_;
+  }
+
+  void release() {
     const std::atomic<bool>* const parked = collector_parked_;
     written_.store(pushed_, std::memory_order_release);
     flag_.store(false, std::memory_order_release);
@@ -119,7 +137,7 @@ class Lane {
 
   Hold::Access hold_slowly(std::size_t slots, bool taken);
   bool await_flag();
-  void wake_collector_for_messages();
+  void wake_collector_for_messages() noexcept;
 
   // For the collector.
   std::size_t backlog() const { return written_.load(std::memory_order_acquire) - taken_; }

@@ -42,6 +42,13 @@ class MessageSet {
     }
   }
 
+  /// Makes `slot` hold a message without payload, for the caller to fill in where it lies.
+  template <class Message>
+  static Message& emplace(Slot& slot) {
+    slot.tag = tag_of<Message>();
+    return *new (slot.body) Message;
+  }
+
   /// Calls `handler(message, payload)` for each whole message in `slots`. The payload lasts for that call.
   static void for_each(std::span<const Slot> slots, auto&& handler) {
     std::string payload;

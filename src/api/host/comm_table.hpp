@@ -29,10 +29,15 @@ class CommTable {
 
   static bool is_ours(HcclComm handle) { return reinterpret_cast<std::uintptr_t>(handle) >> 48 == handle_tag; }
 
+  /// The only entry that could answer to the handle, or null.
+  Entry* entry_for(HcclComm handle) const {
+    return entries_[reinterpret_cast<std::uintptr_t>(handle) % capacity].load(std::memory_order_acquire);
+  }
+
   /// Null unless the handle is live.
   Entry* find(HcclComm handle) const {
-    Entry* entry = entries_[reinterpret_cast<std::uintptr_t>(handle) % capacity].load(std::memory_order_acquire);
-    return entry != nullptr && handle != nullptr && entry->comm.answers_to(handle) ? entry : nullptr;
+    Entry* entry = entry_for(handle);
+    return entry != nullptr && entry->comm.answers_to(handle) ? entry : nullptr;
   }
 
   /// Null if there is none. Of several, the one on the thread's device, else the newest.

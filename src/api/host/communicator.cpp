@@ -12,6 +12,7 @@ void Communicator::open(const Opening& opening) {
   const runtime::Lane::Hold hold = lane_.hold(0);
   switches_ = opening.pipeline == nullptr ? &all_off : &opening.pipeline->switches();
   posted_ = {};
+  task_thread_ = nullptr;
   latest_op_ = {};
   registered_ = {};
   profiled_ = opening.info->profiled;
@@ -28,7 +29,7 @@ void Communicator::open(const Opening& opening) {
 
 capture::CommRing Communicator::close() {
   const Time time = now();
-  handle_ = nullptr;
+  handle_ = this;
   capture::CommRing ring;
   if (runtime::Lane::Hold hold = lane_.hold_to_close()) {
     if (profiled_ && hold.has_room()) Call(*this, hold, this_thread_id()).post(actors::Destroyed{time});
@@ -49,6 +50,8 @@ void Communicator::abandon() {
 
 void Communicator::post_stamp(runtime::Lane::Hold& hold, ThreadId thread, Switches switches, OpId op) {
   posted_ = {switches, op, registered_, thread};
+  const bool tasks_are_wanted = profiled_ || switches.capture >= CaptureLevel::tasks;
+  task_thread_ = tasks_are_wanted && op == latest_op_ ? __builtin_thread_pointer() : nullptr;
   actors::Calls::post(hold, posted_);
 }
 

@@ -6,6 +6,7 @@
 
 #include "actors/calls.hpp"
 #include "actors/pipeline.hpp"
+#include "api/host/names.hpp"
 #include "api/host/op_numbering.hpp"
 #include "api/host/this_thread.hpp"
 #include "backends/capture/writer/crash_ring.hpp"
@@ -40,15 +41,27 @@ class Communicator {
   void abandon();
   bool is_abandoned() const { return abandoned_; }
 
-  bool answers_to(HcclComm handle) const { return handle_.load(std::memory_order_acquire) == handle; }
+  bool answers_to(HcclComm handle) const { return HCCL_DIAG_LIKELY(handle_.load(std::memory_order_acquire) == handle); }
   bool is_legacy() const { return legacy_.load(std::memory_order_relaxed); }
   Rank rank() const { return rank_.load(std::memory_order_relaxed); }
   std::uint32_t rank_count() const { return rank_count_.load(std::memory_order_relaxed); }
   bool is_profiled() const { return profiled_; }
+  RecentNames& recent_names() { return recent_names_; }
 
   /// Runs `action(Call&)`, which may post up to `slots` slots, with the lane held. Returns its result, or HCCL_E_PTR
   /// if the communicator was destroyed meanwhile. A lane that cannot be had is our loss, and never the job's failure.
   [[gnu::always_inline]] HcclResult call(HcclComm handle, std::size_t slots, auto&& action);
+
+  /// Posts a task of the latest op, which `fill(TaskAdded&)` writes, if the tracker has the right stamp already and
+  /// nothing is in the way. Returns false if the task must go through `call`.
+  bool try_add_task(HcclComm handle, auto&& fill) {
+    return lane_.try_post(
+        [&] {
+          return HCCL_DIAG_LIKELY(task_thread_ == __builtin_thread_pointer()) && answers_to(handle) &&
+                 HCCL_DIAG_LIKELY(posted_.switches == switches_->read());
+        },
+        [&](runtime::Slot& slot) { fill(actors::Calls::emplace<actors::TaskAdded>(slot)); });
+  }
 
   /// Numbers the op, notes it in the crash ring and posts it.
   [[gnu::always_inline]] HcclResult begin(HcclComm handle, Op& op, bool registered);
@@ -58,9 +71,12 @@ class Communicator {
   void count_drop(bool lane_is_held);
 
   runtime::Lane lane_;
-  std::atomic<HcclComm> handle_ = nullptr;
+  std::atomic<HcclComm> handle_ = this;  ///< While it is closed, an address that no caller has.
   const actors::SwitchWord* switches_ = &all_off;
   actors::Stamp posted_;  ///< What the tracker has. A thread of 0 makes the next call post it afresh.
+  /// The thread whose next task may go without a new stamp, or null. Its pointer is cheaper to get than its id. A new
+  /// thread can inherit the pointer of one that has ended, which could mislabel only the records of an overflow drain.
+  const void* task_thread_ = nullptr;
   OpId latest_op_;
   actors::RegisteredOp registered_;
   bool profiled_ = false;
@@ -68,6 +84,7 @@ class Communicator {
   std::atomic<bool> legacy_ = false;
   capture::CommRing ring_;
   OpNumbering numbering_;
+  RecentNames recent_names_;
   std::atomic<LossCounters*> loss_ = nullptr;
   std::atomic<std::uint32_t>* dpu_tasks_ = nullptr;
   std::uint32_t dpu_stream_ = 0;
@@ -144,6 +161,7 @@ inline HcclResult Communicator::begin(HcclComm handle, Op& op, bool registered) 
           posted_.op = op.id;
         } else {
           posted_.thread = 0;
+          task_thread_ = nullptr;
         }
         latest_op_ = op.id;
         if (registered) registered_ = actors::RegisteredOp::of(op);

@@ -48,7 +48,7 @@ HcclResult register_op(char* comm_name, HcclDfxOpInfo* info) {
 
   info->beginTime = now();
   if (info->reduceOp > HCCL_DIAG_MIN && info->reduceOp != HCCL_DIAG_NO_REDUCE) return HCCL_E_INTERNAL;
-  Op op = op_of(*info);
+  Op op = op_of(*info, entry->comm.recent_names());
   return entry->comm.begin(handle, op, true);
 }
 
@@ -65,7 +65,7 @@ HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskTy
   const std::optional<LastTask> last = last_task();
   const actors::KernelLaunched kernel{.begin = begin,
                                       .end = now(),
-                                      .name = intern_name(name),
+                                      .name = comm.recent_names().kernel(name),
                                       .stream = last ? last->stream : 0,
                                       .task = last ? last->task : 0,
                                       .type = type,

@@ -17,9 +17,21 @@ inline NameId intern_name(const char* name) {
   return name == nullptr ? NameId::none : names().intern({name, strnlen(name, NameTable::max_length)});
 }
 
-/// In graph mode every op may have a tag of its own. Those must not crowd out the names of kernels.
-inline NameId intern_algorithm(const char* tag, std::size_t longest) {
-  return names().intern({tag, strnlen(tag, longest)}, NameTable::capacity / 2);
-}
+/// The names that one communicator gives with every op. Any thread may use it.
+class RecentNames {
+ public:
+  NameId kernel(const char* name) {
+    return name == nullptr ? NameId::none : kernel_.intern(names(), name, NameTable::max_length);
+  }
+
+  /// In graph mode every op may have a tag of its own. Those must not crowd out the names of kernels.
+  NameId algorithm(const char* tag, std::size_t longest) {
+    return algorithm_.intern(names(), tag, longest, NameTable::capacity / 2);
+  }
+
+ private:
+  NameTable::Recent kernel_;
+  NameTable::Recent algorithm_;
+};
 
 }  // namespace hccl_diag::api

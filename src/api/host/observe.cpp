@@ -25,7 +25,7 @@ HcclResult after_forwarding(HcclResult result, const RealHccl& real, Name comm, 
 }
 
 HcclResult record_registration(ObservedComm& observed, Communicator& twin, const HcclDfxOpInfo& info) {
-  Op op = op_of(info);
+  Op op = op_of(info, twin.recent_names());
   const OpId launching{observed.launching.load(relaxed)};
   if (!launching) {
     op.begin = now();
@@ -48,7 +48,7 @@ HcclResult record_kernel(const ObservedComm& observed, Communicator& twin, Time 
   // `begin` is by HCCL's clock, which is not ours if it gave no time when ours was chosen.
   const actors::KernelLaunched kernel{.begin = observed.discovered <= begin && begin <= end ? begin : end,
                                       .end = end,
-                                      .name = intern_name(name),
+                                      .name = twin.recent_names().kernel(name),
                                       .stream = last.stream,
                                       .task = last.task,
                                       .type = type,

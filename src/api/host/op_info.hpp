@@ -7,13 +7,13 @@
 namespace hccl_diag::api {
 
 /// The op that a Register describes.
-inline Op op_of(const HcclDfxOpInfo& info) {
+inline Op op_of(const HcclDfxOpInfo& info, RecentNames& names) {
   const auto data_type = saturated<DataType>(info.dataType);
   return {.begin = info.beginTime,
           .count = info.dataCount,
           .bytes = info.dataCount * size_of(data_type),
           .root = info.root,
-          .algorithm = intern_algorithm(info.algTag, sizeof info.algTag),
+          .algorithm = names.algorithm(info.algTag, sizeof info.algTag),
           .kind = kind_of_command(info.opType),
           .mode = static_cast<OpMode>(info.opMode & 0xff),
           .engine = saturated<Engine>(static_cast<std::uint32_t>(info.engine)),

@@ -1,5 +1,7 @@
 // The functions of <hccl_diag/task.h>.
 #include <algorithm>
+#include <cstddef>
+#include <cstring>
 
 #include "api/host/clock.hpp"
 #include "api/host/comm_table.hpp"
@@ -41,27 +43,27 @@ CcuDetail ccu_detail_of(const HcclDiagCcuDetail& given) {
   return detail;
 }
 
-[[gnu::always_inline]] inline actors::TaskAdded message_of(const HcclDiagTask& task, Time end) {
-  return {task.begin,
-          end,
-          task.source,
-          task.destination,
-          task.bytes,
-          task.notify,
-          task.stream,
-          task.id,
-          task.peer,
-          static_cast<TaskType>(task.type),
-          static_cast<Link>(task.link),
-          (task.flags & HCCL_DIAG_TASK_MAIN_STREAM) != 0};
+Time end_of(const HcclDiagTask& task) { return (task.flags & HCCL_DIAG_TASK_ENDS_NOW) != 0 ? now() : task.end; }
+
+void describe(actors::TaskAdded& message, const HcclDiagTask& task, Time end) {
+  constexpr std::size_t alike = offsetof(actors::TaskAdded, stream);
+  static_assert(alike == offsetof(HcclDiagTask, op) - offsetof(HcclDiagTask, begin));
+  std::memcpy(&message, reinterpret_cast<const char*>(&task) + offsetof(HcclDiagTask, begin), alike);
+  message.end = end;
+  message.stream = task.stream;
+  message.id = task.id;
+  message.peer = task.peer;
+  message.type = static_cast<TaskType>(task.type);
+  message.link = static_cast<Link>(task.link);
+  message.main_stream = (task.flags & HCCL_DIAG_TASK_MAIN_STREAM) != 0;
 }
 
-/// A task with CCU details or DPU ids. It is kept apart so that the common path stays short.
-[[gnu::noinline]] HcclResult add_rare_task(Communicator& comm, HcclComm handle, const HcclDiagTask& task, Time end) {
+HcclResult add_any_task(Communicator& comm, HcclComm handle, const HcclDiagTask& task, Time end) {
   if (const HcclResult wrong = task.ccu_count == 0 ? HCCL_SUCCESS : check_ccu_details(task)) return wrong;
   const std::size_t slots = 1 + task.ccu_count * actors::Calls::slots_for(sizeof(CcuDetail));
   return comm.call(handle, slots, [&](Communicator::Call& call) {
-    actors::TaskAdded message = message_of(task, end);
+    actors::TaskAdded message{};
+    describe(message, task, end);
     if ((task.flags & HCCL_DIAG_TASK_DPU_IDS) != 0) {
       message.stream = call.dpu_stream();
       message.id = call.next_dpu_task();
@@ -76,21 +78,28 @@ CcuDetail ccu_detail_of(const HcclDiagCcuDetail& given) {
   });
 }
 
-}  // namespace
-
-[[gnu::flatten]] HcclResult hccl_diag_add_task(HcclComm handle, const HcclDiagTask* task) {
-  return with_communicator(handle, [=](Communicator& comm) {
+[[gnu::noinline]] HcclResult add_task_the_long_way(HcclComm handle, const HcclDiagTask* task) {
+  return with_communicator(handle, [&](Communicator& comm) {
     if (const HcclResult wrong = check_struct(task)) return wrong;
     if (task->type >= task_type_count) return HCCL_E_PARA;
-    const Time end = (task->flags & HCCL_DIAG_TASK_ENDS_NOW) != 0 ? now() : task->end;
-    if (task->ccu_count != 0 || (task->flags & HCCL_DIAG_TASK_DPU_IDS) != 0) [[unlikely]] {
-      return add_rare_task(comm, handle, *task, end);
-    }
-    return comm.call(handle, 1, [=](Communicator::Call& call) {
-      if (call.admit(CaptureLevel::tasks)) call.post(message_of(*task, end), {task->op});
-      return HCCL_SUCCESS;
-    });
+    return add_any_task(comm, handle, *task, end_of(*task));
   });
+}
+
+}  // namespace
+
+// Most calls are this one, and nearly all of those are a plain task that follows another call of its thread.
+[[gnu::flatten]] HcclResult hccl_diag_add_task(HcclComm handle, const HcclDiagTask* task) {
+  CommTable::Entry* const entry = comm_table.entry_for(handle);
+  if (HCCL_DIAG_LIKELY(entry != nullptr && task != nullptr && task->size >= sizeof *task &&
+                       task->type < task_type_count &&
+                       (task->op | task->ccu_count | (task->flags & HCCL_DIAG_TASK_DPU_IDS)) == 0)) {
+    const Time end = end_of(*task);
+    if (entry->comm.try_add_task(handle, [&](actors::TaskAdded& message) { describe(message, *task, end); })) {
+      return HCCL_SUCCESS;
+    }
+  }
+  return add_task_the_long_way(handle, task);
 }
 
 HcclResult hccl_diag_report(HcclComm handle, const HcclDiagReport* report) {

@@ -28,16 +28,7 @@ bool Encoder::send(const Origin& origin, const TaskSpan& span) {
 
 bool Encoder::send(const Origin& origin, const TaskInfo& info) {
   const Task& task = info.task;
-  if (has_dpu_record(task.type)) [[unlikely]] {
-    DpuTaskPayload payload{.begin = task.begin,
-                           .task = task.id,
-                           .kernel_task = info.kernel_task,
-                           .stream = static_cast<std::uint16_t>(task.stream),
-                           .device = static_cast<std::uint16_t>(origin.comm.device),
-                           .link = static_cast<std::uint8_t>(task.link)};
-    describe_task(payload, origin.comm, info);
-    return send_additional(origin, task.end, payload);
-  }
+  if (has_dpu_record(task.type)) return send_dpu_task(origin, info);
 
   const bool is_local = task.peer == no_rank;
   TaskPayload& payload = task_record_.data;
@@ -103,6 +94,18 @@ bool Encoder::send(const Origin& origin, const Mc2Group& group) {
                                     .kfc_stream = group.kfc_stream,
                                     .stream_count = group.stream_count,
                                     .streams = group.streams});
+}
+
+[[gnu::noinline]] bool Encoder::send_dpu_task(const Origin& origin, const TaskInfo& info) {
+  const Task& task = info.task;
+  DpuTaskPayload payload{.begin = task.begin,
+                         .task = task.id,
+                         .kernel_task = info.kernel_task,
+                         .stream = static_cast<std::uint16_t>(task.stream),
+                         .device = static_cast<std::uint16_t>(origin.comm.device),
+                         .link = static_cast<std::uint8_t>(task.link)};
+  describe_task(payload, origin.comm, info);
+  return send_additional(origin, task.end, payload);
 }
 
 template <class Payload>

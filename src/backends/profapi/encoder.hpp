@@ -28,6 +28,7 @@ class Encoder {
   bool send(const Origin& origin, const Mc2Group& group);
 
  private:
+  bool send_dpu_task(const Origin& origin, const TaskInfo& info);
   template <class Payload>
   void describe_task(Payload& payload, const CommInfo& comm, const TaskInfo& info);
   template <class Payload>

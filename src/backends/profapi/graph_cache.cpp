@@ -4,7 +4,8 @@
 
 namespace hccl_diag::profapi {
 
-std::size_t GraphCache::add(const std::shared_ptr<const CommInfo>& comm, const ProfilerRecord& record) {
+[[gnu::noinline]] std::size_t GraphCache::add(const std::shared_ptr<const CommInfo>& comm,
+                                              const ProfilerRecord& record) {
   const ThreadId thread = record.routing.thread;
   return std::visit(Overloaded{
                         [&](const TaskSpan& span) { return add_to(sections_.spans, comm, thread, span); },

@@ -22,8 +22,8 @@ void ProfapiBackend::route(const std::shared_ptr<const CommInfo>& comm, std::spa
 }
 
 // Returns the records from the first of a later epoch on.
-std::span<const ProfilerRecord> ProfapiBackend::handle_current(const std::shared_ptr<const CommInfo>& comm,
-                                                               std::span<const ProfilerRecord> records) {
+[[gnu::flatten]] std::span<const ProfilerRecord> ProfapiBackend::handle_current(
+    const std::shared_ptr<const CommInfo>& comm, std::span<const ProfilerRecord> records) {
   for (const ProfilerRecord& record : records) {
     const ProfilerRecord::Routing& routing = record.routing;
     if (routing.epoch > epoch_) return {&record, records.data() + records.size()};

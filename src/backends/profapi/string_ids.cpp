@@ -12,9 +12,23 @@ StringId StringIds::name(NameId name) {
 
 StringId StringIds::launched(const Launched& what) {
   if (what.is_kernel) return name(what.kernel);
-  const std::string_view suffix = api_suffix(what.engine);
-  StringId& id = api_names_[op_index(what.kind)][suffix.empty() ? 0 : 1];
-  return id != 0 ? id : id = ask(std::string(api_name(what.kind)).append(suffix));
+  StringId& id = api_names_[op_index(what.kind)][api_suffix(what.engine).empty() ? 0 : 1];
+  return id != 0 ? id : id = ask_for_api(what);
+}
+
+// `text` is always followed by a zero byte, which the library may rely on.
+[[gnu::cold, gnu::noinline]] StringId StringIds::ask(std::string_view text) const {
+  return ask_(text.empty() ? "" : text.data(), text.size());
+}
+
+[[gnu::cold, gnu::noinline]] StringId StringIds::ask_for_task(TaskType type) const { return ask(task_name(type)); }
+
+[[gnu::cold, gnu::noinline]] StringId StringIds::ask_for_op(std::uint8_t index) const {
+  return ask(op_names[index].tag);
+}
+
+[[gnu::cold, gnu::noinline]] StringId StringIds::ask_for_api(const Launched& what) const {
+  return ask(std::string(api_name(what.kind)).append(api_suffix(what.engine)));
 }
 
 }  // namespace hccl_diag::profapi

@@ -20,13 +20,13 @@ class StringIds {
 
   StringId task(TaskType type) {
     StringId& id = tasks_[static_cast<std::size_t>(type)];
-    return id != 0 ? id : id = ask(task_name(type));
+    return id != 0 ? id : id = ask_for_task(type);
   }
 
   StringId op_tag(OpKind kind) {
     const std::uint8_t index = op_index(kind);
     if (index == invalid_op_index) return UINT64_MAX;
-    return op_tags_[index] != 0 ? op_tags_[index] : op_tags_[index] = ask(op_names[index].tag);
+    return op_tags_[index] != 0 ? op_tags_[index] : op_tags_[index] = ask_for_op(index);
   }
 
   StringId group(const CommInfo& comm) {
@@ -40,8 +40,10 @@ class StringIds {
   StringId launched(const Launched& what);
 
  private:
-  /// `text` is followed by a zero byte, which the library may rely on.
-  StringId ask(std::string_view text) const { return ask_(text.empty() ? "" : text.data(), text.size()); }
+  StringId ask(std::string_view text) const;
+  StringId ask_for_task(TaskType type) const;
+  StringId ask_for_op(std::uint8_t index) const;
+  StringId ask_for_api(const Launched& what) const;
 
   decltype(Library::string_id) ask_;
   const NameTable* names_;
