@@ -45,11 +45,11 @@ def repeat_ten_times(recording: Path, id_prefix: str) -> None:
 
 def figures(scratch: Path) -> Iterator[Figure]:
     for scenario, requests, flags, id_prefix, title, seconds in (
-        ("vllm", 1400, ["--token-budget", "512"], "cmpl-", "vLLM, 65 MB", 4.7),
-        ("mindie", 1000, [], "req-", "MindIE, 44 MB", 7.0),
+        ("vllm", 1400, "--token-budget 512", "cmpl-", "vLLM, 65 MB", 4.7),
+        ("mindie", 1000, "", "req-", "MindIE, 44 MB", 7.0),
     ):
         recording = scratch / scenario
-        run([sys.executable, GENERATOR, scenario, requests, recording, *LOAD, *flags])
+        run([sys.executable, GENERATOR, scenario, requests, recording, *LOAD, *flags.split()])
         once = parse(recording, requests)
         yield Figure(f"{title}, all formats", once.cpu_seconds, "CPU s", at_most=seconds)
         yield Figure(f"{title}, all formats, memory", once.peak_mib, "MiB", at_most=400)

@@ -20,6 +20,9 @@ constinit std::atomic<Recorder*> the_recorder = nullptr;
 constinit std::atomic<Stage> stage = Stage::untouched;
 constinit thread_local std::int64_t cached_thread_id = 0;
 
+/// Never destroyed, since callers may still be running at exit.
+const Session& default_session = *new Session{.directory = with_home_expanded(Settings().directory)};
+
 /// The parent's threads are gone and its file is not ours, so its recorder is left as it lies.
 void forget_parents_recorder() {
   ForkGuard::after_fork_in_child();
@@ -84,9 +87,8 @@ void give_order(Board::Order order) {
 }
 
 const Session& current_session() noexcept {
-  static const Session& defaults = *new Session{.directory = with_home_expanded(Settings().directory)};
   const Session* session = board().session;
-  return session != nullptr ? *session : defaults;
+  return session != nullptr ? *session : default_session;
 }
 
 std::int64_t calling_thread_id() noexcept {

@@ -42,7 +42,8 @@ bool IsEnable(std::uint32_t level) { return board().level.load(std::memory_order
 
 bool IsValidDomain(const char* domain) {
   const std::set<std::string>& domains = current_session().settings.domains;
-  return domains.empty() || std::find(domains.begin(), domains.end(), or_empty(domain)) != domains.end();
+  // A look-up would allocate a string.
+  return domains.empty() || std::ranges::count(domains, or_empty(domain)) != 0;
 }
 
 std::uint64_t StartSpan() { return static_cast<std::uint64_t>(wall_nanoseconds()); }

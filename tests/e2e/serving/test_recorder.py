@@ -171,11 +171,11 @@ def test_a_missing_file_is_created_with_the_defaults(job):
 
 
 def test_the_time_limit_switches_the_file_off(job):
-    job.configure(timelimit=0.3).run("""
+    job.configure(timelimit=1).run("""
         started = time.monotonic()
         assert lib.IsEnable(INFO)
         wait_until(lambda: not lib.IsEnable(INFO))
-        assert time.monotonic() - started >= 0.3 and json.loads(config_path().read_text())["enable"] == 0
+        assert time.monotonic() - started >= 1 and json.loads(config_path().read_text())["enable"] == 0
         switch(True, timelimit=0)
         event("D", "again")""")
     assert job.names() == ["again"]

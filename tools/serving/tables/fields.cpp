@@ -21,7 +21,7 @@ void append_escaped_python_string(std::string_view content, std::string& out) {
       c = content[at] == 'n' ? '\n' : content[at];
     }
     if (c >= ' ') {
-      if (c == '\\' || c == quote) out += '\\';
+      if (c == '\\' || c == static_cast<unsigned char>(quote)) out += '\\';
       out += static_cast<char>(c);
     } else {
       out += c == '\n' ? "\\n" : c == '\t' ? "\\t" : c == '\r' ? "\\r" : fmt::format("\\x{:02x}", c);
