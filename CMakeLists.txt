@@ -6,6 +6,7 @@ option(HCCL_DIAG_BUILD_MPI "Build the parts that need MPI" ${HCCL_DIAG_BUILD_TOO
 option(HCCL_DIAG_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HCCL_DIAG_BUILD_BENCH "Build the benchmarks and the stress harness" ${PROJECT_IS_TOP_LEVEL})
 option(HCCL_DIAG_WERROR "Treat compiler warnings as errors" OFF)
+option(HCCL_DIAG_FUZZ "Build the fuzzers; needs clang" OFF)
 set(HCCL_DIAG_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")
 
 list(APPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")

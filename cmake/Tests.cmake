@@ -1,6 +1,7 @@
 # Registers tests with CTest. Test code is built without optimisation, which halves its build time.
 
 find_package(Catch2 2 REQUIRED)
+find_package(rapidcheck REQUIRED)
 include(Catch)
 
 # hccl_diag_test(NAME deps...): the calling folder's Catch2 cases, each run as a process of its own and labelled NAME.
@@ -22,4 +23,14 @@ function(hccl_diag_pytests)
     set_tests_properties("${label}: ${stem}" PROPERTIES
       LABELS ${label} TIMEOUT 900 SKIP_RETURN_CODE 77 ENVIRONMENT "HCCL_DIAG_BUILD_DIR=${PROJECT_BINARY_DIR}")
   endforeach()
+endfunction()
+
+# hccl_diag_fuzzer(NAME LIBRARY): with HCCL_DIAG_FUZZ, a libFuzzer program for LIBRARY's LLVMFuzzerTestOneInput.
+function(hccl_diag_fuzzer name library)
+  if(HCCL_DIAG_FUZZ)
+    file(CONFIGURE OUTPUT "${name}.cpp" CONTENT "// libFuzzer supplies main.\n")
+    add_executable(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
+    target_link_libraries(${name} PRIVATE ${library})
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer "LINKER:--undefined=LLVMFuzzerTestOneInput")
+  endif()
 endfunction()

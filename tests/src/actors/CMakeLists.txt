@@ -1,0 +1,3 @@
+add_subdirectory(runtime)
+
+hccl_diag_test(actors_test actors rapidcheck)

@@ -1,0 +1,1 @@
+hccl_diag_test(runtime_test actor_runtime)

@@ -1,0 +1,2 @@
+hccl_diag_library(capture_read_back PUBLIC capture_reader test_support)
+target_compile_options(capture_read_back PRIVATE -O0)

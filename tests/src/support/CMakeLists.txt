@@ -1,0 +1,1 @@
+hccl_diag_test(support_test support)
