@@ -4,6 +4,13 @@
 #include <stdexcept>
 
 namespace hccl_diag::bench {
+namespace {
+
+[[noreturn, gnu::noinline]] void throw_failure(HcclResult result) {
+  throw std::runtime_error("a call failed with " + std::to_string(result));
+}
+
+}  // namespace
 
 std::array<HcclDiagTask, StandardOps::tasks_per_op> standard_tasks() {
   constexpr std::array<std::uint8_t, 4> steps = {HCCL_DIAG_TASK_NOTIFY_WAIT, HCCL_DIAG_TASK_SDMA,
@@ -46,25 +53,30 @@ StandardOps::StandardOps(std::string name, std::uint32_t device, bool in_graph)
   std::strcpy(info_.algTag, "AllReduce_mesh_1D_reduce_scatter_all_gather");
 }
 
-void StandardOps::issue() {
+void StandardOps::register_op() { expect_success(HcclDfxRegOpInfoByCommId(name_.data(), &info_)); }
+
+void StandardOps::report_op() {
   static char kernel[] = "HcclLaunchAicpuKernel";
-  unsigned results = HcclDfxRegOpInfoByCommId(name_.data(), &info_);
+  expect_success(HcclReportAicpuKernel(comm_, info_.beginTime, kernel));
+  expect_success(HcclProfilingReportOp(comm_, info_.beginTime));
+}
+
+[[gnu::flatten]] void StandardOps::issue() {
+  register_op();
   const std::uint64_t begin = info_.beginTime;
   std::uint32_t id = next_task_;
 #pragma GCC unroll 16
   for (HcclDiagTask& task : tasks_) {
     task.begin = begin;
     task.id = ++id;
-    results |= hccl_diag_add_task(comm_, &task);
+    expect_success(hccl_diag_add_task(comm_, &task));
   }
   next_task_ = id;
-  results |= HcclReportAicpuKernel(comm_, begin, kernel);
-  results |= HcclProfilingReportOp(comm_, begin);
-  if (results != 0) throw std::runtime_error("a call of the standard op failed");
+  report_op();
 }
 
 void StandardOps::touch_streams(std::uint32_t count) {
-  expect_success(HcclDfxRegOpInfoByCommId(name_.data(), &info_));
+  register_op();
   HcclDiagTask task = tasks_.front();
   for (std::uint32_t stream = 0; stream < count; ++stream) {
     task.stream = 1000 + stream;
@@ -74,7 +86,7 @@ void StandardOps::touch_streams(std::uint32_t count) {
 }
 
 void expect_success(HcclResult result) {
-  if (result != HCCL_SUCCESS) throw std::runtime_error("a call failed with " + std::to_string(result));
+  if (result != HCCL_SUCCESS) throw_failure(result);
 }
 
 HcclDiagLoss current_loss() {

@@ -22,6 +22,10 @@ class StandardOps {
 
   void issue();
 
+  /// The calls before an op's tasks, and those after them.
+  void register_op();
+  void report_op();
+
   /// One op that uses `count` further streams, which then stay idle.
   void touch_streams(std::uint32_t count);
 

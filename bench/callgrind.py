@@ -1,0 +1,32 @@
+"""Counts instructions with Valgrind's callgrind. Unlike times, the counts do not depend on the machine's load."""
+
+import re
+import tempfile
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from measure import run
+
+
+@dataclass(frozen=True)
+class Counts:
+    instructions_by_thread: list[int]
+    system_calls: int
+    calls_to: Counter[str]
+
+
+def count(command: Sequence[str | Path | int], inside: str = "", env: Mapping[str, str] | None = None) -> Counts:
+    """With `inside`, a pattern of function names, only what runs inside those functions is counted."""
+    with tempfile.TemporaryDirectory() as scratch:
+        options = ["--separate-threads=yes", "--collect-systime=yes", "--compress-strings=no", "--compress-pos=no"]
+        options += [f"--callgrind-out-file={scratch}/out"] + ([f"--toggle-collect={inside}"] if inside else [])
+        run(["valgrind", "--quiet", "--tool=callgrind", *options, *command], env)
+        profiles = [path.read_text() for path in sorted(Path(scratch).glob("out-*"))]
+
+    totals = [[*map(int, line.split()), 0] for text in profiles for line in re.findall(r"^totals: (.*)", text, re.M)]
+    calls_to: Counter[str] = Counter()
+    for function, calls, cost in re.findall(r"^cfn=(.*)\ncalls=(\d+).*\n\S+ ?(\d*)", "".join(profiles), re.M):
+        calls_to[function] += int(calls) if int(cost or 0) else 0
+    return Counts([total[0] for total in totals], sum(total[1] for total in totals), calls_to)
