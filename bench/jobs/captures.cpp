@@ -128,10 +128,27 @@ class RankRecorder {
       const Time returned = call.begin + launch_call_ns;
       emit(instruction.axis, returned, OpMark{op.id, clock_.at(returned), op.thread, Mark::launched});
     } else if (call.end != 0) {
+      if (job_.plan.tasks && !pairwise) emit(instruction.axis, call.end, ring_task(call, instruction, op.id));
       const OpEnd end{.op = op.id, .time = clock_.at(call.end)};
       emit(instruction.axis, call.end, end);
       comm.ring.end(end);
     }
+  }
+
+  Task ring_task(const SimulatedCall& call, const Instruction& instruction, OpId op) const {
+    const std::vector<Rank>& members = job_.groups.of(rank_, instruction.axis).members;
+    const auto next = static_cast<Rank>((job_.groups.seat(rank_, instruction.axis).rank + 1) % members.size());
+    const std::uint64_t bytes = ring_bytes(instruction, members.size());
+    const double noise = Dice(Dice::task, {job_.plan.seed, rank_, call.begin}).around_one(job_.plan.noise);
+    const auto time = static_cast<Time>(noise * link_time(job_.plan, rank_, members[next], bytes, call.step));
+    const bool within_host = job_.plan.host_of(rank_) == job_.plan.host_of(members[next]);
+    return {.op = op,
+            .begin = clock_.at(call.end - std::min(time, call.end - call.begin)),
+            .end = clock_.at(call.end),
+            .bytes = bytes,
+            .peer = next,
+            .type = within_host ? TaskType::sdma : TaskType::rdma,
+            .link = within_host ? Link::hccs : Link::roce};
   }
 
   void emit(Axis axis, Time time, const Event& event) {

@@ -9,7 +9,7 @@ namespace hccl_diag::generator {
 /// platform.
 class Dice {
  public:
-  enum Purpose : std::uint64_t { work, transfer, clock, fault, identity };
+  enum Purpose : std::uint64_t { work, transfer, clock, fault, identity, task };
 
   Dice(Purpose purpose, std::initializer_list<std::uint64_t> keys) : state_(purpose) {
     for (const std::uint64_t key : keys) state_ = next() ^ key;

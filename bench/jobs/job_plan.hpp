@@ -50,6 +50,7 @@ struct JobPlan {
   double clock_drift_ppm = 0;  ///< Likewise for its rate.
   bool launch_only = false;    ///< Hosts run ahead of their devices, wait once per step, and record no ends.
   bool step_marks = true;      ///< Whether ranks say when a step begins.
+  bool tasks = false;          ///< Whether a completed collective has a task for the link to the next rank of its ring.
   bool rings = false;          ///< Whether a hung job leaves crash rings, which tell frozen from dead.
   std::uint32_t hang_s = 300;  ///< How long the heartbeats of a hung job go on.
   std::uint64_t seed = 1;

@@ -82,6 +82,7 @@ void declare_plan(CLI::App& app, JobPlan& plan) {
       ->check(CLI::Range(0.0, 1e5));
   app.add_flag("--launch-only", plan.launch_only, "Record launches alone, as HCCL does");
   app.add_flag("!--no-step-marks", plan.step_marks, "Leave out the marks at the beginning of each step");
+  app.add_flag("--tasks", plan.tasks, "Report the time of each link in a ring as a task");
   app.add_flag("--rings", plan.rings, "Leave crash rings after a hang");
   app.add_option("--hang-seconds", plan.hang_s, "How long the heartbeats of a hung job go on");
   app.add_option("--seed", plan.seed, "Decides noise, clocks and faults");

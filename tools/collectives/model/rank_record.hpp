@@ -34,7 +34,7 @@ struct Membership {
 
   std::vector<Task> tasks;                ///< Only if asked for. In the order of their launch.
   std::vector<DeviceTimes> device_times;  ///< Only with `Timing::device`. By op.
-  std::vector<Transfer> transfers;        ///< Likewise.
+  std::vector<Transfer> transfers;        ///< By op. From the device, or from `add_task_transfers`.
 
   /// Null if it is not held.
   const Call* find(OpId op) const;

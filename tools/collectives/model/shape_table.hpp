@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <vector>
@@ -7,6 +9,11 @@
 #include "collectives/model/call.hpp"
 
 namespace hccl_diag::collectives {
+
+/// The least power of two that holds `bytes`, or 0 for none. Sizes of one class are tallied together.
+constexpr std::uint64_t size_class_of(std::uint64_t bytes) {
+  return bytes == 0 ? 0 : std::bit_ceil(std::min(bytes, std::uint64_t{1} << 63));
+}
 
 /// Gathers one rank's distinct shapes, for a reader.
 class ShapeTable {

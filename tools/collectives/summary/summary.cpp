@@ -1,9 +1,9 @@
 #include "collectives/summary/summary.hpp"
 
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
+#include "collectives/model/shape_table.hpp"
 #include "collectives/team/exchanges.hpp"
 
 namespace hccl_diag::collectives {
@@ -20,10 +20,6 @@ void add_call(Tally& tally, const Call& call, std::uint64_t bytes) {
   tally.timed_bytes += bytes;
   tally.time += call.duration();
   tally.longest = std::max(tally.longest, call.duration());
-}
-
-std::uint64_t size_class_of(std::uint64_t bytes) {
-  return bytes == 0 ? 0 : std::bit_ceil(std::min(bytes, std::uint64_t{1} << 63));
 }
 
 bool is_whole(const RankRecord& rank, const Job& job) {

@@ -8,6 +8,7 @@
 
 #include "collectives/timing/clocks.hpp"
 #include "collectives/timing/meetings.hpp"
+#include "collectives/timing/wake_ups.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -16,6 +17,8 @@ constexpr std::uint32_t no_clock = UINT32_MAX;
 constexpr std::size_t most_readings_per_comm = 512;
 /// Beyond this many ops, a larger communicator is the better way: errors add up along the tree.
 constexpr std::size_t enough_collectives = 32;
+constexpr std::size_t most_neighbours = 4;
+constexpr double good_enough_error_ns = 1e6;
 /// Processes of one host turn ticks into nanoseconds each by itself, and its devices stamp by their own counters.
 constexpr double same_clock_tolerance_ns = 100e3;
 /// Ranks that share a clock launch some op within this of each other.
@@ -59,7 +62,8 @@ class PairReadings {
     return launches_.empty() || std::ranges::any_of(launches_, is_near);
   }
 
-  HostClock fit(const RankRecord& other) && {
+  HostClock fit(const RankRecord& known, const RankRecord& other) && {
+    if (bounded_.empty()) prefer_wake_ups(find_wake_ups(known, other));
     Period active;
     for (const Membership& member : other.memberships) {
       for (const std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
@@ -83,6 +87,14 @@ class PairReadings {
 
   double relative(Time others, Time jobs) const {
     return static_cast<double>(elapsed(others + static_cast<Time>(shift_.value_or(0)), jobs));
+  }
+
+  void prefer_wake_ups(const std::vector<WakeUp>& wake_ups) {
+    if (!wake_ups.empty()) launches_.clear();
+    for (const auto& [known, other] : wake_ups) {
+      launches_.push_back(
+          {.time = static_cast<double>(elapsed(origin_, other)), .guess = relative(other, clock_.to_job(known))});
+    }
   }
 
   void add_messages(const std::array<Participant, 2>& pair, std::uint32_t comm_size) {
@@ -175,22 +187,49 @@ class Aligner {
     }
   }
 
-  void follow_messages(const RankRecord& from) {
+  std::vector<const RankRecord*> message_peers(const RankRecord& rank) const {
     std::set<Rank> peers;
-    for (const Membership& member : from.memberships) {
+    for (const Membership& member : rank.memberships) {
       const Communicator& comm = job_.communicator(member);
       if (comm.size() == 2) peers.insert(comm.members.begin(), comm.members.end());
-      for (const Call& call : member.point_to_point) peers.insert(comm.global_rank(from.shape_of(call).peer));
+      for (const Call& call : member.point_to_point) peers.insert(comm.global_rank(rank.shape_of(call).peer));
     }
+    std::vector<const RankRecord*> records;
     for (const Rank peer : peers) {
-      if (const RankRecord* to = job_.find_rank(peer)) reach(from, *to);
+      if (const RankRecord* record = job_.find_rank(peer)) records.push_back(record);
     }
+    return records;
+  }
+
+  void follow_messages(const RankRecord& from) {
+    for (const RankRecord* to : message_peers(from)) reach(from, *to);
+  }
+
+  std::optional<HostClock> clock_by(const RankRecord& from, const RankRecord& to) const {
+    PairReadings readings(job_, from, result_.clocks[clock_number(from)], to);
+    return readings.empty() ? std::nullopt : std::optional(std::move(readings).fit(from, to));
+  }
+
+  /// A rank that always comes early to a collective, as a late stage of a pipeline does, is bounded there only by its
+  /// lead. The ranks that it works with more closely may do better.
+  std::vector<const RankRecord*> placed_neighbours(const RankRecord& rank) const {
+    std::vector<const RankRecord*> neighbours = message_peers(rank);
+    for (const Membership& member : rank.memberships) neighbours.push_back(participants_[member.comm][0].rank);
+    std::erase_if(neighbours, [&](const RankRecord* neighbour) { return !is_placed(*neighbour); });
+    neighbours.resize(std::min(neighbours.size(), most_neighbours));
+    return neighbours;
   }
 
   void reach(const RankRecord& from, const RankRecord& to) {
     if (is_placed(to) || share_host_clock(to)) return;
-    PairReadings readings(job_, from, result_.clocks[clock_number(from)], to);
-    if (!readings.empty()) place_on_new_clock(to, std::move(readings).fit(to));
+    std::optional<HostClock> best = clock_by(from, to);
+    if (!best) return;
+    for (const RankRecord* neighbour : placed_neighbours(to)) {
+      if (neighbour == &from || best->error.value_or(0) < good_enough_error_ns) continue;
+      std::optional<HostClock> clock = clock_by(*neighbour, to);
+      if (clock && clock->error && clock->error < best->error) best = std::move(clock);
+    }
+    place_on_new_clock(to, std::move(*best));
   }
 
   bool share_host_clock(const RankRecord& rank) {

@@ -1,0 +1,1 @@
+hccl_diag_test(job_slow_test job_slow test_jobs)

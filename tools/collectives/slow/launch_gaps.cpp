@@ -1,0 +1,154 @@
+#include <algorithm>
+#include <map>
+
+#include "collectives/slow/work.hpp"
+#include "collectives/timing/quantile.hpp"
+#include "common/parallel.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+/// Hosts that run ahead of their devices may always launch a little apart, at no cost.
+constexpr float harmless_lateness_ns = 1e6;
+
+/// Names the same gap on all ranks of a role: by the call that ends it, and the kind of the call before.
+struct GapKey {
+  std::uint64_t op = 0;
+  std::uint32_t comm_size = 0;
+  OpKind kind = OpKind::unknown;
+  OpKind kind_before = OpKind::unknown;
+
+  auto operator<=>(const GapKey&) const = default;
+};
+
+/// In nanoseconds.
+struct LaunchGap {
+  float length = 0;  ///< Needs no common clock.
+  float own = 0;     ///< Its part after the last rank had come to the call before, for which this one may have waited.
+  float early = 0;   ///< How long before the last rank it made the launch that ends the gap.
+  bool follows_same_comm = false;
+};
+
+template <class Visit>
+void for_each_gap(const Job& job, const RankRecord& rank, const Splits& splits, Visit&& visit) {
+  const std::vector<CallRef> calls = calls_in_time_order(rank);
+  for (std::size_t next = 1; next < calls.size(); ++next) {
+    const CallRef& before = calls[next - 1];
+    const CallRef& call = calls[next];
+    const auto length = static_cast<float>(call.call->begin - before.call->begin);
+    const float waited = splits.of(rank, before).early;
+    const bool collective = !call.op.is_point_to_point();
+    visit(GapKey{call.op.token, job.communicator(*call.membership).size(), rank.shape_of(*call.call).kind,
+                 rank.shape_of(*before.call).kind},
+          LaunchGap{.length = length,
+                    .own = waited <= length ? length - waited : length,
+                    .early = collective ? splits.of(rank, call).early : 0,
+                    .follows_same_comm = !before.op.is_point_to_point() && before.membership == call.membership},
+          call.call->begin);
+  }
+}
+
+/// One gap on the ranks of a role.
+class GapPool {
+ public:
+  void add(const LaunchGap& gap) {
+    lengths_.push_back(gap.length);
+    owns_.push_back(gap.own);
+    leads_.push_back(-gap.early);
+  }
+
+  void close() {
+    usual_ = {.length = punctual(lengths_), .own = punctual(owns_), .early = -punctual(leads_)};
+    majority_length_ = nth_smallest(lengths_, lengths_.size() / 2);
+    for (std::vector<float>* values : {&lengths_, &owns_, &leads_}) *values = std::vector<float>();
+  }
+
+  float excess_of(const LaunchGap& gap, bool clocks_are_exact) const {
+    const float excess = std::min(gap.length - usual_.length, gap.own - usual_.own);
+    // Had it waited for the call before, most of that call's ranks would have waited too.
+    const bool cannot_have_waited = !clocks_are_exact && gap.follows_same_comm;
+    return std::max({0.F, excess, cannot_have_waited ? gap.length - majority_length_ : 0});
+  }
+
+  /// A rank that is late after every wait for its device stretches the others' gaps to its own length.
+  float lateness_after_wait(const LaunchGap& gap) const {
+    const float late = std::min(gap.own - usual_.own, usual_.early - gap.early);
+    return late > harmless_lateness_ns ? late : 0;
+  }
+
+ private:
+  std::vector<float> lengths_;
+  std::vector<float> owns_;
+  std::vector<float> leads_;
+  LaunchGap usual_;
+  float majority_length_ = 0;
+};
+
+/// Sums one rank's excess by round.
+class RankExcess {
+ public:
+  RankExcess(const Rounds& rounds, std::span<double> row) : rounds_(rounds), row_(row), longest_(row.size()) {}
+
+  /// Lateness lasts through many launches. It counts once in a round: at its longest gap, where hosts wait.
+  void add(Time end, float length, float excess, float lateness) {
+    const RoundRange range = rounds_.overlapping({end - 1, end});
+    if (range.first == range.last) return;
+    row_[range.first] += excess;
+    pieces_.add(std::max(excess, lateness));
+    if (length > longest_[range.first].length) longest_[range.first] = {length, std::max(0.F, lateness - excess)};
+  }
+
+  /// Returns the two largest pieces together.
+  double finish() && {
+    for (std::size_t round = 0; round < row_.size(); ++round) row_[round] += longest_[round].further_excess;
+    return pieces_.sum();
+  }
+
+ private:
+  struct LongestGap {
+    float length = 0;
+    float further_excess = 0;
+  };
+
+  const Rounds& rounds_;
+  std::span<double> row_;
+  std::vector<LongestGap> longest_;
+  TwoLargest pieces_;
+};
+
+using GapPools = std::map<GapKey, GapPool>;
+
+GapPools pool_gaps(const Job& job, const Splits& splits, const std::vector<std::size_t>& places) {
+  GapPools pools;
+  for (const std::size_t place : places) {
+    for_each_gap(job, job.ranks[place], splits,
+                 [&](const GapKey& key, const LaunchGap& gap, Time) { pools[key].add(gap); });
+  }
+  for (auto& [key, pool] : pools) pool.close();
+  return pools;
+}
+
+}  // namespace
+
+Work measure_launch_gaps(const Job& job, const Clocks& clocks, const Splits& splits, const Rounds& rounds,
+                         const std::vector<PeerGroup>& groups) {
+  Work work{.by_round = RoundTable(job.ranks.size(), std::vector<double>(rounds.count())),
+            .ranks = std::vector<RankTimes>(job.ranks.size())};
+  const bool clocks_are_exact = clocks.error_bound().has_value();
+  parallel_for(groups.size(), [&](std::size_t index) {
+    const GapPools pools = pool_gaps(job, splits, groups[index].peers);
+    for (const std::size_t place : groups[index].judged) {
+      RankExcess excess(rounds, work.by_round[place]);
+      for_each_gap(job, job.ranks[place], splits, [&](const GapKey& key, const LaunchGap& gap, Time end) {
+        const GapPool& pool = pools.at(key);
+        excess.add(clocks.to_job(place, end), gap.length, pool.excess_of(gap, clocks_are_exact),
+                   pool.lateness_after_wait(gap));
+      });
+      work.ranks[place].two_longest = std::move(excess).finish();
+      blank_unknown_rounds(job, place, clocks, rounds, work.by_round[place]);
+    }
+  });
+  return work;
+}
+
+}  // namespace hccl_diag::collectives
