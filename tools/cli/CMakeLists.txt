@@ -9,7 +9,10 @@ hccl_diag_program(hccl-diag
   job_call_sites
   job_capture_reader
   job_coverage
+  job_diff
   job_readers
+  job_report
+  job_slow
   job_summary
   job_trace
   tools_common

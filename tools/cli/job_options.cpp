@@ -73,6 +73,11 @@ void declare_ranks(CLI::App& app, collectives::Selection& selection) {
       ->type_name("RANKS");
 }
 
+void declare_moment(CLI::App& app, const std::string& name, std::optional<collectives::Moment>& moment,
+                    const std::string& description) {
+  add_parsed_option(app, name, moment, collectives::Moment::parse, description)->type_name("TIME");
+}
+
 void declare_until(CLI::App& app, collectives::Selection& selection) {
   add_parsed_option(app, "--until", selection.until, collectives::Moment::parse,
                     "Up to 14:00, \"2026-03-01 14:00\", +90s (from the job's start) or -5m (from its end)")

@@ -26,6 +26,8 @@ void declare_inputs(CLI::App& app, JobOptions& options);
 void declare_json(CLI::App& app, JobOptions& options);
 void declare_attempt(CLI::App& app, collectives::Selection& selection);
 void declare_ranks(CLI::App& app, collectives::Selection& selection);
+void declare_moment(CLI::App& app, const std::string& name, std::optional<collectives::Moment>& moment,
+                    const std::string& description);
 void declare_until(CLI::App& app, collectives::Selection& selection);
 /// --since, --until and --last.
 void declare_window(CLI::App& app, collectives::Selection& selection);

@@ -1,0 +1,49 @@
+#include "collectives/report/report.hpp"
+
+#include <memory>
+
+#include "cli/command.hpp"
+#include "cli/timed_job.hpp"
+#include "collectives/slow/slow_output.hpp"
+#include "output/output_file.hpp"
+
+namespace hccl_diag::cli {
+namespace {
+
+struct ReportArguments {
+  JobOptions job;
+  std::filesystem::path output = "report.html";
+};
+
+int run_report(const ReportArguments& arguments) {
+  OutputFile page(arguments.output);
+  const collectives::Job job = load_timed_job(arguments.job);
+  const collectives::SlowAnalysis slow = collectives::analyse_slowness(job);
+  page.write(report_html(job, slow));
+  page.commit();
+  if (arguments.output == "-") return success;
+  StandardOutput().write(printable(put_into_words(slow, job).headline) + "\nWrote " +
+                         printable(arguments.output.string()) + "\n");
+  return success;
+}
+
+Action declare_report_options(CLI::App& app) {
+  const auto arguments = std::make_shared<ReportArguments>();
+  declare_inputs(app, arguments->job);
+  app.add_option("-o,--output", arguments->output, "The page to write (default: report.html)")->type_name("FILE");
+  declare_attempt(app, arguments->job.selection);
+  declare_window(app, arguments->job.selection);
+  declare_ranks(app, arguments->job.selection);
+  return [arguments] { return run_report(*arguments); };
+}
+
+}  // namespace
+
+extern const Command report_command{
+    .name = "report",
+    .purpose = "Write the verdicts on a job and their evidence as one HTML page",
+    .example = "hccl-diag report job -o report.html",
+    .declare_options = declare_report_options,
+};
+
+}  // namespace hccl_diag::cli

@@ -1,0 +1,165 @@
+#include "collectives/report/report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "collectives/coverage/coverage.hpp"
+#include "collectives/report/charts.hpp"
+#include "collectives/slow/slow_output.hpp"
+#include "output/html_page.hpp"
+#include "output/human.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+/// Up to this many ranks, each has a row or bar that can be read.
+constexpr std::size_t most_legible_ranks = 32;
+constexpr std::size_t latest_ranks_shown = 16;
+/// Keeps the page small and its sorting quick, whatever the job.
+constexpr std::size_t most_table_rows = 4096;
+
+Tone tone_of(SlowVerdict verdict) {
+  if (verdict == SlowVerdict::healthy) return Tone::good;
+  return verdict == SlowVerdict::straggler || verdict == SlowVerdict::slow_link ? Tone::bad : Tone::warning;
+}
+
+std::string as_lines(const std::vector<std::string>& sentences) {
+  std::string text;
+  for (const std::string& sentence : sentences) text += (text.empty() ? "" : "\n") + sentence;
+  return text;
+}
+
+class ReportPage {
+ public:
+  ReportPage(const Job& job, const SlowAnalysis& slow)
+      : job_(job), slow_(slow), page_("Job report", describe_job(job)), all_places_(job.ranks.size()) {
+    std::iota(all_places_.begin(), all_places_.end(), 0);
+    if (job.ranks.size() <= most_legible_ranks) return;
+    latest_places_ = places_by_blame(slow);
+    latest_places_.resize(latest_ranks_shown);
+  }
+
+  std::string html() {
+    add_verdicts();
+    add_lateness();
+    add_wait_and_transfer();
+    add_links();
+    add_bandwidth();
+    add_tables();
+    return page_.html();
+  }
+
+ private:
+  static chart::Size size_for_rows(std::size_t rows) {
+    return {.height = static_cast<int>(std::clamp<std::size_t>(70 + 18 * rows, 170, 460))};
+  }
+
+  template <class Chart>
+  bool add_figure(const std::optional<Chart>& chart, chart::Size size, std::string_view caption) {
+    if (chart) page_.figure(chart::to_svg(*chart, size), caption);
+    return chart.has_value();
+  }
+
+  void add_table(const Table& table, std::string_view id) {
+    if (table.empty()) return;
+    Table shown(table.headings());
+    for (const std::vector<Cell>& row : table.rows()) {
+      if (shown.rows().size() < most_table_rows) shown.add_row(row);
+    }
+    page_.table(shown, id);
+    if (shown.rows().size() == table.rows().size()) return;
+    page_.note(fmt::format("These are the first {} of {}.", format_count(most_table_rows),
+                           counted(table.rows().size(), "row")));
+  }
+
+  void add_verdicts() {
+    const SlowWords words = put_into_words(slow_, job_);
+    page_.verdict(tone_of(slow_.verdict), words.headline, as_lines(words.findings));
+    for (const std::string& caveat : words.caveats) page_.note(caveat);
+
+    std::uint64_t calls = 0;
+    for (const auto& [key, series] : slow_.ops) calls += series.total().calls;
+    std::vector<std::pair<std::string, std::string>> facts = {{"Ranks", format_count(job_.ranks.size())},
+                                                              {"Time analysed", format_duration(slow_.span())},
+                                                              {"Calls", format_count(calls)}};
+    if (!slow_.steps.times.empty()) {
+      facts.emplace_back(slow_.steps.inferred ? "Median step (inferred)" : "Median step",
+                         format_duration(slow_.steps.median_duration()));
+    }
+    double wait = 0;
+    double all = 0;
+    for (const RankTimes& times : slow_.times) {
+      wait += times.wait;
+      all += times.own + times.wait + times.transfer;
+    }
+    if (all > 0) facts.emplace_back("Time spent waiting", format_percent(wait / all));
+    page_.facts(facts);
+    page_.note(describe_timing(job_.timing) + " " + slow_.clocks.describe());
+  }
+
+  void add_lateness() {
+    page_.section("Lateness");
+    const bool drawn = add_figure(
+        lateness_map(slow_, job_, all_places_), size_for_rows(all_places_.size()),
+        "The share of each moment by which a rank took longer than its peers, leaving out its waits. Grey: no data.");
+    if (!drawn) return page_.paragraph("The data has no stretch of time with ops from two ranks.");
+    if (!latest_places_.empty()) {
+      add_figure(lateness_map(slow_, job_, latest_places_), size_for_rows(latest_places_.size()),
+                 "The same for the latest ranks, worst first.");
+    }
+    add_figure(step_time_chart(slow_), {.height = 240},
+               slow_.steps.inferred ? "Step time. The steps are inferred from the repeating sequence of ops."
+                                    : "Step time, from the job's own marks.");
+  }
+
+  void add_wait_and_transfer() {
+    page_.section("Wait and transfer");
+    const bool drawn = add_figure(wait_and_transfer_chart(slow_, job_, all_places_), {.height = 300},
+                                  "Where each rank's time went. A straggler has more own time, and waits the least.");
+    if (!drawn) return page_.paragraph("Launch times do not tell how long a rank waited or moved data.");
+    if (latest_places_.empty()) return;
+    add_figure(wait_and_transfer_chart(slow_, job_, latest_places_), {.height = 260}, "The same for the latest ranks.");
+  }
+
+  void add_links() {
+    page_.section("Links");
+    add_table(slow_link_table(slow_, job_), "slow-links");
+    const std::optional<chart::HeatMap> matrix = link_matrix(slow_, job_);
+    if (!matrix) return page_.paragraph("The data has no transfer time for any single link.");
+    const bool in_blocks = matrix->columns < job_.world_size;
+    add_figure(matrix, {.width = 760, .height = matrix->columns <= 8 ? 380 : 620},
+               fmt::format("Bandwidth from rank to rank, over transfer time only. {}Grey: no timed traffic.",
+                           in_blocks ? "A cell is a block of ranks, and shows its slowest link. " : ""));
+  }
+
+  void add_bandwidth() {
+    page_.section("Bandwidth");
+    if (!add_figure(bandwidth_chart(slow_), {.height = 320},
+                    "Bus bandwidth by message size, over transfer time only.")) {
+      page_.paragraph("The data has no op whose size and transfer time are both known.");
+    }
+    add_table(op_table(slow_, false), "ops");
+  }
+
+  void add_tables() {
+    page_.section("Ranks");
+    page_.note(rank_table_legend(slow_));
+    add_table(rank_table(slow_, job_), "ranks");
+    page_.section("Communicators");
+    add_table(op_table(slow_, true), "communicators");
+  }
+
+  const Job& job_;
+  const SlowAnalysis& slow_;
+  HtmlPage page_;
+  std::vector<std::size_t> all_places_;
+  std::vector<std::size_t> latest_places_;  ///< Empty if all ranks are legible.
+};
+
+}  // namespace
+
+std::string report_html(const Job& job, const SlowAnalysis& slow) { return ReportPage(job, slow).html(); }
+
+}  // namespace hccl_diag::collectives
