@@ -1,5 +1,6 @@
 """Fixtures for every Python test. CTest sets HCCL_DIAG_BUILD_DIR; without it, build/ is used."""
 
+import json
 import os
 import shutil
 import subprocess
@@ -42,6 +43,17 @@ def hccl_diag(build_dir):
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def generate_job(build_dir):
+    """Writes the captures of a simulated job, and returns its faults and their cost. See `generate-job --help`."""
+
+    def generate(directory, *options):
+        command = [build_dir / "bin" / "generate-job", "-o", directory, *map(str, options)]
+        return json.loads(subprocess.check_output(command))
+
+    return generate
 
 
 @pytest.fixture(scope="module")
