@@ -46,6 +46,7 @@ struct Call {
   std::uint32_t pair_number = 0;  ///< It is the n-th send to, or receive from, its peer. 0 if unknown.
   std::uint32_t call_site = 0;    ///< In `RankRecord::call_sites`, where 0 is the unknown one.
   CallState state = CallState::open;
+  bool is_queued = false;  ///< It is open, and its device is known not to have started it.
 
   bool is_complete() const { return state == CallState::completed || state == CallState::seen_complete; }
   /// From `begin` to `end`, or 0 without an end.

@@ -5,6 +5,7 @@
 
 #include "collectives/readers/ascend/ascend_source.hpp"
 #include "collectives/readers/capture/capture_source.hpp"
+#include "collectives/readers/flight_recorder/dump_source.hpp"
 #include "common/error.hpp"
 
 namespace hccl_diag::collectives {
@@ -21,6 +22,7 @@ struct KnownFormat {
 constexpr std::array known_formats = {
     KnownFormat{"captures", open_captures, true, true},
     KnownFormat{"Ascend profiles", open_ascend_profiles, false, true},
+    KnownFormat{"flight-recorder dumps", open_flight_recorder_dumps, true, false},
 };
 
 std::string joined_paths(std::span<const std::filesystem::path> paths) {

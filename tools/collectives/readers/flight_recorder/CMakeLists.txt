@@ -1,0 +1,1 @@
+hccl_diag_library(flight_recorder_reader PUBLIC job_source PRIVATE tools_input tools_output)
