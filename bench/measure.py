@@ -38,8 +38,8 @@ class Usage:
     stdout: str
 
 
-def run(command: Sequence[str | Path | int], env: Mapping[str, str] | None = None, status: int = 0) -> Usage:
-    """Runs `command` with `env` added to the environment. Any exit status but `status` is an error."""
+def run(command: Sequence[str | Path | int], env: Mapping[str, str] | None = None, status: int | None = 0) -> Usage:
+    """Runs `command` with `env` added to the environment. Any exit status but a given `status` is an error."""
     arguments = [str(part) for part in command]
     with tempfile.TemporaryFile("w+") as stdout:
         started = time.monotonic()
@@ -47,7 +47,7 @@ def run(command: Sequence[str | Path | int], env: Mapping[str, str] | None = Non
         _, wait_status, usage = os.wait4(process.pid, 0)
         wall_seconds = time.monotonic() - started
         process.returncode = os.waitstatus_to_exitcode(wait_status)
-        if process.returncode != status:
+        if status not in (None, process.returncode):
             raise subprocess.CalledProcessError(process.returncode, arguments)
         stdout.seek(0)
         return Usage(wall_seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, stdout.read())

@@ -10,6 +10,7 @@ hccl_diag_program(hccl-diag
   job_capture_reader
   job_coverage
   job_diff
+  job_hang
   job_readers
   job_report
   job_slow

@@ -10,6 +10,7 @@ namespace hccl_diag::cli {
 extern const Command cluster_command;
 extern const Command diff_command;
 extern const Command export_command;
+extern const Command hang_command;
 extern const Command metrics_command;
 extern const Command pipeline_command;
 extern const Command record_command;
@@ -27,6 +28,7 @@ inline std::vector<Command> all_commands() {
   commands.push_back(report_command);
   commands.push_back(summary_command);
   commands.push_back(trace_command);
+  commands.push_back(hang_command);
   commands.push_back(record_command);
   commands.push_back(cluster_command);
   commands.push_back(export_command);

@@ -95,6 +95,12 @@ void declare_window(CLI::App& app, collectives::Selection& selection) {
       ->excludes(since);
 }
 
+void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text) {
+  add_parsed_option(app, "--stall", stall, collectives::parse_duration,
+                    "A wait this long is a hang (default: " + default_text + ")")
+      ->type_name("DURATION");
+}
+
 void declare_job_options(CLI::App& app, JobOptions& options) {
   declare_inputs(app, options);
   declare_json(app, options);

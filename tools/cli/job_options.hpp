@@ -31,6 +31,7 @@ void declare_moment(CLI::App& app, const std::string& name, std::optional<collec
 void declare_until(CLI::App& app, collectives::Selection& selection);
 /// --since, --until and --last.
 void declare_window(CLI::App& app, collectives::Selection& selection);
+void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text);
 
 /// Loads the job at `selection.depth`. Warnings, and the list of attempts if there are several, go to standard error.
 collectives::Job load_job(const JobOptions& options);

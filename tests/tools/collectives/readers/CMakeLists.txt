@@ -1,1 +1,3 @@
-hccl_diag_test(job_reader_tests job_capture_reader job_coverage job_test_support)
+add_subdirectory(dump_fuzzer)
+
+hccl_diag_test(job_reader_tests dump_fuzz_target job_capture_reader job_coverage job_test_support)

@@ -1,0 +1,66 @@
+"""Makes flight-recorder dumps of a made-up job, in the form that PyTorch writes.
+
+`python3 flight_dumps.py FILE` writes tests/data/flight_recorder/rank_0, the seed for fuzzing.
+"""
+
+import json
+import pickle
+import sys
+from pathlib import Path
+
+
+class Dumps:
+    """`groups` maps each group's name to its ranks. Ops are added in the order in which a rank issues them."""
+
+    def __init__(self, groups):
+        self.groups = groups
+        self.entries = {rank: [] for ranks in groups.values() for rank in ranks}
+
+    def groups_of(self, rank):
+        return [name for name, ranks in self.groups.items() if rank in ranks]
+
+    def add(self, ranks, group, name="all_reduce", state="completed", size=64, dtype="Float", same_batch=False):
+        for rank in ranks:
+            earlier = [entry for entry in self.entries[rank] if entry["process_group"][0] == group]
+            numbers = {key: earlier[-1][key] if earlier else 0 for key in ("collective_seq_id", "p2p_seq_id")}
+            is_p2p = name.startswith(("send", "recv"))
+            numbers["p2p_seq_id" if is_p2p else "collective_seq_id"] += not same_batch
+            self.entries[rank].append({
+                "pg_id": 2 * self.groups_of(rank).index(group), "process_group": (group, "undefined"), **numbers,
+                "profiling_name": f"hccl:{name}", "state": state, "is_p2p": is_p2p, "retired": state == "completed",
+                "time_created_ns": 1_767_225_600 * 10**9 + len(self.entries[rank]) * 10**6,
+                "input_sizes": [[size]], "output_sizes": [[size]], "input_dtypes": [dtype], "output_dtypes": [dtype],
+                "frames": [{"name": "step", "filename": "train.py", "line": 7}]})
+
+    def dump_of(self, rank, only_unfinished=False):
+        entries = self.entries[rank]
+        status = {}
+        for entry in entries:
+            counts = status.setdefault(str(entry["pg_id"]), {"last_completed_collective": -1})
+            counts["last_enqueued_collective"] = entry["p2p_seq_id"] or entry["collective_seq_id"]
+            if entry["state"] == "completed":
+                counts["last_completed_collective"] = counts["last_enqueued_collective"]
+        config = {name: {"name": name, "desc": "undefined", "ranks": str(self.groups[name])}
+                  for name in self.groups_of(rank)}
+        return {"version": "2.4", "pg_config": config, "pg_status": status,
+                "entries": [entry for entry in entries if not only_unfinished or entry["state"] != "completed"]}
+
+    def write(self, directory, form="pickle2", only_unfinished=False):
+        for rank in self.entries:
+            dump = self.dump_of(rank, only_unfinished)
+            if form == "json":
+                dump["pg_status"] = {key: {name: str(count) for name, count in counts.items()}
+                                     for key, counts in dump["pg_status"].items()}
+                (directory / f"trace_{rank}.json").write_text(json.dumps(dump, sort_keys=True))
+            else:
+                (directory / f"hccl_trace_rank_{rank}").write_bytes(pickle.dumps(dump, protocol=int(form[-1])))
+        return directory
+
+
+if __name__ == "__main__":
+    seed = Dumps({"0": [0, 1, 2], "1": [0, 1]})
+    seed.add([0], "0")
+    seed.add([0], "1", "send 0->1", "scheduled")
+    seed.add([0], "1", "coalesced", "started", same_batch=True)
+    seed.add([0], "0", "_all_gather_base", "scheduled")
+    Path(sys.argv[1]).write_bytes(pickle.dumps(seed.dump_of(0), protocol=2))

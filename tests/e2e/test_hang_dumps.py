@@ -1,0 +1,109 @@
+"""`hccl-diag hang` on flight-recorder dumps."""
+
+import gzip
+import json
+import os
+import pickle
+import shutil
+
+import pytest
+from flight_dumps import Dumps
+
+EVERYONE = [0, 1, 2, 3]
+
+
+@pytest.fixture
+def diagnose(hccl_diag):
+    def run(directory, status=1):
+        result = json.loads(hccl_diag("hang", directory, "--json", status=status).stdout)
+        return {**result, "blamed": {culprit["rank"]: culprit["state"] for culprit in result["culprits"]}}
+
+    return run
+
+
+@pytest.fixture
+def dumps():
+    job = Dumps({"0": EVERYONE, "1": [0, 1], "2": [2, 3]})
+    for group, ranks in job.groups.items():
+        job.add(ranks, group)
+    return job
+
+
+@pytest.mark.parametrize("case, blamed", [("gpu_error_1st", {12: "never_finished", 14: "never_finished"}),
+                                          ("lock_gil_2nd", {10: "never_entered", 15: "never_entered"})])
+def test_real_hangs_name_exactly_the_injected_ranks(diagnose, shared_dir, tmp_path, case, blamed):
+    directory = shared_dir / "samples" / "flight-recorder" / case
+    result = diagnose(directory)
+    assert (result["verdict"], result["blamed"]) == ("hang", blamed)
+    assert result["victims"] == sorted(set(range(16)) - set(blamed))
+
+    for lost in blamed:
+        copy = shutil.copytree(directory, tmp_path / str(lost), ignore=shutil.ignore_patterns(f"_dump_{lost}"))
+        assert diagnose(copy)["blamed"] == {**blamed, lost: "no_data"}
+
+
+@pytest.mark.parametrize("only_unfinished", [False, True])
+@pytest.mark.parametrize("form", ["pickle2", "pickle5", "json"])
+def test_waits_are_followed_to_the_rank_that_stopped_issuing(diagnose, dumps, tmp_path, form, only_unfinished):
+    dumps.add([2], "2", state="scheduled")
+    dumps.add([0, 1, 2], "0", state="scheduled")
+    assert diagnose(dumps.write(tmp_path, form, only_unfinished))["blamed"] == {3: "never_entered"}
+
+
+@pytest.mark.parametrize("only_unfinished", [False, True])
+def test_a_device_that_lags_behind_what_others_finished_is_named(diagnose, dumps, tmp_path, only_unfinished):
+    dumps.add([0], "1")
+    dumps.add([1], "1", state="scheduled")
+    dumps.add(EVERYONE, "0", state="scheduled")
+    assert diagnose(dumps.write(tmp_path, only_unfinished=only_unfinished))["blamed"] == {1: "never_finished"}
+
+
+def test_a_device_that_never_started_the_op_is_named(diagnose, dumps, tmp_path):
+    dumps.add([0, 1, 3], "0", state="started")
+    dumps.add([2], "0", state="scheduled")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {2: "never_finished"}
+
+
+def test_sizes_must_agree_except_in_all_to_all(diagnose, dumps, tmp_path):
+    for rank in EVERYONE:
+        dumps.add([rank], "0", "all_to_all", size=10 + rank)
+    assert diagnose(dumps.write(tmp_path), status=0)["verdict"] == "healthy"
+    for rank in EVERYONE:
+        dumps.add([rank], "0", state="scheduled", size=32 if rank == 2 else 64)
+    result = diagnose(dumps.write(tmp_path))
+    assert (result["verdict"], result["mismatches"][0]["field"], list(result["blamed"])) == ("mismatch", "count", [2])
+
+
+@pytest.mark.parametrize("only_unfinished", [False, True])
+def test_messages_of_a_finished_batch_are_not_taken_for_waits(diagnose, dumps, tmp_path, only_unfinished):
+    for rank, name in ((0, "send 0->1"), (1, "recv 1<-0")):
+        dumps.add([rank], "1", name, "scheduled")
+        dumps.add([rank], "1", "coalesced", same_batch=True)
+    assert diagnose(dumps.write(tmp_path, only_unfinished=only_unfinished), status=0)["verdict"] == "healthy"
+
+
+def test_a_missing_dump_is_never_health(diagnose, dumps, tmp_path):
+    (dumps.write(tmp_path) / "hccl_trace_rank_3").unlink()
+    assert diagnose(tmp_path, status=0)["verdict"] == "unknown"
+
+
+def test_a_damaged_dump_is_named_and_the_others_are_read(hccl_diag, dumps, tmp_path):
+    dumps.add([0, 1, 2], "0", state="scheduled")
+    dumps.write(tmp_path)
+    cut, empty, zipped = (tmp_path / f"hccl_trace_rank_{rank}" for rank in (0, 1, 2))
+    cut.write_bytes(cut.read_bytes()[:200])
+    empty.write_bytes(b"")
+    zipped.write_bytes(gzip.compress(zipped.read_bytes()))
+    done = hccl_diag("hang", tmp_path, status=1)
+    assert f"{cut}: is cut short" in done.stderr and f"{empty}: is empty" in done.stderr
+    assert "rank 3 never entered AllReduce #2" in done.stdout
+
+
+def test_a_pickle_is_never_run(hccl_diag, tmp_path):
+    class MakesDirectory:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    (tmp_path / "trace_0").write_bytes(pickle.dumps({"entries": [MakesDirectory()]}))
+    assert "would import or call Python code" in hccl_diag("hang", tmp_path, status=2).stderr
+    assert not (tmp_path / "ran").exists()

@@ -1,0 +1,1 @@
+hccl_diag_test(hang_tests job_generator job_hang job_test_support)

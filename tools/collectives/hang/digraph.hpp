@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+namespace hccl_diag::collectives::hang {
+
+/// Nothing here recurses, so a chain may be as long as a job has ranks.
+class Digraph {
+ public:
+  using Node = std::uint32_t;
+  static constexpr std::uint32_t unreachable = UINT32_MAX;
+
+  std::size_t size() const { return edges_.size(); }
+  void resize(std::size_t nodes) { edges_.resize(nodes); }
+  void add_edge(Node from, Node to) { edges_[from].push_back(to); }
+
+  Digraph reversed() const;
+
+  /// For each node, the fewest edges that lead to it from any of `starts`.
+  std::vector<std::uint32_t> distances_from(std::span<const Node> starts) const;
+
+  /// Where all paths from `starts` end: each a set of nodes that reach one another and nothing else, sorted.
+  std::vector<std::vector<Node>> dead_ends_from(std::span<const Node> starts) const;
+
+ private:
+  std::vector<std::vector<Node>> edges_;
+};
+
+}  // namespace hccl_diag::collectives::hang
