@@ -32,3 +32,5 @@ endif()
 if(HCCL_DIAG_BUILD_BENCH)
   add_subdirectory(bench)
 endif()
+
+include(Packaging)

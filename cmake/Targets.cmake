@@ -53,9 +53,15 @@ function(hccl_diag_job_library name)
   add_library(${name} SHARED ${sources})
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,nodelete" "LINKER:--as-needed")
+  # Preloaded, a shared libstdc++ would take the place of the job's own, which in a conda environment is often newer.
+  if(NOT HCCL_DIAG_SANITIZE)
+    target_link_options(${name} PRIVATE -static-libstdc++ "LINKER:--gc-sections")
+  endif()
   set_target_properties(${name} PROPERTIES
-    LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN")
   _hccl_diag_expose_folder(${name} PRIVATE)
+  install(TARGETS ${name} EXPORT hccl_diag LIBRARY DESTINATION lib)
+  add_library(hccl_diag::${name} ALIAS ${name})
 endfunction()
 
 # hccl_diag_embed(TARGET files...): `#include "embedded/page.css.inc"` in TARGET yields page.css as a string literal.
