@@ -12,7 +12,6 @@
 #include "backends/profapi/wire/names.hpp"
 #include "collectives/ascend/op_name.hpp"
 #include "collectives/export/msprof_tasks.hpp"
-#include "common/console.hpp"
 #include "output/output_file.hpp"
 #include "output/utf8.hpp"
 
@@ -124,7 +123,9 @@ class RecordWriter {
   /// The profiler's own hash, because msprof-analyze works it out again from a communicator's name.
   profapi::StringId id_of(std::string_view text) {
     if (const auto found = ids_.find(text); found != ids_.end()) return found->second;
-    const std::string line = printable(valid_utf8(text));
+    std::string line = valid_utf8(text);
+    std::ranges::replace_if(
+        line, [](unsigned char byte) { return byte < ' '; }, ' ');
     profapi::StringId id = std::stoull(ascend::group_id_of(line));
     while (!used_ids_.insert(id).second) ++id;
     ids_.emplace(text, id);
