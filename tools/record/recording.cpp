@@ -85,6 +85,7 @@ void explain_empty_capture(const Options& options, bool with_mpi, Ending ending)
     reason("It is an MPI job whose launcher is not on the command line, as in a script; add --mpi.");
   }
   reason("It made no HCCL or MPI call, or has those libraries linked in statically.");
+  reason("Its HCCL ops are compiled into graphs (GE, MindSpore), which bypass HCCL's public calls on a 910 chip.");
   reason("LD_PRELOAD or HCCL_DIAG_OUTPUT did not reach it: a script, sudo, ssh or a container may drop them.");
 }
 
