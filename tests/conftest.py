@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -16,6 +17,18 @@ CTEST_SKIPPED = 77
 @pytest.fixture(scope="session")
 def build_dir():
     return Path(os.environ.get("HCCL_DIAG_BUILD_DIR", SOURCE_DIR / "build"))
+
+
+@pytest.fixture(scope="session")
+def target_dir(build_dir):
+    """The build whose in-job libraries are tested: HCCL_DIAG_CROSS_BUILD_DIR, else the native one."""
+    return Path(os.environ.get("HCCL_DIAG_CROSS_BUILD_DIR", build_dir))
+
+
+@pytest.fixture(scope="session")
+def emulator():
+    """The words to put before a program of `target_dir`, from HCCL_DIAG_EMULATOR."""
+    return shlex.split(os.environ.get("HCCL_DIAG_EMULATOR", ""))
 
 
 @pytest.fixture(scope="session")

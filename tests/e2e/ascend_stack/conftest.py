@@ -1,7 +1,6 @@
 """Runs jobs on the stand-ins of tests/ascend_stack, and reads their captures back through `export`."""
 
 import os
-import shlex
 import sqlite3
 import subprocess
 from contextlib import closing
@@ -10,7 +9,8 @@ import pytest
 
 
 class Stack:
-    def __init__(self, build_dir, scratch, tool):
+    def __init__(self, build_dir, emulator, scratch, tool):
+        self.emulator = emulator
         self.folder = build_dir / "tests" / "ascend_stack"
         self.lib = build_dir / "lib"
         self.capture = scratch / "capture"
@@ -34,8 +34,7 @@ class Stack:
     def start(self, words, command=None, **options):
         environment = self.environment(**options)
         # The emulator itself must not load the emulated machine's libraries.
-        if emulator := shlex.split(os.environ.get("HCCL_DIAG_EMULATOR", "")):
-            emulator += ["-E", f"LD_PRELOAD={environment.pop('LD_PRELOAD', '')}"]
+        emulator = self.emulator and [*self.emulator, "-E", f"LD_PRELOAD={environment.pop('LD_PRELOAD', '')}"]
         process = subprocess.Popen([*emulator, *(command or [self.job]), *words.split()], env=environment, text=True,
                                    stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         self.processes.append(process)
@@ -64,10 +63,8 @@ class Stack:
 
 
 @pytest.fixture
-def stack(build_dir, tmp_path, hccl_diag):
-    """HCCL_DIAG_CROSS_BUILD_DIR, if set, has the jobs and libraries, and HCCL_DIAG_EMULATOR runs them."""
-    cross_build = os.environ.get("HCCL_DIAG_CROSS_BUILD_DIR")
-    made = Stack(build_dir.parent / cross_build if cross_build else build_dir, tmp_path, hccl_diag)
+def stack(target_dir, emulator, tmp_path, hccl_diag):
+    made = Stack(target_dir, emulator, tmp_path, hccl_diag)
     yield made
     for process in made.processes:
         if process.poll() is None:

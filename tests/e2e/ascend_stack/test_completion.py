@@ -22,6 +22,7 @@ def test_every_op_is_seen_to_end_by_the_end_of_the_job(stack, chip, ending):
     assert states(stack) == ["seen_complete"] * 17
 
 
+@pytest.mark.native_only
 @pytest.mark.parametrize("option, followed", [("--completion", [1, 2, 3, 4, 5, 6, 7]), ("--completion=3", [1, 4, 7])])
 def test_record_follows_one_in_n_ops_of_each_communicator(stack, option, followed):
     words = "comm:a:0:1 comm:b:0:1 " + "use:0 allreduce:1 use:1 allreduce:1 " * 7
@@ -31,6 +32,7 @@ def test_record_follows_one_in_n_ops_of_each_communicator(stack, option, followe
         (comm, number) for comm in "ab" for number in followed]
 
 
+@pytest.mark.native_only
 def test_record_refuses_a_bad_rate(stack):
     assert "--completion" in stack.tool("record", "--completion=-2", "-o", stack.capture, "--", "true", status=2).stderr
 
@@ -52,6 +54,7 @@ def test_the_child_of_a_fork_does_not_wait_for_a_poller_that_it_lacks(stack):
     assert states(stack) == ["seen_complete"] * 2
 
 
+@pytest.mark.native_only
 @pytest.mark.parametrize("every", [1, 4])
 def test_hang_names_the_stuck_card_whose_host_runs_on(stack, every):
     words = [f"allreduce:10 {'stall' if rank == 2 else ''} " + "allreduce:10 sleep:20 " * 10 + "wait"

@@ -20,7 +20,8 @@ WAYS_IN = {
 }
 
 
-@pytest.mark.parametrize("way", WAYS_IN)
+@pytest.mark.parametrize("way", [pytest.param(way, marks=[pytest.mark.native_only] if "python" in way else [])
+                                 for way in WAYS_IN])
 def test_hccl_gets_the_same_calls_and_the_job_the_same_results(stack, way):
     alone = stack.run(JOB)
     assert "HcclProfilingReportOp" in alone and "fallback" not in alone and not stack.capture.exists()
@@ -100,6 +101,7 @@ def test_summary_counts_each_rank(stack):
         (rank, {"AllReduce": 30, "Broadcast": 1}, 0, True) for rank in range(3)]
 
 
+@pytest.mark.native_only
 def test_slow_names_the_rank_that_launches_late(stack):
     words = [f"sleep:{40 if rank == 2 else 2} allreduce:1 meet " * 30 for rank in range(4)]
     for process in stack.start_ranks(words, preload=HOST):
@@ -107,12 +109,14 @@ def test_slow_names_the_rank_that_launches_late(stack):
     assert culprits(json.loads(stack.tool("slow", stack.capture, "--json").stdout)) == [2]
 
 
+@pytest.mark.native_only
 def test_hang_names_the_rank_that_never_launches(stack):
     processes = stack.start_ranks([f"allreduce:{5 if rank == 1 else 6} wait" for rank in range(4)], preload=HOST)
     answer = verdict_of_waiting(stack, processes)
     assert (answer["verdict"], culprits(answer)) == ("hang", [1])
 
 
+@pytest.mark.native_only
 def test_hang_names_the_rank_that_launches_something_else(stack):
     words = [f"allreduce:5 {'broadcast' if rank == 3 else 'allreduce:1'} wait" for rank in range(4)]
     answer = verdict_of_waiting(stack, stack.start_ranks(words, preload=HOST))

@@ -10,7 +10,8 @@ JOB = "comm:world:1:4:3 each group destroy"
 STACKS = {"950": {}, "910B": {"STAND_IN_CHIP": "910B"}, "old release": {"release": "old"}}
 
 
-@pytest.mark.parametrize("command", [None, from_python()], ids=["program", "python"])
+@pytest.mark.parametrize("command", [None, pytest.param(from_python(), marks=pytest.mark.native_only)],
+                         ids=["program", "python"])
 @pytest.mark.parametrize("chip", STACKS)
 def test_each_call_is_passed_on_and_counted_once(stack, chip, command):
     alone = stack.run(JOB, **STACKS[chip])
@@ -48,7 +49,8 @@ def test_a_refused_call_keeps_its_result_and_is_recorded_as_failed(stack):
 
 
 def test_a_communicator_is_known_from_its_creation_and_looked_up_once(stack):
-    printed = stack.run("comm:world:2:4 lookups each each lookups", preload=BOTH, STAND_IN_QUIET=1, STAND_IN_CHIP="910B")
+    printed = stack.run("comm:world:2:4 lookups each each lookups", preload=BOTH, STAND_IN_QUIET=1,
+                        STAND_IN_CHIP="910B")
     assert printed == "lookups 3\nlookups 3\n"
 
 
@@ -61,6 +63,7 @@ def test_without_a_capture_calls_are_only_passed_on(stack):
     assert stack.run(f"{JOB} lookups", preload=BOTH, capture=False) == stack.run(f"{JOB} lookups")
 
 
+@pytest.mark.native_only
 def test_dlsym_from_python_still_fails_and_searches_as_before(stack):
     script = """import ctypes
 hccl = ctypes.CDLL("libhccl.so")
@@ -79,6 +82,7 @@ def test_rtld_next_still_starts_from_its_caller(stack):
     assert stack.run("next", preload=BOTH) == stack.run("next") == "next finds itself 0\nnext finds HCCL 1\n"
 
 
+@pytest.mark.native_only
 def test_record_sets_it_all_up_and_spares_bystanders(stack):
     environment = stack.environment(capture=False, STAND_IN_CHIP="910B", STAND_IN_QUIET=1)
     done = stack.tool("record", "-o", stack.capture, "--", "sh", "-c", f'ls / >/dev/null && "$0" {JOB}', stack.job,
@@ -87,11 +91,13 @@ def test_record_sets_it_all_up_and_spares_bystanders(stack):
     assert len(stack.query("SELECT * FROM ops")) == len(EACH) + 2
 
 
+@pytest.mark.native_only
 def test_record_gives_reasons_when_nothing_was_recorded(stack):
     done = stack.tool("record", "-o", stack.capture, "--", stack.job, env=stack.environment(capture=False))
     assert "nothing was recorded" in done.stderr and "statically" in done.stderr
 
 
+@pytest.mark.native_only
 def test_it_exports_only_what_it_wraps(stack):
     listed = subprocess.run(["nm", "-D", "--defined-only", "-j", stack.lib / BOTH[0]], capture_output=True, text=True)
     names = listed.stdout.split()

@@ -1,8 +1,7 @@
-"""HCCL_DIAG_EMULATOR, if set, is the command that runs the programs of a cross-compiled HCCL_DIAG_BUILD_DIR."""
+"""Runs hccl-diag-replay."""
 
 import json
 import os
-import shlex
 import subprocess
 
 import pytest
@@ -23,9 +22,9 @@ def threads(request):
 
 
 @pytest.fixture(scope="session")
-def run_replay(build_dir):
+def run_replay(target_dir, emulator):
     def run(*args, status=0, settings=None):
-        command = [*shlex.split(os.environ.get("HCCL_DIAG_EMULATOR", "")), build_dir / "bin/hccl-diag-replay", *args]
+        command = [*emulator, target_dir / "bin/hccl-diag-replay", *args]
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("HCCL_DIAG_")}
         done = subprocess.run(command, capture_output=True, text=True, timeout=120, env=inherited | (settings or {}))
         assert done.returncode == status, done.stderr

@@ -1,0 +1,1 @@
+hccl_diag_test(device_tests hcomm_diag_static)

@@ -1,0 +1,1 @@
+hccl_diag_test(completion_tests hccl_completion)
