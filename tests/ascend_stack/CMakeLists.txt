@@ -6,7 +6,6 @@ add_dependencies(ascend_stack hccl_diag_hccl)
 set(CMAKE_UNITY_BUILD OFF)
 set(CMAKE_SKIP_BUILD_RPATH ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-add_compile_options(-O0)
 add_link_options(LINKER:--no-as-needed LINKER:-z,now "LINKER:-rpath-link,${CMAKE_CURRENT_BINARY_DIR}/cann")
 
 # stand_in(TARGET FOLDER/NAME sources... [NEEDS libraries...]) makes FOLDER/libNAME.so.
@@ -29,6 +28,10 @@ stand_in(stand_in_hcomm cann/hcomm $<TARGET_OBJECTS:stand_in_hcomm_code> NEEDS s
 stand_in(stand_in_compat cann/hccl_compat hccl_compat.cpp)
 stand_in(stand_in_hccl cann/hccl hccl.cpp NEEDS stand_in_hcomm stand_in_compat stand_in_acl_rt)
 stand_in(stand_in_job cann/stand_in_job job.cpp NEEDS stand_in_hccl Threads::Threads ${CMAKE_DL_LIBS})
+
+# Only what we call is optimised, as the real one is: its cost counts as ours in the benchmark.
+target_compile_options(stand_in_job PRIVATE -O0)
+target_compile_options(stand_in_hccl PRIVATE -O0)
 
 # A release from before libhcomm was split off.
 stand_in(stand_in_old_hccl old/hccl hccl.cpp hcomm.cpp NEEDS stand_in_acl_rt)

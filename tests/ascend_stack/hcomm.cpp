@@ -16,6 +16,7 @@ struct Comm {
   u32 rank = 0;
   u32 size = 0;
   int device = 0;
+  u64 op_begin = 0;
 };
 
 struct Deferred {
@@ -35,6 +36,15 @@ Comm& checked(HcclComm handle) {
   auto& comm = *static_cast<Comm*>(handle);
   if (!comm.is_alive) std::abort();
   return comm;
+}
+
+const bool is_clock_stopped = std::getenv("STAND_IN_NO_CLOCK") != nullptr;
+
+/// It runs at 100 MHz, unlike any clock of ours.
+[[maybe_unused]] u64 read_clock() {
+  timespec time{};
+  if (!is_clock_stopped) clock_gettime(CLOCK_MONOTONIC, &time);
+  return static_cast<u64>(time.tv_sec) * 100'000'000 + static_cast<u64>(time.tv_nsec) / 10;
 }
 
 [[maybe_unused]] Comm* comm_named(const char* name) {
@@ -123,13 +133,7 @@ HcclResult HcclCommRegCommStateCallback(const char*, HcclResult (*callback)(Hccl
   return HCCL_SUCCESS;
 }
 
-/// It runs at 100 MHz, unlike any clock of ours.
-u64 HcommGetProfilingSysCycleTime() {
-  static const bool is_stopped = std::getenv("STAND_IN_NO_CLOCK") != nullptr;
-  timespec time{};
-  if (!is_stopped) clock_gettime(CLOCK_MONOTONIC, &time);
-  return static_cast<u64>(time.tv_sec) * 100'000'000 + static_cast<u64>(time.tv_nsec) / 10;
-}
+u64 HcommGetProfilingSysCycleTime() { return read_clock(); }
 
 // Each refusal has a code of its own, which we would never give.
 
@@ -139,13 +143,13 @@ HcclResult HcclDfxRegOpInfoByCommId(char* name, void* info) {
   if (comm == nullptr) return HCCL_E_ROCE_CONNECT;
   auto& op = *static_cast<HcclDfxOpInfo*>(info);
   print_call(__func__, comm->rank, op.opType, op.dataCount, op.dataType, op.reduceOp, op.root, op.beginTime);
-  op.beginTime = 77;
+  op.beginTime = comm->op_begin = read_clock();
   return op.reduceOp > 3 && op.reduceOp != 255 ? HCCL_E_CCE : HCCL_SUCCESS;
 }
 
 HcclResult HcclProfilingReportOp(HcclComm comm, u64 begin) {
   if (comm == nullptr) return HCCL_E_TCP_TRANSFER;
-  print_call(__func__, checked(comm).rank, begin);
+  print_call(__func__, checked(comm).rank, begin == checked(comm).op_begin);
   return HCCL_SUCCESS;
 }
 

@@ -44,6 +44,8 @@ class CommTable {
   /// Names are told apart by a hash of 64 bits.
   HcclComm find_by_name(std::string_view name) const;
 
+  bool has_had_names() const { return links_ != 0; }
+
   /// Null when the table is full.
   Entry* make_entry();
   static HcclComm next_handle(Entry& entry);

@@ -52,15 +52,24 @@ class Communicator {
   /// if the communicator was destroyed meanwhile. A lane that cannot be had is our loss, and never the job's failure.
   [[gnu::always_inline]] HcclResult call(HcclComm handle, std::size_t slots, auto&& action);
 
-  /// Posts a task of the latest op, which `fill(TaskAdded&)` writes, if the tracker has the right stamp already and
+  /// Posts a task of the latest op, which `fill(Message&)` writes, if the tracker has the right stamp already and
   /// nothing is in the way. Returns false if the task must go through `call`.
+  template <class Message = actors::TaskAdded>
   bool try_add_task(HcclComm handle, auto&& fill) {
     return lane_.try_post(
         [&] {
           return HCCL_DIAG_LIKELY(task_thread_ == __builtin_thread_pointer()) && answers_to(handle) &&
                  HCCL_DIAG_LIKELY(posted_.switches == switches_->read());
         },
-        [&](runtime::Slot& slot) { fill(actors::Calls::emplace<actors::TaskAdded>(slot)); });
+        [&](runtime::Slot& slot) { fill(actors::Calls::emplace<Message>(slot)); });
+  }
+
+  /// The same short cut for a mark, on an op that this communicator has issued.
+  bool try_mark(HcclComm handle, OpId op, Mark mark, Time time) {
+    return try_add_task<OpMark>(handle, [&](OpMark& marked) {
+      ring_.mark(op, mark, time);
+      marked = {op, time, posted_.thread, mark};
+    });
   }
 
   /// Numbers the op, notes it in the crash ring and posts it.

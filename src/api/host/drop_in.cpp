@@ -32,17 +32,11 @@ namespace {
 
 HcclResult result_for_legacy() { return chip_is_910b() ? HCCL_SUCCESS : HCCL_E_NOT_SUPPORT; }
 
-HcclResult result_for_unknown(std::string_view name) {
-  if (name.empty() || name.size() > max_comm_name) return HCCL_E_PARA;
-  return name == "hccl_world_group" ? HCCL_E_PTR : HCCL_E_NOT_FOUND;
-}
-
 HcclResult register_op(char* comm_name, HcclDfxOpInfo* info) {
-  if (comm_name == nullptr) return observe::register_op(comm_name, info).value_or(HCCL_E_PTR);
   const std::string_view name(comm_name, strnlen(comm_name, max_comm_name + 1));
   HcclComm handle = comm_table.find_by_name(name);
   CommTable::Entry* const entry = comm_table.find(handle);
-  if (entry == nullptr) return observe::register_op(comm_name, info).value_or(result_for_unknown(name));
+  if (entry == nullptr) return observe::register_op(comm_name, info);
   if (info == nullptr) return HCCL_E_PTR;
   if (entry->comm.is_legacy()) return result_for_legacy();
 
@@ -77,6 +71,29 @@ HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskTy
   });
 }
 
+// These stay out of the entry points, so that a call which is only passed on saves no registers for them.
+
+[[gnu::noinline]] HcclResult register_by_own_name(char* name, HcclDfxOpInfo* info) {
+  return guarded([&] { return register_op(name, info); });
+}
+
+[[gnu::noinline]] HcclResult report_own_op(HcclComm handle, Time begin) {
+  return with_communicator(handle, [&](Communicator& comm) { return report_registered_op(comm, handle, begin); });
+}
+
+[[gnu::noinline]] HcclResult report_own_aicpu_kernel(HcclComm handle, Time begin, const char* name) {
+  return with_communicator(handle, [&](Communicator& comm) {
+    if (name == nullptr) return HCCL_E_PTR;
+    return comm.is_legacy() ? HCCL_SUCCESS : report_kernel(comm, handle, begin, TaskType::aicpu_kernel, name);
+  });
+}
+
+[[gnu::noinline]] HcclResult report_own_aiv_kernel(HcclComm handle, Time begin) {
+  return with_communicator(handle, [&](Communicator& comm) {
+    return comm.is_legacy() ? HCCL_E_NOT_SUPPORT : report_kernel(comm, handle, begin, TaskType::aiv, nullptr);
+  });
+}
+
 }  // namespace
 }  // namespace hccl_diag::api
 
@@ -84,28 +101,23 @@ using namespace hccl_diag;
 using namespace hccl_diag::api;
 
 HcclResult HcclDfxRegOpInfoByCommId(char* commId, void* hcclDfxOpInfo) {
-  return guarded([&] { return register_op(commId, static_cast<HcclDfxOpInfo*>(hcclDfxOpInfo)); });
+  auto* const info = static_cast<HcclDfxOpInfo*>(hcclDfxOpInfo);
+  if (commId == nullptr || !comm_table.has_had_names()) return observe::register_op(commId, info);
+  return register_by_own_name(commId, info);
 }
 
 HcclResult HcclProfilingReportOp(HcclComm handle, uint64_t beginTime) {
-  if (!CommTable::is_ours(handle)) return observe::report_op(handle, beginTime);
-  return with_communicator(handle, [&](Communicator& comm) { return report_registered_op(comm, handle, beginTime); });
+  return CommTable::is_ours(handle) ? report_own_op(handle, beginTime) : observe::report_op(handle, beginTime);
 }
 
 HcclResult HcclReportAicpuKernel(HcclComm handle, uint64_t beginTime, char* kernelName) {
-  if (!CommTable::is_ours(handle)) return observe::report_aicpu_kernel(handle, beginTime, kernelName);
-  return with_communicator(handle, [&](Communicator& comm) {
-    if (kernelName == nullptr) return HCCL_E_PTR;
-    if (comm.is_legacy()) return HCCL_SUCCESS;
-    return report_kernel(comm, handle, beginTime, TaskType::aicpu_kernel, kernelName);
-  });
+  return CommTable::is_ours(handle) ? report_own_aicpu_kernel(handle, beginTime, kernelName)
+                                    : observe::report_aicpu_kernel(handle, beginTime, kernelName);
 }
 
 HcclResult HcclReportAivKernel(HcclComm handle, uint64_t beginTime) {
-  if (!CommTable::is_ours(handle)) return observe::report_aiv_kernel(handle, beginTime);
-  return with_communicator(handle, [&](Communicator& comm) {
-    return comm.is_legacy() ? HCCL_E_NOT_SUPPORT : report_kernel(comm, handle, beginTime, TaskType::aiv, nullptr);
-  });
+  return CommTable::is_ours(handle) ? report_own_aiv_kernel(handle, beginTime)
+                                    : observe::report_aiv_kernel(handle, beginTime);
 }
 
 uint64_t HcommGetProfilingSysCycleTime() {

@@ -12,11 +12,7 @@ class LazyInstance {
  public:
   Value& get() {
     Value* value = find();
-    if (value != nullptr) [[likely]] {
-      return *value;
-    }
-    auto made = std::make_unique<Value>();
-    return instance_.compare_exchange_strong(value, made.get()) ? *made.release() : *value;
+    return value != nullptr ? *value : make();
   }
 
   Value* find() const { return instance_.load(std::memory_order_acquire); }
@@ -25,6 +21,12 @@ class LazyInstance {
   void forget() { instance_ = nullptr; }
 
  private:
+  [[gnu::noinline, gnu::cold]] Value& make() {
+    auto made = std::make_unique<Value>();
+    Value* first = nullptr;
+    return instance_.compare_exchange_strong(first, made.get()) ? *made.release() : *first;
+  }
+
   std::atomic<Value*> instance_ = nullptr;
 };
 

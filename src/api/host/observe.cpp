@@ -1,5 +1,7 @@
 #include "api/host/observe.hpp"
 
+#include <cstring>
+
 #include "api/host/ascend_runtime.hpp"
 #include "api/host/clock.hpp"
 #include "api/host/comm_table.hpp"
@@ -12,23 +14,30 @@ namespace {
 
 constexpr auto relaxed = std::memory_order_relaxed;
 
+[[gnu::noinline]] HcclResult result_for_unknown(const char* name) {
+  if (name == nullptr || std::strcmp(name, "hccl_world_group") == 0) return HCCL_E_PTR;
+  return *name == '\0' || strnlen(name, max_comm_name + 1) > max_comm_name ? HCCL_E_PARA : HCCL_E_NOT_FOUND;
+}
+
 /// Runs `record(ObservedComm&, Communicator&)` if HCCL took the call and we are capturing. Returns HCCL's result.
 template <class Name>
 HcclResult after_forwarding(HcclResult result, const RealHccl& real, Name comm, auto&& record) {
   if (result != HCCL_SUCCESS || !real.is_observed || comm == nullptr) return result;
-  guarded([&] {
+  try {
     ObservedComm* const observed = observed_comms.get().find_or_discover(comm);
-    if (observed == nullptr) return HCCL_SUCCESS;
-    return with_communicator(observed->twin, [&](Communicator& twin) { return record(*observed, twin); });
-  });
-  return result;
+    if (observed != nullptr) record(*observed, comm_table.entry_for(observed->twin)->comm);
+  } catch (const std::exception&) {
+    // As `guarded` does, through which gcc would not flatten this into its callers.
+  }
+  return HCCL_SUCCESS;
 }
 
 HcclResult record_registration(ObservedComm& observed, Communicator& twin, const HcclDfxOpInfo& info) {
   Op op = op_of(info, twin.recent_names());
   const OpId launching{observed.launching.load(relaxed)};
   if (!launching) {
-    op.begin = now();
+    // HCCL has just read its clock, except on a communicator that it does not profile.
+    if (!observed.has_our_clock || op.begin < observed.latest_report.load(relaxed)) op.begin = now();
     const HcclResult result = twin.begin(observed.twin, op, false);
     observed.registered.store(op.id.token, relaxed);
     return result;
@@ -41,22 +50,35 @@ HcclResult record_registration(ObservedComm& observed, Communicator& twin, const
   });
 }
 
+HcclResult record_report(ObservedComm& observed, Communicator& twin) {
+  const OpId op{observed.registered.load(relaxed)};
+  if (!op) return HCCL_SUCCESS;
+  const Time time = now();
+  observed.registered.store(0, relaxed);
+  observed.latest_report.store(time, relaxed);
+  if (twin.try_mark(observed.twin, op, Mark::launched, time)) return HCCL_SUCCESS;
+  return hccl_diag_op_mark(observed.twin, op.token, HCCL_DIAG_LAUNCHED);
+}
+
+[[gnu::noinline]] HcclResult post_kernel(Communicator& twin, HcclComm handle, actors::KernelLaunched kernel) {
+  return twin.call(handle, 1, [&](Communicator::Call& call) {
+    if (call.admit(CaptureLevel::tasks, false)) call.post(kernel);
+    return HCCL_SUCCESS;
+  });
+}
+
 HcclResult record_kernel(const ObservedComm& observed, Communicator& twin, Time begin, TaskType type,
                          const char* name) {
   const Time end = now();
   const LastTask last = last_task().value_or(LastTask());
-  // `begin` is by HCCL's clock, which is not ours if it gave no time when ours was chosen.
-  const actors::KernelLaunched kernel{.begin = observed.discovered <= begin && begin <= end ? begin : end,
-                                      .end = end,
-                                      .name = twin.recent_names().kernel(name),
-                                      .stream = last.stream,
-                                      .task = last.task,
-                                      .type = type,
-                                      .has_ids = true};
-  return twin.call(observed.twin, 1, [&](Communicator::Call& call) {
-    if (call.admit(CaptureLevel::tasks, false)) call.post(kernel);
-    return HCCL_SUCCESS;
-  });
+  const bool is_comparable = observed.has_our_clock && observed.discovered <= begin && begin <= end;
+  const NameId name_id = twin.recent_names().kernel(name);
+  const auto kernel = [&] {
+    return actors::KernelLaunched{is_comparable ? begin : end, end, name_id, last.stream, last.task, type, true};
+  };
+  const auto fill = [&](actors::KernelLaunched& message) { message = kernel(); };
+  if (twin.try_add_task<actors::KernelLaunched>(observed.twin, fill)) return HCCL_SUCCESS;
+  return post_kernel(twin, observed.twin, kernel());
 }
 
 enum class Unknown { discover, refuse };
@@ -80,26 +102,23 @@ void note_launched(ObservedComm& observed, HcclDiagToken token) {
 
 }  // namespace
 
-std::optional<HcclResult> register_op(char* comm_name, HcclDfxOpInfo* info) {
+[[gnu::flatten]] HcclResult register_op(char* comm_name, HcclDfxOpInfo* info) {
   const RealHccl& real = real_hccl();
-  if (real.register_op == nullptr) return std::nullopt;
+  if (real.register_op == nullptr) return result_for_unknown(comm_name);
   const char* const name = info == nullptr ? nullptr : comm_name;
   return after_forwarding(
       real.register_op(comm_name, info), real, name,
       [&](ObservedComm& observed, Communicator& twin) { return record_registration(observed, twin, *info); });
 }
 
-HcclResult report_op(HcclComm comm, Time begin) {
+[[gnu::flatten]] HcclResult report_op(HcclComm comm, Time begin) {
   const RealHccl& real = real_hccl();
   if (real.report_op == nullptr) return HCCL_E_PTR;
-  return after_forwarding(real.report_op(comm, begin), real, comm, [](ObservedComm& observed, Communicator&) {
-    const HcclDiagToken op = observed.registered.load(relaxed);
-    observed.registered.store(0, relaxed);
-    return op == 0 ? HCCL_SUCCESS : hccl_diag_op_mark(observed.twin, op, HCCL_DIAG_LAUNCHED);
-  });
+  return after_forwarding(real.report_op(comm, begin), real, comm,
+                          [](ObservedComm& observed, Communicator& twin) { return record_report(observed, twin); });
 }
 
-HcclResult report_aicpu_kernel(HcclComm comm, Time begin, char* name) {
+[[gnu::flatten]] HcclResult report_aicpu_kernel(HcclComm comm, Time begin, char* name) {
   const RealHccl& real = real_hccl();
   if (real.report_aicpu_kernel == nullptr) return HCCL_E_PTR;
   const HcclResult result = real.report_aicpu_kernel(comm, begin, name);
@@ -108,7 +127,7 @@ HcclResult report_aicpu_kernel(HcclComm comm, Time begin, char* name) {
   });
 }
 
-HcclResult report_aiv_kernel(HcclComm comm, Time begin) {
+[[gnu::flatten]] HcclResult report_aiv_kernel(HcclComm comm, Time begin) {
   const RealHccl& real = real_hccl();
   if (real.report_aiv_kernel == nullptr) return HCCL_E_PTR;
   return after_forwarding(real.report_aiv_kernel(comm, begin), real, comm,

@@ -2,17 +2,13 @@
 // HCCL unchanged, and its result is returned. What succeeded is also written to the capture, and never to libprofapi.
 #pragma once
 
-#include <optional>
-
 #include "events/op.hpp"
 #include "hccl_diag/api.h"
 
 namespace hccl_diag::api::observe {
 
-/// Empty if no HCCL with that function is loaded.
-std::optional<HcclResult> register_op(char* comm_name, HcclDfxOpInfo* info);
-
-/// These fail as for an unknown handle if no HCCL with that function is loaded.
+/// These fail as for an unknown communicator if no HCCL with that function is loaded.
+HcclResult register_op(char* comm_name, HcclDfxOpInfo* info);
 HcclResult report_op(HcclComm comm, Time begin);
 HcclResult report_aicpu_kernel(HcclComm comm, Time begin, char* name);
 HcclResult report_aiv_kernel(HcclComm comm, Time begin);

@@ -5,7 +5,6 @@
 #include "api/host/ascend_runtime.hpp"
 #include "api/host/clock.hpp"
 #include "api/host/library.hpp"
-#include "support/hash.hpp"
 #include "support/text.hpp"
 
 namespace hccl_diag::api {
@@ -53,7 +52,8 @@ ObservedComm* ObservedComms::discover(HcclComm comm) {
   if (unused_.empty()) unused_.push_back(&all_.emplace_back());
   ObservedComm* const observed = std::construct_at(unused_.back());
   unused_.pop_back();
-  observed->discovered = now();
+  observed->latest_report = observed->discovered = now();
+  observed->has_our_clock = chosen_clock == real.clock;
   if (info) {
     observed->device = info->device;
     library.get().create({.info = *info}, observed->twin);
@@ -62,20 +62,12 @@ ObservedComm* ObservedComms::discover(HcclComm comm) {
   return observed;
 }
 
-// The devices of one process may each have a communicator of the same name. A thread keeps to its device, so the
-// runtime is asked only when the thread changes or the name is known to be shared.
-ObservedComm* ObservedComms::find_or_discover(const char* name) {
-  const std::uint64_t hash = hash_bytes({name, strnlen(name, max_comm_name)});
-  const ThreadId thread = this_thread_id();
-  ObservedComm* found = by_name_.find(hash);
-  const bool is_shared = by_name_.find(hash, [&](const ObservedComm& other) { return &other != found; }) != nullptr;
-  if (found == nullptr || is_shared || found->named_by.load(std::memory_order_relaxed) != thread) [[unlikely]] {
-    const std::uint32_t device = current_device();
-    found = by_name_.find(hash, [&](const ObservedComm& other) { return other.device == device; });
-    if (found == nullptr) found = discover_by_name(name, hash);
-    if (found != nullptr) found->named_by.store(thread, std::memory_order_relaxed);
-  }
-  return recordable(found);
+ObservedComm* ObservedComms::find_on_this_device(const char* name, std::uint64_t hash) {
+  const std::uint32_t device = current_device();
+  ObservedComm* found = by_name_.find(hash, [&](const ObservedComm& other) { return other.device == device; });
+  if (found == nullptr) found = discover_by_name(name, hash);
+  if (found != nullptr) found->named_by = this_thread_id();
+  return found;
 }
 
 ObservedComm* ObservedComms::discover_by_name(const char* name, std::uint64_t hash) {
@@ -86,7 +78,9 @@ ObservedComm* ObservedComms::discover_by_name(const char* name, std::uint64_t ha
   if (observed == nullptr) observed = discover(comm);
 
   const std::lock_guard lock(mutex_);
-  if (!observed->name_hash) by_name_.add(observed->name_hash.emplace(hash), *observed);
+  if (observed->name_hash) return observed;
+  if (ObservedComm* const namesake = by_name_.find(hash)) observed->shares_name = namesake->shares_name = true;
+  by_name_.add(observed->name_hash.emplace(hash), *observed);
   return observed;
 }
 

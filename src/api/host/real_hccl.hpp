@@ -36,7 +36,7 @@ struct RealHccl {
 inline constinit std::atomic<const RealHccl*> found_hccl = nullptr;
 
 /// Searches the loaded libraries, which enters the kernel.
-const RealHccl& look_for_real_hccl();
+[[gnu::noinline, gnu::cold]] const RealHccl& look_for_real_hccl();
 
 /// All null while the job has loaded no HCCL.
 inline const RealHccl& real_hccl() {
