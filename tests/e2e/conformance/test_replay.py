@@ -3,6 +3,8 @@
 import pytest
 from scenarios import comm, register, report, start, step, task
 
+pytestmark = pytest.mark.native_only
+
 HEADER = '{"side": "host"}\n'
 
 
