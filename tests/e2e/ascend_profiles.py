@@ -39,7 +39,7 @@ def ops_of(job, rank):
     for index in range(job.ops):
         wait = 0 if rank in job.late_ranks else 500 + 10 * rank if job.late_ranks else (rank * 7 + index * 3) % 11
         usual = 6000 if index == 7 else 2000
-        yield Op(job.name_format.format(index), EPOCH_US + index * 50_000 + 1000 - wait, wait,
+        yield Op(job.name_format.format(index), EPOCH_US + index * 10_000 * slowest + 1000 - wait, wait,
                  usual * job.slow_senders.get(rank, 1), wait + usual * slowest)
 
 

@@ -24,31 +24,6 @@ CLI::Option* add_parsed_option(CLI::App& app, const std::string& name, Value& va
   return app.add_option_function<std::string>(name, store, description);
 }
 
-/// The team's first process prints the warnings of all, each once and in the order of the ranks.
-collectives::Job load_job_in_team(const JobOptions& options) {
-  std::mutex mutex;
-  std::vector<std::string> warnings;
-  const auto keep = [&](std::string_view warning) {
-    const std::lock_guard lock(mutex);
-    warnings.emplace_back(warning);
-  };
-  const auto print_all = [&] {
-    std::set<std::string_view> printed;
-    for (const std::string& warning : warnings) {
-      if (job_team->leads() && printed.insert(warning).second) print_warning(warning);
-    }
-  };
-  try {
-    collectives::Job job = load_job(*collectives::open_job(options.inputs, options.selection.depth, keep), options);
-    warnings = collectives::concatenate(*job_team, warnings);
-    print_all();
-    return job;
-  } catch (const Error&) {
-    print_all();
-    throw;
-  }
-}
-
 }  // namespace
 
 void declare_inputs(CLI::App& app, JobOptions& options) {
@@ -117,9 +92,35 @@ collectives::Job load_job(const collectives::JobSource& source, const JobOptions
   return job;
 }
 
+collectives::Job load_with_warnings(const std::function<collectives::Job(const WarningSink&)>& load) {
+  if (job_team->is_alone()) return load(print_warning);
+  std::mutex mutex;
+  std::vector<std::string> warnings;
+  const auto keep = [&](std::string_view warning) {
+    const std::lock_guard lock(mutex);
+    warnings.emplace_back(warning);
+  };
+  const auto print_all = [&] {
+    std::set<std::string_view> printed;
+    for (const std::string& warning : warnings) {
+      if (job_team->leads() && printed.insert(warning).second) print_warning(warning);
+    }
+  };
+  try {
+    collectives::Job job = load(keep);
+    warnings = collectives::concatenate(*job_team, warnings);
+    print_all();
+    return job;
+  } catch (const Error&) {
+    print_all();
+    throw;
+  }
+}
+
 collectives::Job load_job(const JobOptions& options) {
-  if (!job_team->is_alone()) return load_job_in_team(options);
-  return load_job(*collectives::open_job(options.inputs, options.selection.depth, print_warning), options);
+  return load_with_warnings([&](const WarningSink& warn) {
+    return load_job(*collectives::open_job(options.inputs, options.selection.depth, warn), options);
+  });
 }
 
 }  // namespace hccl_diag::cli

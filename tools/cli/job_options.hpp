@@ -33,6 +33,9 @@ void declare_until(CLI::App& app, collectives::Selection& selection);
 void declare_window(CLI::App& app, collectives::Selection& selection);
 void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text);
 
+/// Prints the warnings of `load`. In a team the first process prints those of all, each once and by rank.
+collectives::Job load_with_warnings(const std::function<collectives::Job(const WarningSink&)>& load);
+
 /// Loads the job at `selection.depth`. Warnings, and the list of attempts if there are several, go to standard error.
 collectives::Job load_job(const JobOptions& options);
 collectives::Job load_job(const collectives::JobSource& source, const JobOptions& options);

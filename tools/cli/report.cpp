@@ -16,7 +16,7 @@ struct ReportArguments {
 };
 
 int run_report(const ReportArguments& arguments) {
-  OutputFile page(arguments.output);
+  OutputFile page(job_team->leads() ? arguments.output : "/dev/null");
   const collectives::Job job = load_timed_job(arguments.job);
   const collectives::SlowAnalysis slow = collectives::analyse_slowness(job);
   page.write(report_html(job, slow));

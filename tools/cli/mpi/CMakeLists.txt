@@ -1,7 +1,8 @@
 find_package(MPI REQUIRED COMPONENTS C)
 
 hccl_diag_program(hccl-diag-mpi MPI::MPI_C)
-target_sources(hccl-diag-mpi PRIVATE ../command_line.cpp ../job_options.cpp ../summary.cpp)
+target_sources(hccl-diag-mpi PRIVATE ../command_line.cpp ../job_options.cpp ../report.cpp ../slow.cpp ../summary.cpp
+  ../timed_job.cpp)
 # The files that it shares with the plain tool are built in the same way.
 foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_LIBRARIES)
   get_target_property(value hccl-diag ${property})

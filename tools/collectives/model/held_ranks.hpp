@@ -1,6 +1,6 @@
 // For analyses that also run on a team. There, each process holds the calls of some ranks, and the others' records are
 // outlines without calls, shapes and names. So a pass over the ranks works on those that are held and then `share`s
-// its results, and a question about one rank goes to its holder. See also timing/meetings.hpp.
+// its results, and a question about one rank goes to its holder. See also timing/collective_fold.hpp.
 #pragma once
 
 #include <vector>

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/slow/work.hpp"
 #include "collectives/timing/quantile.hpp"
 #include "common/parallel.hpp"
@@ -49,39 +50,43 @@ void for_each_gap(const Job& job, const RankRecord& rank, const Splits& splits, 
 }
 
 /// One gap on the ranks of a role.
-class GapPool {
- public:
+struct GapPool {
   void add(const LaunchGap& gap) {
-    lengths_.push_back(gap.length);
-    owns_.push_back(gap.own);
-    leads_.push_back(-gap.early);
+    lengths.push_back(gap.length);
+    owns.push_back(gap.own);
+    leads.push_back(-gap.early);
+  }
+
+  void add(const GapPool& other) {
+    for (const auto values : {&GapPool::lengths, &GapPool::owns, &GapPool::leads}) {
+      std::ranges::copy(other.*values, std::back_inserter(this->*values));
+    }
   }
 
   void close() {
-    usual_ = {.length = punctual(lengths_), .own = punctual(owns_), .early = -punctual(leads_)};
-    majority_length_ = nth_smallest(lengths_, lengths_.size() / 2);
-    for (std::vector<float>* values : {&lengths_, &owns_, &leads_}) *values = std::vector<float>();
+    usual = {.length = punctual(lengths), .own = punctual(owns), .early = -punctual(leads)};
+    majority_length = nth_smallest(lengths, lengths.size() / 2);
+    for (std::vector<float>* values : {&lengths, &owns, &leads}) *values = std::vector<float>();
   }
 
   float excess_of(const LaunchGap& gap, bool clocks_are_exact) const {
-    const float excess = std::min(gap.length - usual_.length, gap.own - usual_.own);
+    const float excess = std::min(gap.length - usual.length, gap.own - usual.own);
     // Had it waited for the call before, most of that call's ranks would have waited too.
     const bool cannot_have_waited = !clocks_are_exact && gap.follows_same_comm;
-    return std::max({0.F, excess, cannot_have_waited ? gap.length - majority_length_ : 0});
+    return std::max({0.F, excess, cannot_have_waited ? gap.length - majority_length : 0});
   }
 
   /// A rank that is late after every wait for its device stretches the others' gaps to its own length.
   float lateness_after_wait(const LaunchGap& gap) const {
-    const float late = std::min(gap.own - usual_.own, usual_.early - gap.early);
+    const float late = std::min(gap.own - usual.own, usual.early - gap.early);
     return late > harmless_lateness_ns ? late : 0;
   }
 
- private:
-  std::vector<float> lengths_;
-  std::vector<float> owns_;
-  std::vector<float> leads_;
-  LaunchGap usual_;
-  float majority_length_ = 0;
+  std::vector<float> lengths;
+  std::vector<float> owns;
+  std::vector<float> leads;
+  LaunchGap usual;
+  float majority_length = 0;
 };
 
 /// Sums one rank's excess by round.
@@ -118,12 +123,24 @@ class RankExcess {
 
 using GapPools = std::map<GapKey, GapPool>;
 
+/// Each pool is filled and closed by one process, and then known to all.
+GapPools close_in_team(const Team& team, GapPools own) {
+  std::vector<GapPools> outgoing(team.size());
+  while (!own.empty()) outgoing[own.begin()->first.op / 2 % team.size()].insert(own.extract(own.begin()));
+  for (const GapPools& pools : deal(team, std::move(outgoing))) {
+    for (const auto& [key, pool] : pools) own[key].add(pool);
+  }
+  for (auto& [key, pool] : own) pool.close();
+  return reduce(team, std::move(own), [](GapPools& all, GapPools& next) { all.merge(next); });
+}
+
 GapPools pool_gaps(const Job& job, const Splits& splits, const std::vector<std::size_t>& places) {
   GapPools pools;
   for (const std::size_t place : places) {
     for_each_gap(job, job.ranks[place], splits,
                  [&](const GapKey& key, const LaunchGap& gap, Time) { pools[key].add(gap); });
   }
+  if (!job.team->is_alone()) return close_in_team(*job.team, std::move(pools));
   for (auto& [key, pool] : pools) pool.close();
   return pools;
 }
@@ -135,7 +152,7 @@ Work measure_launch_gaps(const Job& job, const Clocks& clocks, const Splits& spl
   Work work{.by_round = RoundTable(job.ranks.size(), std::vector<double>(rounds.count())),
             .ranks = std::vector<RankTimes>(job.ranks.size())};
   const bool clocks_are_exact = clocks.error_bound().has_value();
-  parallel_for(groups.size(), [&](std::size_t index) {
+  const auto measure_group = [&](std::size_t index) {
     const GapPools pools = pool_gaps(job, splits, groups[index].peers);
     for (const std::size_t place : groups[index].judged) {
       RankExcess excess(rounds, work.by_round[place]);
@@ -147,7 +164,14 @@ Work measure_launch_gaps(const Job& job, const Clocks& clocks, const Splits& spl
       work.ranks[place].two_longest = std::move(excess).finish();
       blank_unknown_rounds(job, place, clocks, rounds, work.by_round[place]);
     }
-  });
+  };
+  if (job.team->is_alone()) {
+    parallel_for(groups.size(), measure_group);
+  } else {  // A team's exchanges must come in order.
+    for (std::size_t index = 0; index < groups.size(); ++index) measure_group(index);
+  }
+  share(job, work.by_round);
+  share(job, work.ranks);
   return work;
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <set>
 
-#include "collectives/timing/meetings.hpp"
+#include "collectives/timing/collective_fold.hpp"
 #include "collectives/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -52,6 +52,22 @@ struct Transfers {
   double bytes = 0;
 };
 
+/// One collective on some of its ranks.
+struct CollectiveTransfer {
+  std::size_t first = 0;  ///< The participant whose shape stands for it.
+  Shape shape;
+  std::size_t attendees = 0;
+  bool whole = false;
+  float shortest = 0;
+
+  void add(const CollectiveTransfer& other) {
+    if (other.first < first) std::tie(first, shape) = std::tie(other.first, other.shape);
+    attendees += other.attendees;
+    whole = whole && other.whole;
+    shortest = std::min(shortest, other.shortest);
+  }
+};
+
 /// The slowest of the run's parts, so that a link that has gone bad of late is found too.
 double worst_pace(const std::vector<float>& paces, const Strictness& strictness) {
   const std::size_t parts = std::clamp<std::size_t>(paces.size() / (2 * strictness.least_transfers), 1, 4);
@@ -75,10 +91,11 @@ class LinkExaminer {
     for (CommIndex comm = 0; comm < participants.size(); ++comm) {
       bool shows_links = false;
       for (const Participant& member : participants[comm]) shows_links |= add_transfers(member);
-      if (shows_links) continue;
+      if (sum_over_team(*job_.team, int{shows_links}) != 0) continue;
       for (const Participant& member : participants[comm]) add_messages(member);
       add_collectives(comm, participants[comm]);
     }
+    join_findings();
     Links links{.slow = find_slow_routes()};
     for (const auto& [route, traffic] : traffic_) links.traffic.push_back(traffic);
     return links;
@@ -131,18 +148,37 @@ class LinkExaminer {
   void add_collectives(CommIndex comm, const std::vector<Participant>& members) {
     std::set<std::string_view> hosts;
     for (const Participant& member : members) hosts.insert(member.rank->host);
-    for_each_collective(members, [&](std::span<const Attendee> attendees) {
-      const Shape& shape = *attendees[0].shape;
-      if (shape.bytes < least_judged_bytes || !synchronizes(shape, job_.timing) || attendees.size() < 2) return;
-      float shortest = std::numeric_limits<float>::max();
-      for (const Attendee& attendee : attendees) {
-        const Participant& member = members[attendee.participant];
-        const CallSplit& split =
-            splits_.of(*member.rank, {member.membership, attendee.call, OpId::collective(attendee.call->number)});
-        if (!split.whole) return;
-        shortest = std::min(shortest, split.transfer);
+    const auto transfer_of = [&](const Attendee& attendee) {
+      const Participant& member = members[attendee.participant];
+      const CallSplit& split =
+          splits_.of(*member.rank, {member.membership, attendee.call, OpId::collective(attendee.call->number)});
+      return CollectiveTransfer{attendee.participant, *attendee.shape, 1, split.whole, split.transfer};
+    };
+    for (const CollectiveTransfer& op :
+         fold_collectives(job_, members, transfer_of, std::mem_fn(&CollectiveTransfer::add))) {
+      if (!job_.team->leads() || !op.whole || op.attendees < 2 || !synchronizes(op.shape, job_.timing)) continue;
+      add({.comm = comm}, {.kind = op.shape.kind, .ranks = members.size(), .hosts = hosts.size()}, op.shape.bytes,
+          op.shortest);
+    }
+  }
+
+  /// Joins what the processes of a team found on their own ranks.
+  void join_findings() {
+    traffic_ = reduce(*job_.team, std::move(traffic_), [](auto& all, auto& next) {
+      all.merge(next);
+      for (const auto& [route, more] : next) {
+        all[route].bytes += more.bytes;
+        all[route].time += more.time;
       }
-      add({.comm = comm}, {.kind = shape.kind, .ranks = members.size(), .hosts = hosts.size()}, shape.bytes, shortest);
+    });
+    classes_ = reduce(*job_.team, std::move(classes_), [](auto& all, const auto& next) {
+      for (const auto& [like, routes] : next) {
+        for (const auto& [route, more] : routes) {
+          Transfers& transfers = all[like][route];
+          std::ranges::copy(more.ns_per_byte, std::back_inserter(transfers.ns_per_byte));
+          transfers.bytes += more.bytes;
+        }
+      }
     });
   }
 

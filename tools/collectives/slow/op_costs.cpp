@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/model/shape_table.hpp"
 #include "common/parallel.hpp"
 #include "output/human.hpp"
@@ -107,17 +108,28 @@ OpCost OpSeries::total() const {
   return sum;
 }
 
+// Sums of fractions depend on their order, so a team hands one sum on from process to process, rank by rank.
 OpCosts tally_op_costs(const Job& job, const Splits& splits) {
   OpCosts costs;
+  std::vector<OpCosts> waiting(job.ranks.size());
+  const auto add = [&](const OpCosts& own) {
+    for (const auto& [key, series] : own) {
+      OpSeries& sum = costs[key];
+      for (std::size_t part = 0; part < OpSeries::part_count; ++part) sum.parts[part] += series.parts[part];
+      ++sum.ranks;
+    }
+  };
   parallel_in_order(job.ranks.size(), [&](std::size_t place) {
-    return [&costs, own = costs_of_rank(job, job.ranks[place], splits)] {
-      for (const auto& [key, series] : own) {
-        OpSeries& sum = costs[key];
-        for (std::size_t part = 0; part < OpSeries::part_count; ++part) sum.parts[part] += series.parts[part];
-        ++sum.ranks;
-      }
+    waiting[place] = costs_of_rank(job, job.ranks[place], splits);
+    return [&, place] {
+      if (job.team->is_alone()) add(std::exchange(waiting[place], {}));
     };
   });
+  for (std::size_t place = 0; place < job.ranks.size();) {
+    const std::uint32_t holder = job.ranks[place].holder;
+    for (; place < job.ranks.size() && job.ranks[place].holder == holder; ++place) add(waiting[place]);
+    costs = broadcast(*job.team, holder, std::move(costs));
+  }
   return costs;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/slow/work.hpp"
 #include "common/parallel.hpp"
 
@@ -77,22 +78,32 @@ Timeline measure_rank(const Job& job, std::size_t place, const Clocks& clocks, c
 }
 
 /// Walks back from the last wait of the job. Wherever a rank had waited, the path goes on with the one it waited for.
-RoundTable critical_path(const std::vector<Timeline>& timelines, const Rounds& rounds) {
-  const auto last_release = [](const Timeline& timeline) -> Time {
-    return timeline.releases.empty() ? 0 : timeline.releases.back().time;
+/// In a team, the walk is handed on to the holder of each rank that it comes to.
+RoundTable critical_path(const Job& job, const std::vector<Timeline>& timelines, const Rounds& rounds) {
+  const std::vector<Time> last_releases = ask_holders(job, [&](const RankRecord& rank) -> Time {
+    const std::vector<Release>& releases = timelines[place_of(job, rank)].releases;
+    return releases.empty() ? 0 : releases.back().time;
+  });
+  struct Walk {
+    std::size_t place;
+    Time time;  ///< 0 at its end.
   };
-  auto place = static_cast<std::size_t>(std::ranges::max_element(timelines, {}, last_release) - timelines.begin());
+  Walk walk{static_cast<std::size_t>(std::ranges::max_element(last_releases) - last_releases.begin()), end_of_time};
   RoundTable path(timelines.size(), std::vector<double>(rounds.count()));
-  for (Time time = end_of_time;;) {
-    const std::vector<Release>& releases = timelines[place].releases;
-    const auto later =
-        std::ranges::lower_bound(releases, time, {}, [](const Release& release) { return release.time; });
-    const Time since = later == releases.begin() ? 0 : std::prev(later)->time;
-    rounds.add_overlap({since, time}, path[place]);
-    if (later == releases.begin()) return path;
-    place = std::prev(later)->awaited;
-    time = since;
-  }
+  const auto walk_over_held_ranks = [&] {
+    while (walk.time != 0 && job.holds(job.ranks[walk.place])) {
+      const std::vector<Release>& releases = timelines[walk.place].releases;
+      const auto later =
+          std::ranges::lower_bound(releases, walk.time, {}, [](const Release& release) { return release.time; });
+      const Walk next = later == releases.begin() ? Walk{} : Walk{std::prev(later)->awaited, std::prev(later)->time};
+      rounds.add_overlap({next.time, walk.time}, path[walk.place]);
+      walk = next;
+    }
+    return walk;
+  };
+  while (walk.time != 0) walk = ask_holder(job, job.ranks[walk.place], walk_over_held_ranks);
+  share(job, path);
+  return path;
 }
 
 }  // namespace
@@ -114,6 +125,8 @@ bool calls_block(const Job& job, const Splits& splits) {
       vote(member.point_to_point, OpId::point_to_point, messages);
     }
   }
+  collectives = sum_over_team(*job.team, collectives);
+  messages = sum_over_team(*job.team, messages);
   return (collectives != 0 ? collectives : messages) > 0;
 }
 
@@ -123,12 +136,16 @@ Work measure_own_time(const Job& job, const Clocks& clocks, const Splits& splits
   parallel_for(job.ranks.size(),
                [&](std::size_t place) { timelines[place] = measure_rank(job, place, clocks, splits, rounds, work); });
 
+  share(job, work.by_round);
+  share(job, work.ranks);
+
   double unmatched = 0;
   double blocked = 0;
   for (const Timeline& timeline : timelines) unmatched += timeline.unmatched;
+  unmatched = sum_over_team(*job.team, unmatched);
   for (const RankTimes& times : work.ranks) blocked += times.wait + times.transfer;
   if (clocks.unaligned.empty() && unmatched < most_unmatched_share * blocked) {
-    work.critical = critical_path(timelines, rounds);
+    work.critical = critical_path(job, timelines, rounds);
   }
   return work;
 }

@@ -3,6 +3,7 @@
 #include <map>
 #include <set>
 
+#include "collectives/model/held_ranks.hpp"
 #include "common/parallel.hpp"
 
 namespace hccl_diag::collectives {
@@ -51,6 +52,7 @@ Signature signature_of(const Job& job, const RankRecord& rank) {
 std::vector<PeerGroup> group_by_role(const Job& job) {
   std::vector<Signature> signatures(job.ranks.size());
   parallel_for(job.ranks.size(), [&](std::size_t place) { signatures[place] = signature_of(job, job.ranks[place]); });
+  share(job, signatures);
   std::map<Signature, std::vector<std::size_t>> roles;
   PeerGroup loners;
   for (std::size_t place = 0; place < signatures.size(); ++place) {

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "collectives/timing/meetings.hpp"
+#include "collectives/model/held_ranks.hpp"
+#include "collectives/timing/collective_fold.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -16,22 +17,22 @@ constexpr Time piece_divisor = 50;
 /// When the last rank came to each collective of the rank's widest communicators.
 std::vector<Time> meeting_times(const Job& job, const RankRecord& rank, const Clocks& clocks) {
   const std::vector<std::vector<Participant>> participants = participants_by_communicator(job);
-  std::size_t widest = 2;
-  for (const Membership& member : rank.memberships) {
-    if (!member.collectives.empty()) widest = std::max(widest, participants[member.comm].size());
-  }
+  const std::size_t widest = ask_holder(job, rank, [&] {
+    std::size_t size = 2;
+    for (const Membership& member : rank.memberships) {
+      if (!member.collectives.empty()) size = std::max(size, participants[member.comm].size());
+    }
+    return size;
+  });
   std::vector<Time> times;
   for (const Membership& member : rank.memberships) {
     const std::vector<Participant>& members = participants[member.comm];
     if (members.size() != widest) continue;
-    for_each_collective(members, [&](std::span<const Attendee> attendees) {
-      Time last = 0;
-      for (const Attendee& attendee : attendees) {
-        const std::size_t place = place_of(job, *members[attendee.participant].rank);
-        last = std::max(last, clocks.to_job(place, attendee.call->begin));
-      }
-      times.push_back(last);
-    });
+    const auto arrival = [&](const Attendee& attendee) {
+      return clocks.to_job(place_of(job, *members[attendee.participant].rank), attendee.call->begin);
+    };
+    const auto keep_later = [](Time& last, Time next) { last = std::max(last, next); };
+    std::ranges::copy(fold_collectives(job, members, arrival, keep_later), std::back_inserter(times));
   }
   return times;
 }
@@ -98,8 +99,10 @@ Rounds cut_into_rounds(const Job& job, const Clocks& clocks) {
   std::size_t reference = 0;
   Period longest;
   Period common = Period::always();
+  const std::vector<Period> active_periods =
+      ask_holders(job, [&](const RankRecord& rank) { return active_period(job, place_of(job, rank), clocks); });
   for (std::size_t place = 0; place < job.ranks.size(); ++place) {
-    const Period active = active_period(job, place, clocks);
+    const Period active = active_periods[place];
     if (active.empty()) continue;
     common = common.intersection(active);
     if (active.length() / 2 <= longest.length()) continue;
@@ -112,7 +115,9 @@ Rounds cut_into_rounds(const Job& job, const Clocks& clocks) {
   cuts.insert(cuts.end(), {common.begin, common.end});
   std::ranges::sort(cuts);
   cuts.erase(std::unique(cuts.begin(), cuts.end()), cuts.end());
-  return {thinned(cut_long_rounds(cuts, job.ranks[reference], clocks.clocks[clocks.clock_of[reference]]))};
+  return {ask_holder(job, job.ranks[reference], [&] {
+    return thinned(cut_long_rounds(cuts, job.ranks[reference], clocks.clocks[clocks.clock_of[reference]]));
+  })};
 }
 
 void blank_unknown_rounds(const Job& job, std::size_t place, const Clocks& clocks, const Rounds& rounds,

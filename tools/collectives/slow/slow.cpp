@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -37,6 +38,7 @@ void add_lateness_at_start(const Job& job, SlowAnalysis& slow) {
   std::vector<Time> starts;
   for (std::size_t place = 0; place < job.ranks.size(); ++place)
     starts.push_back(active_period(job, place, slow.clocks).begin);
+  share(job, starts);
   std::vector<Time> sorted = starts;
   const Time on_time = nth_smallest(sorted, sorted.size() - 1 - std::min(culprits.size(), sorted.size() - 1));
   for (Straggler& culprit : culprits) {
@@ -59,11 +61,12 @@ bool can_wait_elsewhere(const RankRecord& rank) {
 std::vector<Rank> find_victims(const Job& job, const SlowAnalysis& slow, const std::vector<PeerGroup>& groups) {
   const std::vector<Straggler>& culprits = slow.stragglers.culprits;
   if (culprits.empty() || slow.from_launch_gaps) return {};
+  const std::vector<bool> waits_elsewhere = ask_holders(job, can_wait_elsewhere);
   std::vector<Rank> victims;
   for (const PeerGroup& group : groups) {
     const double usual = median(values_of(group.peers, [&](std::size_t place) { return slow.lateness[place]; }));
     for (const std::size_t place : group.judged) {
-      if (slow.cost_of(place) == 0 && can_wait_elsewhere(job.ranks[place]) &&
+      if (slow.cost_of(place) == 0 && waits_elsewhere[place] &&
           slow.lateness[place] - usual > notable_part * culprits[0].cost) {
         victims.push_back(job.ranks[place].rank);
       }
@@ -148,6 +151,7 @@ SlowAnalysis analyse_slowness(const Job& job) {
     double& lateness = slow.lateness.emplace_back();
     for (const Membership& member : rank.memberships) lateness += splits.of(rank, member).lateness;
   }
+  share(job, slow.lateness);
   slow.victims = find_victims(job, slow, groups);
   slow.imbalance = find_imbalance(job, slow, groups);
   slow.links = examine_links(job, splits);

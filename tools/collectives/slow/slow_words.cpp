@@ -6,6 +6,7 @@
 
 #include "collectives/coverage/coverage.hpp"
 #include "collectives/slow/slow_output.hpp"
+#include "collectives/team/exchanges.hpp"
 #include "output/human.hpp"
 
 namespace hccl_diag::collectives {
@@ -149,7 +150,8 @@ class Wording {
         return !member.collectives.empty() && member.collectives.back().state == CallState::open;
       });
     };
-    if (job_.window.end == end_of_time && std::ranges::any_of(job_.ranks, ends_inside_op)) {
+    const auto stuck_ranks = sum_over_team(*job_.team, std::ranges::count_if(job_.ranks, ends_inside_op));
+    if (job_.window.end == end_of_time && stuck_ranks != 0) {
       caveats.emplace_back("The data ends inside an op. If the job is stuck, `hccl-diag hang` says why.");
     }
     return caveats;

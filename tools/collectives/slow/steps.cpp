@@ -5,6 +5,7 @@
 #include <map>
 #include <numeric>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/slow/stretch.hpp"
 #include "collectives/timing/quantile.hpp"
 
@@ -76,9 +77,10 @@ Steps find_steps(const Job& job, const Clocks& clocks) {
   if (job.ranks.empty()) return {};
   const auto mark_count = [](const RankRecord& rank) { return rank.steps.size(); };
   const bool inferred = std::ranges::max_element(job.ranks, {}, mark_count)->steps.size() < 2;
-  const RankRecord& rank = inferred ? *std::ranges::max_element(job.ranks, {}, call_count)
+  const std::vector<std::size_t> call_counts = ask_holders(job, call_count);
+  const RankRecord& rank = inferred ? job.ranks[std::ranges::max_element(call_counts) - call_counts.begin()]
                                     : *std::ranges::max_element(job.ranks, {}, mark_count);
-  const std::vector<Step> marks = inferred ? inferred_marks(rank) : rank.steps;
+  const std::vector<Step> marks = inferred ? ask_holder(job, rank, [&] { return inferred_marks(rank); }) : rank.steps;
 
   Steps steps{.inferred = inferred};
   const std::size_t place = place_of(job, rank);

@@ -4,6 +4,8 @@
 #include <span>
 #include <string>
 
+#include "collectives/team/exchanges.hpp"
+
 namespace hccl_diag::collectives {
 namespace {
 
@@ -24,7 +26,7 @@ void take_transfers(const Membership& with_tasks, Membership& member) {
 bool read_transfers(const Job& job, std::span<RankRecord> ranks, const JobSource& source) {
   std::string list;
   for (const RankRecord& rank : ranks) list += (list.empty() ? "" : ",") + std::to_string(rank.rank);
-  Selection selection{.ranks = RankSet::parse(list), .depth = Depth::tasks};
+  Selection selection{.ranks = RankSet::parse(list), .depth = Depth::tasks, .team = job.team};
   if (job.attempt != 0) selection.attempt = job.attempt;
   if (job.window.begin != 0) selection.since = Moment::at(job.window.begin);
   if (job.window.end != end_of_time) selection.until = Moment::at(job.window.end);
@@ -33,7 +35,7 @@ bool read_transfers(const Job& job, std::span<RankRecord> ranks, const JobSource
   bool any = false;
   for (RankRecord& rank : ranks) {
     const RankRecord* with_tasks = detailed.find_rank(rank.rank);
-    if (with_tasks == nullptr) continue;
+    if (with_tasks == nullptr || !job.holds(rank)) continue;
     for (const Membership& tasks : with_tasks->memberships) {
       const auto name = [&](const Membership& member) -> const std::string& { return job.communicator(member).name; };
       const auto member = std::ranges::find(rank.memberships, detailed.communicator(tasks).name, name);
@@ -42,7 +44,7 @@ bool read_transfers(const Job& job, std::span<RankRecord> ranks, const JobSource
       any |= !member->transfers.empty();
     }
   }
-  return any;
+  return sum_over_team(*job.team, int{any}) != 0;
 }
 
 }  // namespace

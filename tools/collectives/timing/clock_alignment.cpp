@@ -6,6 +6,7 @@
 #include <queue>
 #include <set>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/timing/clocks.hpp"
 #include "collectives/timing/meetings.hpp"
 #include "collectives/timing/wake_ups.hpp"
@@ -134,9 +135,20 @@ class PairReadings {
   std::vector<OffsetReading> launches_;
 };
 
+/// For each of the rank's memberships.
+std::vector<std::size_t> collective_counts(const RankRecord& rank) {
+  std::vector<std::size_t> counts(rank.memberships.size());
+  std::ranges::transform(rank.memberships, counts.begin(),
+                         [](const auto& member) { return member.collectives.size(); });
+  return counts;
+}
+
 class Aligner {
  public:
-  explicit Aligner(const Job& job) : job_(job), participants_(participants_by_communicator(job)) {
+  explicit Aligner(const Job& job)
+      : job_(job),
+        participants_(participants_by_communicator(job)),
+        collective_counts_(ask_holders(job, collective_counts)) {
     result_.clock_of.assign(job.ranks.size(), no_clock);
   }
 
@@ -187,15 +199,19 @@ class Aligner {
     }
   }
 
-  std::vector<const RankRecord*> message_peers(const RankRecord& rank) const {
+  std::set<Rank> peers_of(const RankRecord& rank) const {
     std::set<Rank> peers;
     for (const Membership& member : rank.memberships) {
       const Communicator& comm = job_.communicator(member);
       if (comm.size() == 2) peers.insert(comm.members.begin(), comm.members.end());
       for (const Call& call : member.point_to_point) peers.insert(comm.global_rank(rank.shape_of(call).peer));
     }
+    return peers;
+  }
+
+  std::vector<const RankRecord*> message_peers(const RankRecord& rank) const {
     std::vector<const RankRecord*> records;
-    for (const Rank peer : peers) {
+    for (const Rank peer : ask_holder(job_, rank, [&] { return peers_of(rank); })) {
       if (const RankRecord* record = job_.find_rank(peer)) records.push_back(record);
     }
     return records;
@@ -206,8 +222,10 @@ class Aligner {
   }
 
   std::optional<HostClock> clock_by(const RankRecord& from, const RankRecord& to) const {
-    PairReadings readings(job_, from, result_.clocks[clock_number(from)], to);
-    return readings.empty() ? std::nullopt : std::optional(std::move(readings).fit(from, to));
+    return ask_holder(job_, to, from, [&](const RankRecord& known) {
+      PairReadings readings(job_, known, result_.clocks[clock_number(from)], to);
+      return readings.empty() ? std::nullopt : std::optional(std::move(readings).fit(known, to));
+    });
   }
 
   /// A rank that always comes early to a collective, as a late stage of a pipeline does, is bounded there only by its
@@ -236,7 +254,10 @@ class Aligner {
     const auto first = first_of_host_.find(rank.host);
     if (first == first_of_host_.end()) return false;
     const std::uint32_t clock = clock_number(*first->second);
-    if (!PairReadings(job_, *first->second, result_.clocks[clock], rank).allow_same_clock()) return false;
+    const auto allow_same_clock = [&](const RankRecord& known) {
+      return PairReadings(job_, known, result_.clocks[clock], rank).allow_same_clock();
+    };
+    if (!ask_holder(job_, rank, *first->second, allow_same_clock)) return false;
     place(rank, clock);
     return true;
   }
@@ -251,14 +272,15 @@ class Aligner {
     result_.clock_of[place_of(job_, rank)] = clock;
     placed_.push_back(&rank);
     for (const Membership& member : rank.memberships) {
-      if (member.collectives.empty() || !known_comms_.insert(member.comm).second) continue;
-      ways_.push({std::min(member.collectives.size(), enough_collectives), participants_[member.comm].size(),
-                  member.comm, &rank});
+      const std::size_t count = collective_counts_[place_of(job_, rank)][&member - rank.memberships.data()];
+      if (count == 0 || !known_comms_.insert(member.comm).second) continue;
+      ways_.push({std::min(count, enough_collectives), participants_[member.comm].size(), member.comm, &rank});
     }
   }
 
   const Job& job_;
   std::vector<std::vector<Participant>> participants_;
+  std::vector<std::vector<std::size_t>> collective_counts_;
   Clocks result_;
   std::vector<const RankRecord*> placed_;
   std::size_t next_sender_ = 0;  ///< The ranks in `placed_` before it have had their messages followed.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "collectives/model/held_ranks.hpp"
 #include "collectives/timing/meetings.hpp"
 #include "collectives/timing/quantile.hpp"
 #include "common/parallel.hpp"
@@ -31,6 +32,10 @@ MembershipSplits blank_splits(const Membership& member) {
         .include({wait.begin, wait.end});
   }
   return splits;
+}
+
+std::uint8_t marks_its_waits(const RankRecord& rank) {
+  return std::ranges::any_of(rank.memberships, [](const Membership& member) { return !member.waits.empty(); });
 }
 
 }  // namespace
@@ -179,14 +184,17 @@ class Splits::CommSplitter {
   std::vector<Time> begins_;
 };
 
-Splits::Splits(const Job& job, const Clocks& clocks) : job_(&job), ranks_(job.ranks.size()) {
-  for (const RankRecord& rank : job.ranks) {
-    const auto has_waits = [](const Membership& member) { return !member.waits.empty(); };
-    marks_waits_.push_back(std::ranges::any_of(rank.memberships, has_waits));
-  }
+Splits::Splits(const Job& job, const Clocks& clocks) : Splits(job, clocks, ask_holders(job, marks_its_waits)) {}
+
+Splits::Splits(const Job& job, const Clocks& clocks, std::vector<std::uint8_t> marks_waits)
+    : job_(&job), ranks_(job.ranks.size()), marks_waits_(std::move(marks_waits)) {
   parallel_for(job.ranks.size(), [&](std::size_t place) {
     for (const Membership& member : job.ranks[place].memberships) ranks_[place].push_back(blank_splits(member));
   });
+  if (!job.team->is_alone()) {
+    split_in_team(clocks);
+    return;
+  }
   const std::vector<std::vector<Participant>> participants = participants_by_communicator(job);
   parallel_for(participants.size(), [&](std::size_t comm) {
     CommSplitter(*this, clocks, participants[comm], job.communicators[comm].size()).split();
@@ -204,7 +212,7 @@ const CallSplit& Splits::of(const RankRecord& rank, const CallRef& call) const {
 
 Period Splits::blocked(const RankRecord& rank, const CallRef& ref) const {
   const Call& call = *ref.call;
-  const bool said_to_block = rank.shape_of(call).blocking || !marks_waits_[place_of(*job_, rank)];
+  const bool said_to_block = rank.shape_of(call).blocking || marks_waits_[place_of(*job_, rank)] == 0;
   if (said_to_block && (call.state == CallState::completed || call.state == CallState::failed)) {
     return {call.begin, call.end};
   }

@@ -46,9 +46,13 @@ class Splits {
  private:
   class CommSplitter;
 
+  Splits(const Job& job, const Clocks& clocks, std::vector<std::uint8_t> marks_waits);
+  void split_in_team(const Clocks& clocks);
+
   const Job* job_;
   std::vector<std::vector<MembershipSplits>> ranks_;
-  std::vector<bool> marks_waits_;  ///< By rank: it tells when it waits, so calls that do not say so never block.
+  std::vector<std::uint8_t>
+      marks_waits_;  ///< By rank: it tells when it waits, so calls that do not say so never block.
 };
 
 }  // namespace hccl_diag::collectives
