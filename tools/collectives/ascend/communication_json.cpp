@@ -69,13 +69,21 @@ bool for_each_keyed(dom::element root, TextPool& text, const Take& take) {
 }
 
 void take_times(dom::object members, OpTimes& times) {
+  std::size_t next = 0;  // Fields mostly come in their usual order, so the search starts after the last.
   for (const dom::key_value_pair member : members) {
-    for (const keys::TimeField& field : keys::time_fields) {
+    for (std::size_t tried = 0; tried < keys::time_fields.size(); ++tried) {
+      const keys::TimeField& field = keys::time_fields[next++ % keys::time_fields.size()];
       if (!is_key(member.key, field.key)) continue;
       times.*field.member = figure_of(member);
       break;
     }
   }
+}
+
+/// Most figures are those of transports that the op did not use, and need no look at their key.
+bool says_nothing(dom::element value) {
+  if (std::int64_t number = 0; value.get(number) == simdjson::SUCCESS) return number == 0;
+  return value.is_object() && dom::object(value).size() == 0;
 }
 
 void take_packets(dom::object sizes, std::vector<Packets>& all) {
@@ -97,6 +105,7 @@ void take_traffic(dom::object transports, Profile& profile) {
     Traffic traffic{.transport = profile.list_transport(transport)};
     const std::size_t first_packets = profile.packets.size();
     for (const dom::key_value_pair member : members_of(figures, transport)) {
+      if (says_nothing(member.value)) continue;
       if (is_key(member.key, keys::ms)) {
         traffic.ms = or_zero(figure_of(member));
       } else if (is_key(member.key, keys::megabytes)) {
