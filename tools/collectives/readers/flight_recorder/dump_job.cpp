@@ -181,7 +181,7 @@ Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& sele
       unread.push_back(rank);
     }
   }
-  Job job = assemble_job(std::move(ranks), facts.world_size, unread);
+  Job job = assemble_job(std::move(ranks), facts.world_size, unread, *selection.team);
   job.format = Format::flight_recorder;
   job.window = window;
   job.notes.emplace_back(
