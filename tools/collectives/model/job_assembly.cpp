@@ -50,7 +50,8 @@ std::vector<Sightings> split_by_time(const Sightings& all) {
   }
 
   std::vector<Sightings> turns(most->size());
-  for (const auto& [rank, own] : by_rank) {
+  for (const auto& entry : by_rank) {
+    const Sightings& own = entry.second;
     std::size_t turn = 0;
     for (std::size_t index = 0; index < own.size(); ++index) {
       const auto distance = [&](std::size_t to) {

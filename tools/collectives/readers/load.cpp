@@ -38,8 +38,9 @@ std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> input
                                     const WarningSink& warn) {
   const InputFiles files = list_input_files(inputs, warn);
   auto formats = known_formats;
-  std::ranges::stable_partition(formats,
-                                depth == Depth::newest ? &KnownFormat::shows_hangs : &KnownFormat::shows_times);
+  std::stable_partition(formats.begin(), formats.end(), [&](const KnownFormat& format) {
+    return depth == Depth::newest ? format.shows_hangs : format.shows_times;
+  });
 
   std::unique_ptr<JobSource> source;
   std::string_view taken;
