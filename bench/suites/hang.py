@@ -11,7 +11,7 @@ GENERATOR = BUILD_DIR / "bin" / "generate-job"
 SHAPE = ["--tensor", "8", "--data", "16", "--pipeline", "8", "--clock-offset", "12", "--clock-drift", "100"]
 FAULTS = ["killed", "frozen", "stalled", "skipped", "other-count"]
 JOBS = 100
-STEPS_OF_10_000_CALLS = 300
+STEPS_OF_10_000_CALLS = 310
 
 
 def diagnose_generated(directory: Path, *options: str | int) -> tuple[Usage, bool, float]:
@@ -27,7 +27,8 @@ def diagnose_generated(directory: Path, *options: str | int) -> tuple[Usage, boo
 def speed(scratch: Path) -> Iterator[Figure]:
     seconds = []
     for steps in (STEPS_OF_10_000_CALLS // 10, STEPS_OF_10_000_CALLS):
-        usage, is_right, calls = diagnose_generated(scratch / "job", "--steps", steps, f"--fault=killed,step={steps - 1}")
+        fault = f"--fault=killed,step={steps - 1}"
+        usage, is_right, calls = diagnose_generated(scratch / "job", "--steps", steps, fault)
         if not is_right:
             raise RuntimeError(f"the wrong rank was named: {usage.stdout}")
         seconds.append(usage.cpu_seconds)

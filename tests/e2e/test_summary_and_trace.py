@@ -48,7 +48,8 @@ def test_a_truncated_capture_is_named_and_read_in_part(hccl_diag, job, tmp_path)
         file.write(segment.read_bytes()[:100])
     done = hccl_diag("summary", tmp_path / "job", "--json")
     assert f"{segment}: is cut short" in done.stderr
-    assert [(rank["calls"], rank["complete"]) for rank in json.loads(done.stdout)["ranks"]][2:4] == [(540, True), (540, False)]
+    ranks = json.loads(done.stdout)["ranks"]
+    assert [(rank["calls"], rank["complete"]) for rank in ranks[2:4]] == [(540, True), (540, False)]
 
 
 def test_a_trace_can_be_cut_by_rank(hccl_diag, job, tmp_path):
@@ -61,7 +62,8 @@ def test_a_trace_can_be_cut_by_rank(hccl_diag, job, tmp_path):
 
 @pytest.mark.parametrize("option, cause", [("--since=noon", '--since: "noon" is not a time'),
                                            ("--ranks=3-1", "is not a list of ranks"), ("--ranks=99", "none of --ranks"),
-                                           ("--attempt=2", "there is no attempt 2"), ("--since=+1h", "outside the time")])
+                                           ("--attempt=2", "there is no attempt 2"),
+                                           ("--since=+1h", "outside the time")])
 def test_a_selection_that_cannot_be_met_says_why(hccl_diag, job, option, cause):
     assert cause in hccl_diag("summary", job, option, status=2).stderr
 

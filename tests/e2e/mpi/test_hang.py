@@ -56,7 +56,8 @@ def test_a_rank_that_stops_is_named_live_and_from_copies(mpirun, hang, tmp_path,
 
 @pytest.mark.parametrize("fault, pattern, ranks, field", [("skip", "world", 4, "op"), ("skip", "world", 2, "op"),
                                                           ("skip", "grid", 4, None), ("op", "world", 4, "op"),
-                                                          ("count", "world", 4, "count"), ("count", "grid", 4, "count")])
+                                                          ("count", "world", 4, "count"),
+                                                          ("count", "grid", 4, "count")])
 def test_a_rank_that_calls_differently_is_named(mpirun, hang, tmp_path, fault, pattern, ranks, field):
     job = mpirun.start(tmp_path, ranks, mpirun.faulty_job, f"--fault={fault}", f"--pattern={pattern}", "--steps=80")
     job.wait_for("fault:")

@@ -20,12 +20,17 @@ Patience patience_for(const Job& job, const Options& options) {
   return {.unusual = std::min(std::max(twice_longest, least_unusual), stall), .stall = stall};
 }
 
+/// Hosts' clocks differ, so a restart can seem to begin before the attempt that it follows has ended.
+bool was_restarted(const Job& job) {
+  if (job.attempt == 0 || job.attempt >= job.attempts.size() || job.window.end != end_of_time) return false;
+  const Time end = job.attempts[job.attempt - 1].period.end;
+  const Period& next = job.attempts[job.attempt].period;
+  return next.begin >= end || next.end > end + least_stall;
+}
+
 bool has_ended(const Job& job, std::span<const Standing> standings) {
   if (std::ranges::any_of(standings, &Standing::is_alive)) return false;
-  const bool was_restarted =
-      job.attempt != 0 && job.attempt < job.attempts.size() && job.window.end == end_of_time &&
-      job.attempts[job.attempt].period.end > job.attempts[job.attempt - 1].period.end + least_stall;
-  return was_restarted ||
+  return was_restarted(job) ||
          std::ranges::all_of(job.ranks, [&](const RankRecord& rank) { return standings[rank.rank].is_gone(); });
 }
 

@@ -67,6 +67,10 @@ std::string predicate_of(Condition condition, const std::vector<const Culprit*>&
     case Condition::never_finished:
       return fmt::format("entered {} and never finished it", shared_call(culprits, &Culprit::last_call, "", "an op"));
     case Condition::deadlocked:
+      if (diagnosis.cycles.size() == 1 && diagnosis.cycles.front().size() > culprits.size()) {
+        return fmt::format("left the others' order of calls, which closed a cycle of waits{}",
+                           shared_call(culprits, &Culprit::last_call, " at "));
+      }
       return fmt::format("{} in a cycle of waits{}", be, shared_call(culprits, &Culprit::last_call, ", at "));
     case Condition::mismatched:
       return fmt::format("{} with the others", one ? "disagrees" : "disagree");

@@ -12,7 +12,7 @@ namespace {
 /// A running process renews its crash ring four times in this.
 constexpr Time frozen_after = 2 * second;
 /// More of one rank's unfinished calls than this tell nothing new.
-constexpr std::size_t most_pending = 256;
+constexpr std::size_t most_pending = 64;
 constexpr std::size_t recent_calls = 256;
 
 Time begin_of(const RankCall& call) { return call.call->begin; }

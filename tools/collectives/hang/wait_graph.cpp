@@ -57,7 +57,10 @@ void WaitGraph::add_rank(Rank rank) {
   std::vector<std::pair<Digraph::Node, bool>> ops;
   for (const std::vector<RankCall>* calls : {&standing.held_by, &standing.pending}) {
     for (const RankCall& call : *calls) {
-      ops.emplace_back(node_of(call), calls == &standing.held_by);
+      const bool holds = calls == &standing.held_by;
+      // A message that may not hold the rank up, and may be for anyone, points nowhere.
+      if (!holds && call.op.is_point_to_point() && call.shape().peer == no_rank) continue;
+      ops.emplace_back(node_of(call), holds);
       if (standing.has_queue && call.call->state == CallState::open && blocker(ops.back().first).is_done_elsewhere) {
         behind_.emplace(rank, call);
         return;

@@ -111,6 +111,18 @@ TEST_CASE("a job that is killed as a whole accuses nobody") {
   CHECK(finding.situation == Situation::cut_off);
 }
 
+TEST_CASE("a restart shows that the attempt before it is over, even without rings") {
+  HungJob job(3);
+  job.enter({0, 1});
+  job[2].commit();
+  job.pass(second, {2});
+  CHECK(job.diagnose().verdict == Verdict::unknown);
+
+  ScriptedJob(3, {.directory = job.directory(), .start = script_epoch + minute}).exit();
+  CHECK(diagnose(job.load({.attempt = 1, .depth = collectives::Depth::newest})).blamed ==
+        Culprits{{2, Condition::died_or_frozen}});
+}
+
 TEST_CASE("a job that ended, runs, or pauses as it always does is healthy") {
   HungJob job(3);
   SECTION("ended") { job.exit(); }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 #include <span>
+#include <utility>
 
 #include "collectives/model/job_assembly.hpp"
 #include "collectives/model/shape_table.hpp"
@@ -45,10 +46,11 @@ SharedFacts gather_facts(const std::map<Rank, SourcedDump>& dumps) {
       facts.period.include(entry.created);
     }
   }
-  for (auto& [name, group] : facts.groups) {
+  // Some versions list no ranks for the one default group.
+  for (bool has_default = false; auto& [name, group] : facts.groups) {
     if (!group.members.empty()) continue;
     group.members = group.users;
-    if (group.description != "default_pg") continue;
+    if (group.description != "default_pg" || std::exchange(has_default, true)) continue;
     group.members.resize(facts.world_size);
     std::iota(group.members.begin(), group.members.end(), 0);
   }

@@ -246,9 +246,10 @@ class JsonTranscriber {
     budget_ -= bytes;
   }
 
-  /// Escaping can make text longer, but only six times.
   std::string_view counted_text(std::string_view text) {
-    spend(text.size());
+    constexpr std::size_t longest_escape = 6;
+    const auto escapes = std::ranges::count_if(text, [](unsigned char c) { return c < ' ' || c > '~'; });
+    spend(text.size() + longest_escape * static_cast<std::size_t>(escapes));
     return text;
   }
 
