@@ -40,7 +40,7 @@ std::string verdict_on_ops(const Diff& diff) {
 }
 
 std::string diff_headline(const Diff& diff) {
-  if (diff.new_culprits.empty()) return verdict_on_ops(diff);
+  if (diff.new_culprits.empty() || diff.compared == 0) return verdict_on_ops(diff);
   return fmt::format("{} Newly slow: {}.", verdict_on_ops(diff), format_ranks(diff.new_culprits));
 }
 

@@ -61,6 +61,7 @@ Timeline measure_rank(const Job& job, std::size_t place, const Clocks& clocks, c
   timeline.releases.shrink_to_fit();
 
   RankTimes& times = work.ranks[place];
+  for (const Membership& member : rank.memberships) times.overrun += splits.of(rank, member).overrun;
   times.wait = unite(waiting);
   times.transfer = unite(blocked) - times.wait;
   std::vector<double>& row = work.by_round[place];

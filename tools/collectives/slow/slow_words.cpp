@@ -92,8 +92,9 @@ class Wording {
   }
 
   std::string healthy() const {
-    std::string text = slow_.from_launch_gaps ? "No host launches its ops late; the devices were not observed"
-                                              : "No rank or link is holding the job back";
+    std::string text =
+        fmt::format("No {} is holding the job back", slow_.links.traffic.empty() ? "rank" : "rank or link");
+    if (slow_.from_launch_gaps) text = "No host launches its ops late; the devices were not observed";
     if (slow_.known_share < 0.9)
       text += fmt::format(", in the {} of it that the data covers", format_percent(slow_.known_share));
     return text + ".";

@@ -25,14 +25,15 @@ struct Tolerance {
   double of_round;    ///< Up to this, a round does not count as slow.
   double of_stretch;  ///< Of the time in which the rank was slow.
   double of_job;
+  double of_overrun;  ///< Of a typical peer's. A crowded host takes time from ranks outside calls as it does inside.
 
   bool is_exceeded_by(double cost, const Rounds& rounds, RoundRange when) const {
     return cost >= std::max({least_cost_ns, of_job * rounds.length(rounds.all()), of_stretch * rounds.length(when)});
   }
 };
 /// Processes that share a host's cores and caches differ by a few percent for no fault.
-constexpr Tolerance host_tolerance{0.02, 0.03, 0.01};
-constexpr Tolerance device_tolerance{0.005, 0.0075, 0.005};
+constexpr Tolerance host_tolerance{0.02, 0.03, 0.01, 0.15};
+constexpr Tolerance device_tolerance{0.005, 0.0075, 0.005, 0};
 
 void set_excess(const Work& work, const PeerGroup& group, RoundTable& excess) {
   const std::size_t round_count = work.by_round[group.peers[0]].size();
@@ -81,6 +82,9 @@ class PeerJudge {
     if (in_job.excess < in_stretch.excess / 2) return std::nullopt;
     if (in_stretch.excess < least_ratio_to_scatter * in_stretch.scatter) return std::nullopt;
     if (in_stretch.excess < least_ratio_to_chance * chance_excess(place)) return std::nullopt;
+
+    const double overrun = median(of_others(place, [&](std::size_t peer) { return work_.ranks[peer].overrun; }));
+    if (in_stretch.excess < tolerance_.of_overrun * overrun) return std::nullopt;
 
     TwoLargest rounds;
     for (const double excess : excess_[place]) rounds.add(excess);
@@ -133,14 +137,15 @@ class PeerJudge {
   std::vector<Stretch> worst_;  ///< Likewise.
 };
 
-/// A rank costs no more than the time that the job's critical path spent on it, or on a straggler that hid it.
+/// A rank with slack costs only the time that the job's critical path spent on it, or on a straggler that hid it. Noise
+/// alone takes the path past some of a straggler's delays, so slack means that it misses most of them.
 void limit_to_critical_path(std::vector<Straggler>& suspects, const RoundTable& critical, const Rounds& rounds) {
   if (critical.empty()) return;
-  std::vector<double> on_path(rounds.count());
-  for (const Straggler& suspect : suspects) {
-    for (std::size_t round = 0; round < on_path.size(); ++round) on_path[round] += critical[suspect.place][round];
+  double limit = 0;
+  for (const Straggler& suspect : suspects) limit += sum_over(critical[suspect.place], rounds.all());
+  for (Straggler& suspect : suspects) {
+    if (limit < suspect.cost / 2) suspect.cost = limit;
   }
-  for (Straggler& suspect : suspects) suspect.cost = std::min(suspect.cost, sum_over(on_path, rounds.all()));
 }
 
 }  // namespace

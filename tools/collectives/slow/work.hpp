@@ -14,6 +14,7 @@ struct RankTimes {
   double own = 0;  ///< Outside any call that blocks.
   double wait = 0;
   double transfer = 0;
+  double overrun = 0;      ///< See `MembershipSplits::overrun`.
   double two_longest = 0;  ///< The two longest pieces of its entries in `Work::by_round`, together.
 };
 

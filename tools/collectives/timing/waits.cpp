@@ -115,6 +115,7 @@ class Splits::CommSplitter {
     }
     const Arrival last = std::ranges::max(arrivals_);
     const Time on_time = punctual(begins_);
+    const Time first_end = std::ranges::min(visits_, {}, &Visit::end).end;
     bool sorted = false;
     for (std::size_t index = 0; index < visits_.size(); ++index) {
       const Visit& visit = visits_[index];
@@ -126,6 +127,7 @@ class Splits::CommSplitter {
       }
       settle(visit, awaited);
       if (visit.begin > on_time) visit.owner->lateness += static_cast<double>(visit.begin - on_time);
+      if (last.time < first_end) visit.owner->overrun += visit.blocked.intersection({first_end, end_of_time}).length();
       if (attendees.size() >= size_) {
         visit.split->whole = saw_whole_transfer(visit, last.time);
       } else {

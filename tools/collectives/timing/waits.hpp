@@ -29,6 +29,8 @@ struct MembershipSplits {
   /// The nanoseconds by which it came after the punctual ranks of its collectives, and kept its peers' messages
   /// waiting.
   double lateness = 0;
+  /// The nanoseconds that it stayed in collectives after the first rank had left, mostly for want of a core.
+  double overrun = 0;
 };
 
 class Splits {

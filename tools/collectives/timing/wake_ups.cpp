@@ -34,7 +34,7 @@ std::vector<PairedLaunch> pair_launches(const RankRecord& first, const RankRecor
     const auto match = their_places.find({ours[place].membership->comm, ours[place].op});
     if (match == their_places.end()) continue;
     const bool in_step = place > shared.first && match->second == shared.second + (place - shared.first);
-    for (auto [a, b] = shared; in_step && a < place; ++a, ++b) {
+    for (std::size_t a = shared.first, b = shared.second; in_step && a < place; ++a, ++b) {
       const WakeUp times{ours[a + 1].call->begin, theirs[b + 1].call->begin};
       launches.push_back({times, std::min(times.first - ours[a].call->begin, times.second - theirs[b].call->begin)});
     }

@@ -71,6 +71,23 @@ TEST_CASE("a single stall is blamed only if it is a large part of the job") {
   CHECK(found.stalls.size() == (stall > 100e3 ? 0 : 1));
 }
 
+TEST_CASE("on a host that keeps ranks in their calls too, a small excess is not held against one") {
+  const double overrun = GENERATE(0, 9000);
+  ModelScript script(4);
+  double time = 0;
+  std::vector<double> left(4);
+  for (Rank round = 0; round < 100; ++round, time += 10'400) {
+    for (Rank rank = 0; rank < 4; ++rank) {
+      const double begin = left[rank] + (rank == 1 ? 1380 : 1000) + (overrun == 0 ? 9000 : 0);
+      left[rank] = time + 10'400 + (rank == round % 4 ? 0 : overrun);
+      script.all_reduce(rank, begin, left[rank]);
+    }
+  }
+  const SlowAnalysis slow = analyse_slowness(script.build());
+  CHECK(slow.excess_of(1) == Approx(38e6).epsilon(0.1));
+  CHECK(slow.stragglers.culprits.size() == (overrun == 0 ? 1 : 0));
+}
+
 TEST_CASE("calls that were lost are not taken for the rank's own time") {
   ModelScript script =
       all_reduce_loop(4, 100, [](Rank rank, int round) { return round % 4 == static_cast<int>(rank) ? 9000 : 100; });
