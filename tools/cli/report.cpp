@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "cli/timed_job.hpp"
+#include "collectives/hang/hang_output.hpp"
 #include "collectives/slow/slow_output.hpp"
 #include "output/output_file.hpp"
 
@@ -15,15 +16,27 @@ struct ReportArguments {
   std::filesystem::path output = "report.html";
 };
 
+/// A hung job has no call in its last minutes, so its end is read by itself, whatever the window.
+std::optional<collectives::JobEnding> read_ending(const JobOptions& options, const collectives::Job& job) {
+  if (job.format == collectives::Format::ascend_profile) return std::nullopt;
+  collectives::Selection newest{.attempt = options.selection.attempt, .depth = collectives::Depth::newest};
+  if (options.selection.until) newest.until = collectives::Moment::at(job.window.end);
+  collectives::JobEnding ending{collectives::load_job(options.inputs, newest, [](std::string_view) {})};
+  ending.diagnosis = collectives::hang::diagnose(ending.job);
+  return ending;
+}
+
 int run_report(const ReportArguments& arguments) {
   OutputFile page(job_team->leads() ? arguments.output : "/dev/null");
   const collectives::Job job = load_timed_job(arguments.job);
   const collectives::SlowAnalysis slow = collectives::analyse_slowness(job);
-  page.write(report_html(job, slow));
+  const std::optional<collectives::JobEnding> ending = read_ending(arguments.job, job);
+  page.write(report_html(job, slow, ending));
   page.commit();
   if (arguments.output == "-") return success;
-  StandardOutput().write(printable(put_into_words(slow, job).headline) + "\nWrote " +
-                         printable(arguments.output.string()) + "\n");
+  const bool hangs = ending && ending->diagnosis.is_finding();
+  const std::string verdict = hangs ? headline_of(ending->diagnosis, ending->job) : put_into_words(slow, job).headline;
+  StandardOutput().write(printable(verdict) + "\nWrote " + printable(arguments.output.string()) + "\n");
   return success;
 }
 

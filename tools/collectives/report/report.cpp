@@ -6,6 +6,7 @@
 #include <numeric>
 
 #include "collectives/coverage/coverage.hpp"
+#include "collectives/hang/hang_output.hpp"
 #include "collectives/report/charts.hpp"
 #include "collectives/slow/slow_output.hpp"
 #include "output/html_page.hpp"
@@ -33,8 +34,8 @@ std::string as_lines(const std::vector<std::string>& sentences) {
 
 class ReportPage {
  public:
-  ReportPage(const Job& job, const SlowAnalysis& slow)
-      : job_(job), slow_(slow), page_("Job report", describe_job(job)), all_places_(job.ranks.size()) {
+  ReportPage(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending)
+      : job_(job), slow_(slow), ending_(ending), page_("Job report", describe_job(job)), all_places_(job.ranks.size()) {
     std::iota(all_places_.begin(), all_places_.end(), 0);
     if (job.ranks.size() <= most_legible_ranks) return;
     latest_places_ = places_by_blame(slow);
@@ -43,6 +44,7 @@ class ReportPage {
 
   std::string html() {
     add_verdicts();
+    if (ending_ && ending_->diagnosis.is_finding()) add_hang_evidence(*ending_);
     add_lateness();
     add_wait_and_transfer();
     add_links();
@@ -76,7 +78,14 @@ class ReportPage {
 
   void add_verdicts() {
     const SlowWords words = put_into_words(slow_, job_);
-    page_.verdict(tone_of(slow_.verdict), words.headline, as_lines(words.findings));
+    const bool hangs = ending_ && ending_->diagnosis.is_finding();
+    if (hangs) page_.verdict(Tone::bad, hang::headline_of(ending_->diagnosis, ending_->job));
+    page_.verdict(hangs && slow_.verdict == SlowVerdict::healthy ? Tone::neutral : tone_of(slow_.verdict),
+                  (hangs ? "While it ran: " : "") + words.headline, as_lines(words.findings));
+    if (ending_ && !hangs) {
+      page_.verdict(ending_->diagnosis.verdict == hang::Verdict::healthy ? Tone::good : Tone::warning,
+                    hang::headline_of(ending_->diagnosis, ending_->job));
+    }
     for (const std::string& caveat : words.caveats) page_.note(caveat);
 
     std::uint64_t calls = 0;
@@ -97,6 +106,13 @@ class ReportPage {
     if (all > 0) facts.emplace_back("Time spent waiting", format_percent(wait / all));
     page_.facts(facts);
     page_.note(describe_timing(job_.timing) + " " + slow_.clocks.describe());
+  }
+
+  void add_hang_evidence(const JobEnding& ending) {
+    page_.section("Hang");
+    add_table(hang::culprit_table(ending.diagnosis), "hang-culprits");
+    add_table(hang::held_op_table(ending.diagnosis), "held-ops");
+    for (const std::string& caveat : hang::caveats_of(ending.diagnosis, ending.job)) page_.note(caveat);
   }
 
   void add_lateness() {
@@ -153,6 +169,7 @@ class ReportPage {
 
   const Job& job_;
   const SlowAnalysis& slow_;
+  const std::optional<JobEnding>& ending_;
   HtmlPage page_;
   std::vector<std::size_t> all_places_;
   std::vector<std::size_t> latest_places_;  ///< Empty if all ranks are legible.
@@ -160,6 +177,8 @@ class ReportPage {
 
 }  // namespace
 
-std::string report_html(const Job& job, const SlowAnalysis& slow) { return ReportPage(job, slow).html(); }
+std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending) {
+  return ReportPage(job, slow, ending).html();
+}
 
 }  // namespace hccl_diag::collectives

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
+#include "collectives/hang/diagnosis.hpp"
 #include "collectives/slow/slow.hpp"
 
 namespace hccl_diag::collectives {
 
+/// Where the job stands, and the data that says so.
+struct JobEnding {
+  Job job;
+  hang::Diagnosis diagnosis;
+};
+
 /// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them.
-std::string report_html(const Job& job, const SlowAnalysis& slow);
+std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending);
 
 }  // namespace hccl_diag::collectives

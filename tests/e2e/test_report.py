@@ -1,0 +1,59 @@
+"""The page that `report` writes, in a real browser."""
+
+import json
+
+from ascend_profiles import write_job
+
+
+def texts(page, selector):
+    return page.execute_script("return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)", selector)
+
+
+def test_a_report_of_1024_ranks_is_small_and_leads_with_the_verdict(generate_job, hccl_diag, browser, tmp_path):
+    generate_job(tmp_path / "job", "--tensor", 8, "--data", 16, "--pipeline", 8, "--steps", 10,
+                 "--fault", "straggler,rank=700,factor=2", "--fault", "slow-link,rank=200,peer=328")
+    hccl_diag("report", tmp_path / "job", "-o", tmp_path / "report.html")
+    assert (tmp_path / "report.html").stat().st_size < 2e6
+
+    page = browser(tmp_path / "report.html")
+    assert texts(page, "main > .verdict.bad strong")[0].startswith("Rank 700 on node87 is slow")
+    assert texts(page, "h2") == ["Lateness", "Wait and transfer", "Links", "Bandwidth", "Ranks", "Communicators"]
+    assert len(texts(page, "figure svg")) == 7
+    assert texts(page, "#slow-links td:first-child") == ["rank 200 -> rank 328"]
+    assert texts(page, "#ranks td:first-child")[0] == "700"
+    page.find_element("css selector", "#ranks th").click()
+    assert texts(page, "#ranks td:first-child") == [str(rank) for rank in reversed(range(1024))]
+
+
+def test_a_report_of_launch_times_says_what_it_cannot_show(generate_job, hccl_diag, browser, tmp_path):
+    generate_job(tmp_path / "job", "--launch-only")
+    hccl_diag("report", tmp_path / "job", "-o", tmp_path / "report.html")
+    shown = texts(browser(tmp_path / "report.html"), "main")[0]
+    assert "the devices were not observed" in shown and "Launch times do not tell how long a rank waited" in shown
+
+
+def test_a_hang_comes_first_even_if_the_window_has_no_call(generate_job, hccl_diag, browser, tmp_path):
+    generate_job(tmp_path / "job", "--rings", "--fault", "killed,rank=5")
+    shown = hccl_diag("report", tmp_path / "job", "--last", "1m", "-o", tmp_path / "report.html").stdout
+    verdict = json.loads(hccl_diag("hang", tmp_path / "job", "--json", status=1).stdout)["summary"]
+
+    page = browser(tmp_path / "report.html")
+    assert texts(page, ".verdict.bad strong") == [verdict] and shown.startswith(verdict)
+    assert texts(page, "#hang-culprits td:first-child") == ["5"]
+
+
+def test_names_from_the_input_stay_text(hccl_diag, browser, tmp_path):
+    name = "</td></svg><script>document.title = 'run'</script><img src=x>"
+    for info in write_job(tmp_path / "job", "msprof-text").glob("*/device_*/info.json.*"):
+        info.write_text(json.dumps(json.loads(info.read_text()) | {"hostname": name}))
+    hccl_diag("report", tmp_path / "job", "-o", tmp_path / "report.html")
+
+    page = browser(tmp_path / "report.html")
+    assert page.title == "Job report" and texts(page, "img") == []
+    assert name in texts(page, ".verdict strong")[0] and name in texts(page, "#ranks td")
+
+
+def test_bad_input_leaves_no_page(hccl_diag, tmp_path):
+    (tmp_path / "empty").mkdir()
+    hccl_diag("report", tmp_path / "empty", "-o", tmp_path / "report.html", status=2)
+    assert [path.name for path in tmp_path.iterdir()] == ["empty"]
