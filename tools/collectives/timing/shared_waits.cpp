@@ -114,8 +114,10 @@ void Splits::split_in_team(const Clocks& clocks) {
         returned.pop_back();
       }
       for (const std::vector<RankSplits>& of_process : results) {
-        for (std::size_t member = 0; member < own.size(); ++member)
+        for (std::size_t member = 0; member < own.size(); ++member) {
           own[member].lateness += of_process[held][member].lateness;
+          own[member].overrun += of_process[held][member].overrun;
+        }
       }
       ++held;
     }
