@@ -7,6 +7,7 @@ find_package(xxHash REQUIRED)
 add_subdirectory(events)
 add_subdirectory(support)
 add_subdirectory(saved_text)
+add_subdirectory(counters)
 add_subdirectory(backends)
 add_subdirectory(actors)
 

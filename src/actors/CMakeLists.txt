@@ -1,3 +1,3 @@
 add_subdirectory(runtime)
 
-hccl_diag_library(actors PUBLIC actor_runtime backends)
+hccl_diag_library(actors PUBLIC actor_runtime backends counters)

@@ -4,6 +4,7 @@
 
 #include "actors/collector.hpp"
 #include "actors/runtime/loops.hpp"
+#include "actors/sampler.hpp"
 
 namespace hccl_diag::actors {
 
@@ -34,6 +35,8 @@ struct Pipeline::Wiring {
   std::deque<runtime::Mailbox<TrackerMessage>> tracker_inboxes;
   runtime::Mailbox<ReporterMessage> reporter_inbox;
   ReporterHandle requests;
+  runtime::Mailbox<SamplerMessage> sampler_inbox{sampler_capacity};
+  std::optional<SamplerHandle> sampler;  ///< Once it runs.
 
   std::optional<runtime::ThreadPool> shared_pool;
   std::deque<runtime::ThreadPool> stage_pools;
@@ -66,6 +69,13 @@ Pipeline& Pipeline::start(const PipelineOptions& options, LossCounters& loss) {
 
 bool Pipeline::attach(std::unique_ptr<Backend> backend) { return request(AttachBackend{std::move(backend)}); }
 
+bool Pipeline::start_sampling(counters::ThreadSet threads) {
+  Sampler sampler(std::move(threads), ReporterHandle(wiring_->reporter_inbox));
+  runtime::spawn(wiring_->reporter_threads, runtime::run_actor(std::move(sampler), wiring_->sampler_inbox));
+  wiring_->sampler.emplace(wiring_->sampler_inbox);
+  return attach(std::make_unique<ThreadSpotter>(SamplerHandle(wiring_->sampler_inbox)));
+}
+
 bool Pipeline::flush() {
   if (intake_.flush()) return true;
   const std::uint64_t reported = status_.slots_reported;
@@ -92,6 +102,7 @@ bool Pipeline::stop_profiling() {
 
 bool Pipeline::finish(const Exit& exit) {
   const bool flushed = flush();
+  if (flushed) await_last_sample();
   return request(exit) && flushed;
 }
 
@@ -110,6 +121,12 @@ bool Pipeline::await_reporter() {
   const std::uint64_t number = ++requests_;
   return wiring_->requests.try_send(Acknowledge{number}, room_for_batches) &&
          intake_.await([&] { return status_.acknowledged >= number; });
+}
+
+void Pipeline::await_last_sample() {
+  if (!wiring_->sampler) return;
+  const std::uint64_t number = ++requests_;
+  if (wiring_->sampler->try_send(Acknowledge{number})) intake_.await([&] { return status_.acknowledged >= number; });
 }
 
 }  // namespace hccl_diag::actors

@@ -6,6 +6,7 @@
 #include "actors/pipeline_options.hpp"
 #include "actors/reporter.hpp"
 #include "actors/switch_word.hpp"
+#include "counters/thread_set.hpp"
 
 namespace hccl_diag::actors {
 
@@ -25,6 +26,9 @@ class Pipeline {
 
   /// The backend gets the communicators that are opened afterwards.
   bool attach(std::unique_ptr<Backend> backend);
+
+  /// Adds the sampler, whose samples go to the backends. Call it at most once.
+  bool start_sampling(counters::ThreadSet threads);
 
   bool flush();
 
@@ -46,6 +50,7 @@ class Pipeline {
   bool await_earlier_calls();
   bool request(ReporterMessage message);
   bool await_reporter();
+  void await_last_sample();
 
   SwitchWord switches_;
   runtime::Intake intake_;

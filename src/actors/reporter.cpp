@@ -41,6 +41,10 @@ void Reporter::on(ProfilerStart start) {
   for_each_backend([&](Backend& backend) { backend.start_profiling(start); });
 }
 
+void Reporter::on(const Samples& samples) {
+  for_each_backend([&](Backend& backend) { backend.deliver_samples(samples); });
+}
+
 void Reporter::on(Exit exit) {
   for_each_backend([&](Backend& backend) { backend.finish(exit); });
   backends_.clear();

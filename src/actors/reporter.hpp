@@ -23,7 +23,7 @@ struct Acknowledge {
 };
 
 using ReporterMessage =
-    std::variant<BatchLease, runtime::Intake::Barrier, AttachBackend, ProfilerStart, Exit, Acknowledge>;
+    std::variant<BatchLease, runtime::Intake::Barrier, AttachBackend, ProfilerStart, Samples, Exit, Acknowledge>;
 using ReporterHandle = runtime::Sender<ReporterMessage>;
 
 /// Barriers and requests can pile up only at a reporter that has stalled. They leave room for every batch there is.
@@ -46,6 +46,7 @@ class Reporter {
   void on(runtime::Intake::Barrier barrier);
   void on(AttachBackend attach) { backends_.push_back(std::move(attach.backend)); }
   void on(ProfilerStart start);
+  void on(const Samples& samples);
   void on(Exit exit);
   void on(Acknowledge acknowledge);
   runtime::TimePoint tick(runtime::TimePoint now);

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "events/comm.hpp"
+#include "events/counters.hpp"
 #include "events/event.hpp"
 #include "events/profiler_record.hpp"
 #include "events/switches.hpp"
@@ -30,6 +31,7 @@ class Backend {
   virtual ~Backend() = default;
 
   virtual void deliver(const Delivery& delivery) = 0;
+  virtual void deliver_samples(const Samples&) {}
   virtual void start_profiling(const ProfilerStart&) {}
 
   /// A caller waits in a flush: hold nothing back.

@@ -11,10 +11,15 @@ namespace hccl_diag {
 
 // O_NONBLOCK keeps a named pipe in a file's place from blocking us for ever; it does nothing to regular files.
 Descriptor::Descriptor(const std::string& path, int flags, unsigned mode)
-    : number_(::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, mode)) {
-  if (number_ >= 0 && number_ <= STDERR_FILENO) {
-    ::close(std::exchange(number_, ::fcntl(number_, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
+    : Descriptor(adopt(::open(path.c_str(), flags | O_CLOEXEC | O_NONBLOCK, mode))) {}
+
+Descriptor Descriptor::adopt(int number) {
+  if (number >= 0 && number <= STDERR_FILENO) {
+    ::close(std::exchange(number, ::fcntl(number, F_DUPFD_CLOEXEC, STDERR_FILENO + 1)));
   }
+  Descriptor owner;
+  owner.number_ = number;
+  return owner;
 }
 
 Descriptor::~Descriptor() {

@@ -22,6 +22,9 @@ class Descriptor {
   }
   ~Descriptor();
 
+  /// Takes over what a call such as perf_event_open returned, and likewise keeps it clear of 0, 1 and 2.
+  static Descriptor adopt(int number);
+
   explicit operator bool() const { return number_ >= 0; }
   int number() const { return number_; }
 

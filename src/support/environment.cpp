@@ -43,7 +43,7 @@ std::string_view shortened(std::string_view value) { return value.substr(0, 60);
 
 }  // namespace
 
-Environment::Environment() : Environment([](const char* name) { return std::getenv(name); }, warn) {}
+Environment::Environment() : Environment([](const char* name) { return std::getenv(name); }, hccl_diag::warn) {}
 
 std::string Environment::string(const char* name) const {
   const char* value = lookup_(name);

@@ -37,6 +37,9 @@ class Environment {
   /// For other programs' variables, about which we never warn: the first of `names` that holds a number.
   std::optional<std::uint32_t> first_number(std::initializer_list<const char*> names) const;
 
+  /// For a value that its reader checks by itself.
+  void warn(std::string_view message) const { warn_(message); }
+
  private:
   std::uint64_t checked(const char* name, std::optional<std::uint64_t> (*parse)(std::string_view), Range range,
                         std::uint64_t fallback) const;

@@ -59,6 +59,7 @@ void Recorder::start_capture() {
   pipeline->switches().set_capture_level(settings_->level);
   const std::lock_guard lock(requests_);
   pipeline->attach(std::move(backend));
+  if (settings_->counters.enabled) pipeline->start_sampling({settings_->counters, names(), now});
   capturing_ = true;
 }
 

@@ -23,6 +23,7 @@ class CaptureBackend final : public Backend {
   void note_level(const LevelChange& change) { writer_.set_level(change); }
 
   void deliver(const Delivery& delivery) override;
+  void deliver_samples(const Samples& samples) override { writer_.write(samples); }
   void flush() override;
   TimePoint tick(TimePoint now) override;
   void finish(const Exit& exit) override;

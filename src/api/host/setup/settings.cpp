@@ -28,6 +28,7 @@ Settings Settings::from(const Environment& environment) {
           .level = levels[environment.choice("HCCL_DIAG_LEVEL", {"tasks", "ops", "off"})],
           .graph_cache_bytes =
               environment.bytes("HCCL_DIAG_GRAPH_CACHE_BYTES", {0, most_bytes}, profapi::default_graph_cache_bytes),
+          .counters = counters::Settings::from(environment),
           .pipeline = actors::PipelineOptions::from(environment)};
 }
 

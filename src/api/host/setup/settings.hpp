@@ -4,6 +4,7 @@
 #include <string>
 
 #include "actors/pipeline_options.hpp"
+#include "counters/settings.hpp"
 #include "support/environment.hpp"
 
 namespace hccl_diag::api {
@@ -14,6 +15,7 @@ struct Settings {
   std::uint64_t max_bytes = 0;
   CaptureLevel level = CaptureLevel::off;
   std::uint64_t graph_cache_bytes = 0;
+  counters::Settings counters;
   actors::PipelineOptions pipeline;
 
   static Settings from(const Environment& environment);

@@ -11,6 +11,7 @@
 #include <type_traits>
 
 #include "events/comm.hpp"
+#include "events/counters.hpp"
 #include "events/event.hpp"
 #include "events/process.hpp"
 
@@ -121,6 +122,22 @@ struct Schema<Exit> : SchemaOf<13, 1> {
   static auto fields(auto& r) { return std::tie(r.time, r.status); }
 };
 
+template <>
+struct Schema<ThreadSample> : SchemaOf<14, 1> {
+  static auto fields(auto& r) {
+    return std::tie(r.time, r.thread, r.cpu_ns, r.system_ns, r.run_queue_ns, r.minor_faults, r.voluntary_switches,
+                    r.involuntary_switches, r.major_faults, r.has_run_queue, r.has_faults, r.has_switches);
+  }
+};
+
+template <>
+struct Schema<CounterSample> : SchemaOf<15, 1, 32> {
+  static auto& variety(auto& r) { return r.index; }
+  static auto fields(auto& r) {
+    return std::tie(r.time, r.thread, r.count, r.enabled_ns, r.running_ns, r.name, r.group, r.state, r.reason);
+  }
+};
+
 template <class Record>
 inline constexpr std::size_t field_count = std::tuple_size_v<decltype(Schema<Record>::fields(std::declval<Record&>()))>;
 
@@ -146,7 +163,7 @@ struct RecordList {
 };
 
 using Records = RecordList<Task, Op, OpEnd, OpMark, SelectComm, OpDetail, Step, CcuDetail, Mc2Group, CommProgress, Loss,
-                           LevelChange, Exit>;
+                           LevelChange, Exit, ThreadSample, CounterSample>;
 
 /// Calls `action(std::integral_constant<std::size_t, 0>)` and so on, for each field of a record.
 template <class Record>

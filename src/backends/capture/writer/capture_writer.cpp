@@ -50,6 +50,13 @@ void CaptureWriter::close(CommId id) {
   if (chunk_.size() >= segments_.chunk_budget()) commit();
 }
 
+void CaptureWriter::write(const Samples& samples) {
+  restate_if_due();
+  for (const ThreadSample& sample : samples.threads) chunk_.append(sample);
+  for (const CounterSample& sample : samples.counters) chunk_.append(sample);
+  if (chunk_.size() >= segments_.chunk_budget()) commit();
+}
+
 void CaptureWriter::set_level(const LevelChange& change) {
   restate_if_due();
   chunk_.append(level_ = change);

@@ -36,6 +36,9 @@ class CaptureWriter {
   void set_dropped_calls(CommId comm, std::uint64_t total);
   void close(CommId comm);
 
+  /// Samples hold totals, so those that cannot be written do not count as lost.
+  void write(const Samples& samples);
+
   /// Only notes the level: leaving events out is up to those who send them.
   void set_level(const LevelChange& change);
 

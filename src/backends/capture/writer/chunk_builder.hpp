@@ -30,6 +30,7 @@ class ChunkBuilder {
   void append(const Record& record) {
     if constexpr (requires { record.algorithm; }) need(record.algorithm);
     if constexpr (requires { record.name; }) need(record.name);
+    if constexpr (requires { record.reason; }) need(record.reason);
     if constexpr (requires { record.call_site; }) need_call_site(record.call_site);
     events_.append(record);
   }

@@ -1,0 +1,1 @@
+hccl_diag_program(hccl-diag-bench-counters simulated_counters)

@@ -1,0 +1,1 @@
+hccl_diag_test(counters_test actors counters simulated_counters rapidcheck)
