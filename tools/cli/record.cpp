@@ -24,6 +24,15 @@ Action declare_record_options(CLI::App& app) {
                "Follow each HCCL op with a runtime event, to see it end on the card; --completion=N follows one in N")
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
       ->check(CLI::Range(std::uint32_t{1}, UINT32_MAX));
+  app.add_option(
+         "--counters", options->counters.lists,
+         "Events to count as well as each thread's own figures, in perf's spelling: {cycles,instructions}:D,faults. "
+         "\"none\" samples nothing")
+      ->allow_extra_args(false)
+      ->type_name("EVENTS");
+  app.add_option("--counter-slots", options->counters.slots, "Count at most N events at once; groups take turns")
+      ->check(CLI::Range(1, 32).description(""))
+      ->type_name("N");
   return [options] { return record::end_like(record::record_job(*options)); };
 }
 

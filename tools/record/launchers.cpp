@@ -29,9 +29,11 @@ bool runs_mpi_launcher(std::span<const std::string> command) {
   return std::ranges::any_of(runs_its_arguments(command.front()) ? command : command.first(1), is_mpi_launcher);
 }
 
-bool started_by_mpi_launcher(const JobEnvironment& environment) {
-  const auto is_set = [&](const char* name) { return !environment.get(name).empty(); };
-  return is_set("OMPI_COMM_WORLD_RANK") || is_set("PMIX_RANK") || is_set("PMI_RANK");
+std::string mpi_rank(const JobEnvironment& environment) {
+  for (const char* name : {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"}) {
+    if (std::string rank = environment.get(name); !rank.empty()) return rank;
+  }
+  return {};
 }
 
 }  // namespace hccl_diag::record

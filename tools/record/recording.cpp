@@ -93,7 +93,10 @@ void explain_empty_capture(const Options& options, bool with_mpi, Ending ending)
 
 Ending record_job(const Options& options) {
   JobEnvironment environment = JobEnvironment::inherited();
-  const bool is_rank = started_by_mpi_launcher(environment);
+  const bool is_rank = !mpi_rank(environment).empty();
+  // One rank's warnings will do.
+  const bool is_later_rank = is_rank && mpi_rank(environment) != "0";
+  set_counters(options.counters, environment, is_later_rank ? [](std::string_view) {} : print_warning);
   // Both wrap HcclCommDestroy, and the first passes it to the second.
   environment.preload(installed_library("libhccl_diag_hccl.so"));
   environment.preload(installed_library("libhccl_diag.so"));

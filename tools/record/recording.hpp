@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "record/counter_options.hpp"
 #include "record/job_process.hpp"
 
 namespace hccl_diag::record {
@@ -15,6 +16,7 @@ struct Options {
   std::vector<std::string> command;
   std::optional<bool> mpi;       ///< Whether to load the MPI adapter. By default, for MPI launchers and their ranks.
   std::uint32_t completion = 0;  ///< A runtime event follows one in this many HCCL ops. 0 leaves it to the environment.
+  CounterOptions counters;
 };
 
 /// Runs the command with our libraries preloaded, and then completes its capture.
