@@ -1,6 +1,7 @@
 add_subdirectory(team)
 add_subdirectory(model)
 add_subdirectory(timing)
+add_subdirectory(counters)
 add_subdirectory(readers)
 add_subdirectory(coverage)
 add_subdirectory(slow)

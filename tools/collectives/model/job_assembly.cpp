@@ -149,6 +149,7 @@ LoneRank outline_of(LoneRank rank) {
   record.shapes = std::vector<Shape>();
   record.call_sites = {CallSite{}};
   record.names.clear();
+  record.samples = {};
   return rank;
 }
 

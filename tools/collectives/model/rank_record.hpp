@@ -12,6 +12,7 @@
 #include "collectives/model/call.hpp"
 #include "collectives/model/period.hpp"
 #include "events/comm.hpp"
+#include "events/counters.hpp"
 #include "events/process.hpp"
 
 namespace hccl_diag::collectives {
@@ -80,6 +81,7 @@ struct RankRecord {
 
   std::vector<Membership> memberships;  ///< By `comm`.
   std::vector<Step> steps;              ///< The application's own marks, by time.
+  Samples samples;                      ///< Of its process's threads, by time.
   std::vector<Shape> shapes;
   std::vector<CallSite> call_sites = {CallSite{}};
   std::unordered_map<NameId, std::string> names;

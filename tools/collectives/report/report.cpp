@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "collectives/counters/counter_totals.hpp"
 #include "collectives/coverage/coverage.hpp"
 #include "collectives/hang/hang_output.hpp"
 #include "collectives/report/charts.hpp"
@@ -163,6 +164,7 @@ class ReportPage {
     page_.section("Ranks");
     page_.note(rank_table_legend(slow_));
     add_table(rank_table(slow_, job_), "ranks");
+    add_counters_section(page_, total_counters(job_));
     page_.section("Communicators");
     add_table(op_table(slow_, true), "communicators");
   }

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "collectives/model/held_ranks.hpp"
+#include "collectives/slow/culprit_causes.hpp"
 #include "collectives/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -153,6 +154,7 @@ SlowAnalysis analyse_slowness(const Job& job) {
   }
   share(job, slow.lateness);
   slow.victims = find_victims(job, slow, groups);
+  slow.causes = diagnose_culprits(job, slow, splits, groups);
   slow.imbalance = find_imbalance(job, slow, groups);
   slow.links = examine_links(job, splits);
   slow.ops = tally_op_costs(job, splits);

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "collectives/counters/causes.hpp"
 #include "collectives/slow/links.hpp"
 #include "collectives/slow/op_costs.hpp"
 #include "collectives/slow/steps.hpp"
@@ -39,7 +40,8 @@ struct SlowAnalysis {
   std::vector<RankTimes> times;  ///< By place in `Job::ranks`.
   std::vector<double> lateness;  ///< Likewise. See `MembershipSplits::lateness`.
   Stragglers stragglers;
-  std::vector<Rank> victims;  ///< Late too, but only because they had waited.
+  std::vector<Diagnosis> causes;  ///< Of each culprit.
+  std::vector<Rank> victims;      ///< Late too, but only because they had waited.
   std::optional<Imbalance> imbalance;
   Links links;
   OpCosts ops;

@@ -1,19 +1,22 @@
 #include <cmath>
 
 #include "collectives/coverage/coverage.hpp"
+#include "collectives/slow/culprit_causes.hpp"
 #include "collectives/slow/slow_output.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
 
 void write_stragglers(JsonWriter& json, std::string_view key, const std::vector<Straggler>& stragglers,
-                      const SlowAnalysis& slow, const Job& job) {
+                      const SlowAnalysis& slow, const Job& job, std::span<const Diagnosis> causes = {}) {
   json.begin_array(key);
   for (const Straggler& straggler : stragglers) {
     const RankRecord& rank = job.ranks[straggler.place];
     const Period period = slow.rounds.period(straggler.rounds);
     json.begin_object().member("rank", rank.rank).member("cost_ms", json_ms(straggler.cost)).member("host", rank.host);
-    json.member("begin_ns", period.begin).member("end_ns", period.end).member("once", straggler.once).end_object();
+    json.member("begin_ns", period.begin).member("end_ns", period.end).member("once", straggler.once);
+    if (!causes.empty()) write_cause(json, causes[&straggler - stragglers.data()]);
+    json.end_object();
   }
   json.end_array();
 }
@@ -87,7 +90,7 @@ void write_slow_json(Sink& out, const SlowAnalysis& slow, const Job& job) {
   const SlowWords words = put_into_words(slow, job);
   JsonWriter json(out, JsonStyle::indented);
   json.begin_object().member("verdict", name_of(slow.verdict)).member("summary", words.headline);
-  write_stragglers(json, "culprits", slow.stragglers.culprits, slow, job);
+  write_stragglers(json, "culprits", slow.stragglers.culprits, slow, job, slow.causes);
   json.member("victims", slow.victims);
   write_stragglers(json, "stalls", slow.stragglers.stalls, slow, job);
   write_slow_links(json, slow, job);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "collectives/coverage/coverage.hpp"
+#include "collectives/slow/culprit_causes.hpp"
 #include "collectives/slow/slow_output.hpp"
 #include "collectives/team/exchanges.hpp"
 #include "output/human.hpp"
@@ -27,7 +28,10 @@ class Wording {
     std::vector<std::string> all;
     const bool link_first = slow_.verdict == SlowVerdict::slow_link;
     if (link_first) all.push_back(slow_links());
-    if (!culprits().empty()) all.push_back(stragglers());
+    if (!culprits().empty()) {
+      all.push_back(stragglers());
+      std::ranges::move(describe_causes(slow_, job_), std::back_inserter(all));
+    }
     if (!link_first && !slow_.links.slow.empty()) all.push_back(slow_links());
     if (slow_.verdict == SlowVerdict::healthy) all.push_back(healthy());
     if (slow_.verdict == SlowVerdict::unknown) all.push_back(unknown());

@@ -1,1 +1,1 @@
-hccl_diag_library(job_summary PUBLIC job_model tools_output PRIVATE job_coverage)
+hccl_diag_library(job_summary PUBLIC job_model tools_output job_counters PRIVATE job_coverage)

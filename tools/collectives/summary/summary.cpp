@@ -97,7 +97,9 @@ Summary summarise(const Job& job) {
   for (const RankRecord& rank : job.ranks) {
     if (job.holds(rank)) add_rank(summary, rank, job);
   }
-  return reduce(*job.team, std::move(summary), [](Summary& sum, const Summary& next) { sum.merge(next); });
+  summary = reduce(*job.team, std::move(summary), [](Summary& sum, const Summary& next) { sum.merge(next); });
+  summary.counters = total_counters(job);
+  return summary;
 }
 
 }  // namespace hccl_diag::collectives

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "collectives/counters/counter_totals.hpp"
 #include "collectives/model/job.hpp"
 
 namespace hccl_diag::collectives {
@@ -61,6 +62,7 @@ struct Summary {
   std::map<SizeClass, Tally> by_size;
   std::map<std::string, CommSummary> by_communicator;  ///< Those that have calls.
   std::vector<RankSummary> ranks;                      ///< By rank.
+  std::vector<CounterTotals> counters;                 ///< Likewise. `merge` leaves them alone.
 
   /// Adds the summary of other ranks of the same job.
   void merge(const Summary& other);

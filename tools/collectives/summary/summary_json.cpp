@@ -60,7 +60,8 @@ void write_summary_json(Sink& out, const Summary& summary, const Job& job) {
     write_tally(json.begin_object().member("name", name).member("size", comm.size), comm.total, job.timing);
     json.end_object();
   }
-  json.end_array().end_object();
+  write_counters(json.end_array(), summary.counters);
+  json.end_object();
 }
 
 }  // namespace hccl_diag::collectives

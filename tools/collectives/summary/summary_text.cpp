@@ -140,6 +140,7 @@ std::string summary_text(const Summary& summary, const Job& job) {
   add_section("By communicator", tables.by_communicator, 0, "");
   add_section("By rank", table_by_rank(summary, job.timing, most_rows), summary.ranks.size(),
               "with most and least time");
+  if (const Table events = event_table(summary.counters); !events.empty()) add_section("Counters", events, 0, "");
   if (job.timing != Timing::launch_only) {
     text += "\nTime and bandwidth include waiting for other ranks; `hccl-diag slow` separates it.\n";
   }

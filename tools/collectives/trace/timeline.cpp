@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "collectives/counters/counter_tracks.hpp"
 #include "collectives/trace/arrows.hpp"
 
 namespace hccl_diag::collectives {
@@ -60,6 +61,7 @@ class RankPainter {
       draw_waits(member, fmt::format("Waiting in {}", name));
       draw_tasks(member, name);
     }
+    draw_counter_tracks(canvas_.trace, rank_, {process(), ++lanes_, [&](Time time) { return trace_time(time); }});
   }
 
  private:

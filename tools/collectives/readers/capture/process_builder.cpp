@@ -53,6 +53,12 @@ void ProcessBuilder::read(const capture::Chunk& chunk) {
       [&](CommId comm, const Step& step) {
         if (options_.window.contains(step.time)) track(comm).add(step);
       },
+      [&](CommId, const ThreadSample& sample) {
+        if (options_.window.contains(sample.time)) samples_.threads.push_back(sample);
+      },
+      [&](CommId, const CounterSample& sample) {
+        if (options_.window.contains(sample.time)) samples_.counters.push_back(sample);
+      },
   };
   const auto tasks = [&](CommId comm, const Task& task) {
     if (options_.window.contains(task.begin)) track(comm).add(task);
@@ -147,6 +153,7 @@ RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions
                     .period = period_.intersection(options_.window),
                     .loss = loss_,
                     .damaged = damaged_,
+                    .samples = samples_,
                     .shapes = shapes_.shapes(),
                     .names = definitions.names};
   record.life.started = process_.start.wall_ns;

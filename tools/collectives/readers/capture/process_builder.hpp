@@ -65,6 +65,7 @@ class ProcessBuilder {
   std::map<CommId, CommInfo> ring_comms_;
   std::unordered_map<std::uint64_t, std::uint32_t> call_sites_ = {{0, 0}};  ///< From address to index.
 
+  Samples samples_;
   Life life_;
   Loss loss_;
   Period period_;

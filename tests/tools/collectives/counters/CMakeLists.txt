@@ -1,0 +1,1 @@
+hccl_diag_test(job_counters_test job_counters)

@@ -1,0 +1,1 @@
+hccl_diag_library(job_counters PUBLIC job_timing tools_output PRIVATE counters tools_common)
