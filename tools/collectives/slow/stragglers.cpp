@@ -14,6 +14,9 @@ constexpr double least_cost_ns = 1e6;
 /// Programs have serial parts, such as reading their input, so a cost that lies in one or two stalls must weigh more.
 constexpr double least_share_of_job_once = 0.1;
 constexpr double share_in_stalls_for_once = 0.75;
+/// A stretch that is shorter than both is one stall, however many calls it has: another program had the core.
+constexpr double longest_burst_ns = 250e6;
+constexpr double longest_burst_share = 0.05;
 /// A culprit's worst stretch is this many times a punctual peer's. Its excess in that stretch is so many times the
 /// scatter among the peers, and so many times what a punctual peer's noise would add up to by chance.
 constexpr double least_ratio_to_peers = 3;
@@ -90,7 +93,9 @@ class PeerJudge {
     for (const double excess : excess_[place]) rounds.add(excess);
     const double in_two_stalls = std::min(rounds.sum(), work_.ranks[place].two_longest);
     const double cost = std::max(in_stretch.excess, in_job.excess);
-    return Straggler{place, cost, when, in_two_stalls > share_in_stalls_for_once * cost};
+    const bool is_burst =
+        rounds_.length(when) < std::min(longest_burst_ns, longest_burst_share * rounds_.length(rounds_.all()));
+    return Straggler{place, cost, when, is_burst || in_two_stalls > share_in_stalls_for_once * cost};
   }
 
  private:

@@ -71,6 +71,13 @@ TEST_CASE("a single stall is blamed only if it is a large part of the job") {
   CHECK(found.stalls.size() == (stall > 100e3 ? 0 : 1));
 }
 
+TEST_CASE("a brief burst of delays counts as one stall") {
+  const auto work = [](Rank rank, int round) { return rank == 1 && round / 10 == 7 ? 4000 : 1000; };
+  const Stragglers found = analyse_slowness(all_reduce_loop(4, 1000, work).build()).stragglers;
+  CHECK(found.culprits.empty());
+  CHECK(found.stalls.size() == 1);
+}
+
 TEST_CASE("on a host that keeps ranks in their calls too, a small excess is not held against one") {
   const double overrun = GENERATE(0, 9000);
   ModelScript script(4);
