@@ -33,6 +33,13 @@ void report_launch(const Watch& op, HcclResult result) noexcept {
   if (op.event != nullptr) completion::give_back(op);
 }
 
+bool keep_for_group_end(const Watch& op) {
+  return runtime::contain_faults([&] {
+    if (thread_state.grouped == nullptr) thread_state.grouped = new std::vector<Watch>;
+    thread_state.grouped->push_back(op);
+  });
+}
+
 }  // namespace
 
 Launch::Launch(HcclComm comm, Stream stream, HcclDiagOp op) noexcept : op_{.comm = comm, .stream = stream} {
@@ -47,11 +54,7 @@ Launch::~Launch() { --thread_state.calls_in_progress; }
 
 HcclResult Launch::finish(HcclResult result) noexcept {
   if (op_.token == 0) return result;
-  ThreadState& state = thread_state;
-  const bool is_deferred = state.open_groups != 0 && result == HCCL_SUCCESS && runtime::contain_faults([&] {
-                             if (state.grouped == nullptr) state.grouped = new std::vector<Watch>;
-                             state.grouped->push_back(op_);
-                           });
+  const bool is_deferred = thread_state.open_groups != 0 && result == HCCL_SUCCESS && keep_for_group_end(op_);
   if (!is_deferred) report_launch(op_, result);
   return result;
 }

@@ -71,6 +71,11 @@ HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskTy
   });
 }
 
+/// Looking for HCCL is too slow for every op of a job that has none, so these calls stop once the job is under way.
+const RealHccl& hccl_for_call_without_comm() {
+  return is_clock_chosen() && found_hccl.load(std::memory_order_relaxed) == nullptr ? no_hccl : real_hccl();
+}
+
 // These stay out of the entry points, so that a call which is only passed on saves no registers for them.
 
 [[gnu::noinline]] HcclResult register_by_own_name(char* name, HcclDfxOpInfo* info) {
@@ -121,17 +126,16 @@ HcclResult HcclReportAivKernel(HcclComm handle, uint64_t beginTime) {
 }
 
 uint64_t HcommGetProfilingSysCycleTime() {
-  // Looking for HCCL is too slow for every call of a job that has none.
-  const RealHccl* const real = is_clock_chosen() ? found_hccl.load(std::memory_order_acquire) : &real_hccl();
-  return real != nullptr && real->clock != nullptr ? real->clock() : now();
+  auto* const real = hccl_for_call_without_comm().clock;
+  return real == nullptr ? now() : real();
 }
 
 HcclResult HcommRegOpInfo(const char* commId, void* opInfo, size_t size) {
-  auto* const real = real_hccl().register_op_info;
+  auto* const real = hccl_for_call_without_comm().register_op_info;
   return real == nullptr ? HCCL_SUCCESS : real(commId, opInfo, size);
 }
 
 HcclResult HcommRegOpTaskException(const char* commId, HcommGetOpInfoCallback callback) {
-  auto* const real = real_hccl().register_task_exception;
+  auto* const real = hccl_for_call_without_comm().register_task_exception;
   return real == nullptr ? HCCL_SUCCESS : real(commId, callback);
 }

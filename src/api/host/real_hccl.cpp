@@ -18,8 +18,8 @@ class HcclLibraries {
     if (void (*function)() = nullptr; libraries_[0].bind(function, "HcclGetCommName")) {
       libraries_[1] = LoadedLibrary::containing(function);
     }
-    // Older releases of CANN have everything in this one.
-    libraries_[2] = LoadedLibrary::find("libhccl.so");
+    // Older releases of CANN have everything in this one. In newer ones it leads on to libhccl_compat's fallbacks.
+    if (!libraries_[1]) libraries_[2] = LoadedLibrary::find("libhccl.so");
   }
 
   bool any() const { return libraries_[0] || libraries_[2]; }
@@ -62,11 +62,10 @@ RealHccl bind_all(const HcclLibraries& libraries) {
 }  // namespace
 
 const RealHccl& look_for_real_hccl() {
-  static constexpr RealHccl none;
   const HcclLibraries libraries;
   const RealHccl* const made = libraries.any() ? new (std::nothrow) RealHccl(bind_all(libraries)) : nullptr;
   dlerror();  // Our failed searches are not the job's errors.
-  if (made == nullptr) return none;
+  if (made == nullptr) return no_hccl;
   const RealHccl* first = nullptr;
   if (found_hccl.compare_exchange_strong(first, made)) return *made;
   delete made;

@@ -33,6 +33,7 @@ struct RealHccl {
   bool is_observed = false;  ///< A capture is asked for. Otherwise calls are only forwarded.
 };
 
+inline constexpr RealHccl no_hccl;
 inline constinit std::atomic<const RealHccl*> found_hccl = nullptr;
 
 /// Searches the loaded libraries, which enters the kernel.

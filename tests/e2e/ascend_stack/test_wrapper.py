@@ -48,7 +48,13 @@ def test_a_refused_call_keeps_its_result_and_is_recorded_as_failed(stack):
     assert stack.query("SELECT state FROM ops") == [("failed",), ("launch_only",)]
 
 
-def test_a_communicator_is_known_from_its_creation_and_looked_up_once(stack):
+def test_a_rank_that_never_reaches_an_op_is_still_a_known_member(stack):
+    for process in stack.start_ranks(["allreduce:1", ""], preload=BOTH, STAND_IN_CHIP="910B"):
+        stack.finish(process)
+    assert stack.query("SELECT comm_rank, rank FROM members") == [(0, 0), (1, 1)]
+
+
+def test_a_communicator_is_looked_up_once(stack):
     printed = stack.run("comm:world:2:4 lookups each each lookups", preload=BOTH, STAND_IN_QUIET=1,
                         STAND_IN_CHIP="910B")
     assert printed == "lookups 3\nlookups 3\n"

@@ -84,6 +84,13 @@ def test_a_destroyed_communicator_is_refused(replay):
     assert output.codes() == [0, 0, 0, 2, 2, 2, 2, 2, 6]
 
 
+def test_an_algorithm_tag_without_an_end_is_read_no_further_than_its_field(replay, tmp_path):
+    capture = tmp_path / "capture"
+    replay(comm(), register(algTag="x" * 288, engine=ord("x")), report(), settings={"HCCL_DIAG_OUTPUT": str(capture)})
+    written = b"".join(path.read_bytes() for path in capture.glob("*.capture"))
+    assert b"x" * 288 in written and b"x" * 289 not in written
+
+
 def test_the_clock_works_before_the_first_communicator(replay):
     assert replay(step("time")).lines == [{"step": 1, "value": 1000}]
 
