@@ -1,5 +1,6 @@
 #include "api/mpi/adapter.hpp"
 
+#include <new>
 #include <utility>
 
 #include "api/mpi/other_mpi.hpp"
@@ -50,7 +51,7 @@ Adapter::Adapter() : already_complete_(shared_request_handle()) {
 void Adapter::start() noexcept {
   best_effort([] {
     if (Environment().string("HCCL_DIAG_OUTPUT").empty() || program_has_other_mpi() || was_spawned()) return;
-    current_.store(new Adapter, std::memory_order_release);
+    current_.store(new (std::nothrow) Adapter, std::memory_order_release);
   });
 }
 

@@ -82,7 +82,9 @@ std::string Diagnosis::describe() const {
   if (!has_samples) return "was late for an unknown cause: the data has no samples of its threads.";
   if (extra.time() <= 0) return "was late for an unknown cause: its threads' samples do not account for the time.";
 
-  const auto count = [](double value) { return format_count(static_cast<std::uint64_t>(std::max(0.0, value) + 0.5)); };
+  const auto count = [](double value) {
+    return format_count(static_cast<std::uint64_t>(std::llround(std::max(0.0, value))));
+  };
   const auto duration = [](double time) { return format_duration(std::max(0.0, time)); };
   const std::array<std::string, 5> openings = {"was descheduled (something else had its CPU, or it used up its quota)",
                                                fmt::format("was page-faulting ({} extra minor faults, {} major)",
