@@ -22,7 +22,7 @@
 #pragma weak HcclReportAivKernel
 #pragma weak HcommRegOpTaskException
 
-#define FROM_DLSYM(name) reinterpret_cast<decltype(name)*>(dlsym(dlopen("libhccl.so", RTLD_NOW), #name))
+#define FROM_DLSYM(name) (reinterpret_cast<decltype(name)*>(dlsym(dlopen("libhccl.so", RTLD_NOW), #name)))
 
 namespace {
 

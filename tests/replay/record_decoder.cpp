@@ -46,7 +46,7 @@ class Unread {
     return data;
   }
 
-  void expect(std::size_t offset, unsigned char value) { bytes_.at(offset) ^= static_cast<char>(value); }
+  void expect(std::size_t offset, char value) { bytes_.at(offset) = bytes_.at(offset) == value ? '\0' : '\1'; }
 
   Json offsets_left() const {
     Json offsets = Json::array();
@@ -88,9 +88,9 @@ std::string hex_of(std::string_view bytes) {
 std::uint64_t RecordDecoder::define_string(std::string_view text) {
   std::uint32_t high = 0;
   std::uint32_t low = 0;
-  for (const char byte : text) {
+  for (const unsigned char byte : text) {
     // Signed on every CPU, as where the expected files were made.
-    const auto value = static_cast<std::uint32_t>(static_cast<std::int8_t>(byte));
+    const std::uint32_t value = byte < 0x80 ? byte : byte | 0xFFFFFF00U;
     high = high * 29 + value;
     low = low * 131 + value;
   }
