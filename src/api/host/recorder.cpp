@@ -57,6 +57,8 @@ void Recorder::start_capture() {
   auto backend = std::make_unique<capture::CaptureBackend>(options, loss(), ring_.get());
   if (settings_->level != CaptureLevel::tasks) backend->note_level({process_.start.ticks, settings_->level});
   pipeline->switches().set_capture_level(settings_->level);
+  backend->obey(capture::LevelControl::in_directory(settings_->level, settings_->output, warn),
+                [pipeline](CaptureLevel level) { pipeline->switches().set_capture_level(level); });
   const std::lock_guard lock(requests_);
   pipeline->attach(std::move(backend));
   if (settings_->counters.enabled) pipeline->start_sampling({settings_->counters, names(), now});

@@ -7,6 +7,11 @@ namespace hccl_diag::capture {
 CaptureBackend::CaptureBackend(const CaptureWriter::Options& options, LossCounters& loss, CrashRing* ring)
     : writer_(options, loss), anchor_(options.now), ring_(ring) {}
 
+void CaptureBackend::obey(LevelControl control, std::function<void(CaptureLevel)> set_level) {
+  control_ = std::move(control);
+  set_level_ = std::move(set_level);
+}
+
 void CaptureBackend::deliver(const Delivery& delivery) {
   const CommId comm = delivery.comm->id;
   if (delivery.opened) writer_.open(delivery.comm);
@@ -20,6 +25,8 @@ void CaptureBackend::flush() {
 }
 
 Backend::TimePoint CaptureBackend::tick(TimePoint now) {
+  // Before the first commit: a command that is given once the capture can be seen must not count as stale.
+  const TimePoint level_due = follow_control(now);
   if (commit_due_ == TimePoint::max() && writer_.has_uncommitted()) commit_due_ = now + commit_delay;
   if (now >= std::min(commit_due_, heartbeat_due_)) {
     commit();
@@ -29,12 +36,25 @@ Backend::TimePoint CaptureBackend::tick(TimePoint now) {
     note_alive();
     sign_of_life_due_ = now + sign_of_life_period;
   }
-  return std::min({commit_due_, heartbeat_due_, sign_of_life_due_});
+  return std::min({commit_due_, heartbeat_due_, sign_of_life_due_, level_due});
 }
 
 void CaptureBackend::finish(const Exit& exit) {
   const bool marked = writer_.finish(exit);
   if (ring_ != nullptr && (marked || !has_written_)) ring_->remove_file();
+}
+
+Backend::TimePoint CaptureBackend::follow_control(TimePoint now) {
+  if (!control_) return TimePoint::max();
+  const CaptureLevel before = control_->level();
+  control_->tick(now);
+  if (const CaptureLevel level = control_->level(); level != before) {
+    // The gap in the capture must cover every call that was left out.
+    const Time before_switch = anchor_().ticks;
+    set_level_(level);
+    note_level({level < before ? before_switch : anchor_().ticks, level});
+  }
+  return control_->expiry();
 }
 
 void CaptureBackend::commit() {

@@ -2,10 +2,12 @@
 
 #include <chrono>
 #include <functional>
+#include <optional>
 
 #include "backends/backend.hpp"
 #include "backends/capture/writer/capture_writer.hpp"
 #include "backends/capture/writer/crash_ring.hpp"
+#include "backends/capture/writer/level_control.hpp"
 
 namespace hccl_diag::capture {
 
@@ -22,6 +24,9 @@ class CaptureBackend final : public Backend {
 
   void note_level(const LevelChange& change) { writer_.set_level(change); }
 
+  /// From the next tick on, calls `set_level` with each change that `control` asks for, and notes it in the capture.
+  void obey(LevelControl control, std::function<void(CaptureLevel)> set_level);
+
   void deliver(const Delivery& delivery) override;
   void deliver_samples(const Samples& samples) override { writer_.write(samples); }
   void flush() override;
@@ -29,12 +34,15 @@ class CaptureBackend final : public Backend {
   void finish(const Exit& exit) override;
 
  private:
+  TimePoint follow_control(TimePoint now);
   void commit();
   void note_alive();
 
   CaptureWriter writer_;
   std::function<Anchor()> anchor_;
   CrashRing* ring_;
+  std::optional<LevelControl> control_;
+  std::function<void(CaptureLevel)> set_level_;
   bool has_written_ = false;
   TimePoint commit_due_ = TimePoint::max();
   TimePoint heartbeat_due_ = TimePoint::min();
