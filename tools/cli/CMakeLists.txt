@@ -14,8 +14,10 @@ hccl_diag_program(hccl-diag
   job_readers
   job_report
   job_slow
+  job_snapshot
   job_summary
   job_trace
+  job_watch
   tools_common
   tools_record
   tools_serving

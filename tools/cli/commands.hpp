@@ -9,6 +9,7 @@ namespace hccl_diag::cli {
 // Each is defined in the file of its name.
 extern const Command cluster_command;
 extern const Command diff_command;
+extern const Command ctl_command;
 extern const Command export_command;
 extern const Command hang_command;
 extern const Command metrics_command;
@@ -17,8 +18,10 @@ extern const Command record_command;
 extern const Command report_command;
 extern const Command serving_command;
 extern const Command slow_command;
+extern const Command snapshot_command;
 extern const Command summary_command;
 extern const Command trace_command;
+extern const Command watch_command;
 
 /// Every subcommand, in the order of `--help`.
 inline std::vector<Command> all_commands() {
@@ -30,6 +33,9 @@ inline std::vector<Command> all_commands() {
   commands.push_back(trace_command);
   commands.push_back(hang_command);
   commands.push_back(record_command);
+  commands.push_back(watch_command);
+  commands.push_back(ctl_command);
+  commands.push_back(snapshot_command);
   commands.push_back(cluster_command);
   commands.push_back(export_command);
   commands.push_back(metrics_command);

@@ -27,7 +27,7 @@ CLI::Option* add_parsed_option(CLI::App& app, const std::string& name, Value& va
 }  // namespace
 
 void declare_inputs(CLI::App& app, JobOptions& options) {
-  app.add_option("inputs", options.inputs, "Directories or files of one job, from any number of hosts")
+  app.add_option("inputs", options.inputs, "Directories, snapshots or files of one job, from any number of hosts")
       ->type_name("DIR")
       ->required();
 }
@@ -70,10 +70,13 @@ void declare_window(CLI::App& app, collectives::Selection& selection) {
       ->excludes(since);
 }
 
+void declare_duration(CLI::App& app, const std::string& name, std::optional<Time>& duration,
+                      const std::string& description) {
+  add_parsed_option(app, name, duration, collectives::parse_duration, description)->type_name("DURATION");
+}
+
 void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text) {
-  add_parsed_option(app, "--stall", stall, collectives::parse_duration,
-                    "A wait this long is a hang (default: " + default_text + ")")
-      ->type_name("DURATION");
+  declare_duration(app, "--stall", stall, "A wait this long is a hang (default: " + default_text + ")");
 }
 
 void declare_job_options(CLI::App& app, JobOptions& options) {

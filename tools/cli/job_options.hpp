@@ -31,6 +31,8 @@ void declare_moment(CLI::App& app, const std::string& name, std::optional<collec
 void declare_until(CLI::App& app, collectives::Selection& selection);
 /// --since, --until and --last.
 void declare_window(CLI::App& app, collectives::Selection& selection);
+void declare_duration(CLI::App& app, const std::string& name, std::optional<Time>& duration,
+                      const std::string& description);
 void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text);
 
 /// Prints the warnings of `load`. In a team the first process prints those of all, each once and by rank.

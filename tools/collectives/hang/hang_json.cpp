@@ -43,7 +43,11 @@ void write_mismatch(JsonWriter& json, const Mismatch& mismatch) {
 }  // namespace
 
 void write_verdict(JsonWriter& json, const Diagnosis& diagnosis, const Job& job) {
-  json.member("verdict", name_of(diagnosis.verdict)).member("summary", headline_of(diagnosis, job));
+  write_verdict(json, diagnosis, headline_of(diagnosis, job));
+}
+
+void write_verdict(JsonWriter& json, const Diagnosis& diagnosis, std::string_view summary) {
+  json.member("verdict", name_of(diagnosis.verdict)).member("summary", summary);
   json.begin_array("culprits");
   for (const Culprit& culprit : diagnosis.culprits) write_culprit(json, culprit);
   json.end_array().member("first_to_stop", diagnosis.first_to_stop);

@@ -32,5 +32,6 @@ std::string earlier_attempt_text(const Diagnosis& diagnosis, const Job& job);
 void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, const Job& job);
 /// Writes only its verdict, summary, culprits and first_to_stop.
 void write_verdict(JsonWriter& json, const Diagnosis& diagnosis, const Job& job);
+void write_verdict(JsonWriter& json, const Diagnosis& diagnosis, std::string_view summary);
 
 }  // namespace hccl_diag::collectives::hang

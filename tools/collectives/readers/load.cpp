@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "collectives/readers/archive/archive_reader.hpp"
 #include "collectives/readers/ascend/ascend_source.hpp"
 #include "collectives/readers/capture/capture_source.hpp"
 #include "collectives/readers/flight_recorder/dump_source.hpp"
@@ -36,7 +37,7 @@ std::string joined_paths(std::span<const std::filesystem::path> paths) {
 
 std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> inputs, Depth depth,
                                     const WarningSink& warn) {
-  const InputFiles files = list_input_files(inputs, warn);
+  const InputFiles files = with_archive_members(list_input_files(inputs, warn), inputs, warn);
   auto formats = known_formats;
   std::stable_partition(formats.begin(), formats.end(), [&](const KnownFormat& format) {
     return depth == Depth::newest ? format.shows_hangs : format.shows_times;

@@ -1,6 +1,7 @@
 #include "collectives/readers/capture/comm_track.hpp"
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 namespace hccl_diag::collectives {
@@ -22,6 +23,16 @@ CallState state_after(Outcome outcome) {
 }
 
 bool is_open_call(const Call& call) { return call.state == CallState::open; }
+
+/// The first call stays too: the hole in the numbers after it tells analyses that calls are missing.
+void keep_newest_calls(std::vector<Call>& calls, std::size_t kept) {
+  if (calls.size() <= kept + 1) return;
+  constexpr std::size_t most_open = 256;
+  std::size_t open = 0;
+  const auto newest = calls.end() - static_cast<std::ptrdiff_t>(kept);
+  const auto is_needless = [&](const Call& call) { return !is_open_call(call) || ++open > most_open; };
+  calls.erase(std::remove_if(calls.begin() + 1, newest, std::cref(is_needless)), newest);
+}
 
 }  // namespace
 
@@ -155,6 +166,21 @@ void CommTrack::merge(const capture::RingOp& entry) {
   if (call.state == CallState::end_unknown) call.state = CallState::open;
   if (call.end == 0)
     mark({.op = op.id, .time = entry.changed, .thread = (*shapes_)[call.shape].thread, .mark = entry.mark});
+}
+
+void CommTrack::forget_old_calls(std::size_t kept) {
+  keep_newest_calls(member_.collectives, kept);
+  keep_newest_calls(member_.point_to_point, kept);
+  std::vector<Wait>& waits = member_.waits;
+  waits.erase(waits.begin(), waits.end() - static_cast<std::ptrdiff_t>(std::min(waits.size(), kept)));
+  std::erase_if(waits, [&](const Wait& wait) { return member_.find(wait.op) == nullptr; });
+  steps_.clear();
+}
+
+void CommTrack::move_shapes_to(ShapeTable& next) {
+  for (std::vector<Call>* calls : {&member_.collectives, &member_.point_to_point}) {
+    for (Call& call : *calls) call.shape = next.intern((*shapes_)[call.shape]);
+  }
 }
 
 bool CommTrack::has_open_calls() const {

@@ -34,6 +34,14 @@ class CommTrack {
   /// Adds what the ring knows and the events have not told, for the ops that begin in `window`.
   void merge(const capture::RingComm& ring, const Period& window);
 
+  /// Forgets all but the newest `kept` calls of each sort, and a bounded number of older ones that are still open.
+  void forget_old_calls(std::size_t kept);
+  /// Goes on with a copy of its table of shapes.
+  void use_shapes(ShapeTable& copy) { shapes_ = &copy; }
+  /// Numbers its calls' shapes by `next`, which must then take the place of its table.
+  void move_shapes_to(ShapeTable& next);
+
+  bool is_destroyed() const { return member_.progress.destroyed; }
   bool has_open_calls() const;
   /// Whether a thread still waits for a call whose beginning was not read.
   bool waits_for_unread_call() const;

@@ -201,4 +201,29 @@ std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definit
   return result;
 }
 
+std::vector<LoneRank> ProcessBuilder::preview(const std::optional<capture::RingSnapshot>& ring,
+                                              const capture::Definitions& definitions, Rank fallback) const {
+  ProcessBuilder copy(*this);
+  copy.last_track_ = {no_comm, nullptr};
+  for (auto& [id, own] : copy.tracks_) own.use_shapes(copy.shapes_);
+  if (ring) copy.merge(*ring);
+  return copy.finish(definitions, fallback);
+}
+
+void ProcessBuilder::forget_the_past(std::size_t kept) {
+  constexpr std::ptrdiff_t most_bygones = 16;
+  constexpr std::size_t few_shapes = 64;
+  auto destroyed = std::ranges::count_if(tracks_, [](const auto& entry) { return entry.second.is_destroyed(); });
+  std::erase_if(tracks_, [&](const auto& entry) { return entry.second.is_destroyed() && destroyed-- > most_bygones; });
+  last_track_ = {no_comm, nullptr};
+  auto surplus_gaps = std::ssize(gaps_) - most_bygones;
+  std::erase_if(gaps_, [&](const Gap& gap) { return gap.period.end != end_of_time && surplus_gaps-- > 0; });
+
+  for (auto& [id, own] : tracks_) own.forget_old_calls(kept);
+  if (shapes_.shapes().size() <= few_shapes) return;
+  ShapeTable in_use;
+  for (auto& [id, own] : tracks_) own.move_shapes_to(in_use);
+  shapes_ = std::move(in_use);
+}
+
 }  // namespace hccl_diag::collectives

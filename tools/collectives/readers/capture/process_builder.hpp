@@ -20,7 +20,6 @@ class ProcessBuilder {
   };
 
   ProcessBuilder(ProcessInfo process, const Options& options) : process_(std::move(process)), options_(options) {}
-  ProcessBuilder(const ProcessBuilder&) = delete;
   ProcessBuilder& operator=(const ProcessBuilder&) = delete;
 
   void read(const capture::Chunk& chunk);
@@ -47,7 +46,19 @@ class ProcessBuilder {
   /// A record for each global rank that its communicators have, else one for `fallback`. Call it once.
   std::vector<LoneRank> finish(const capture::Definitions& definitions, Rank fallback);
 
+  // For those who follow a process as it writes.
+
+  /// What `merge` and `finish` would give now. Reading can go on.
+  std::vector<LoneRank> preview(const std::optional<capture::RingSnapshot>& ring,
+                                const capture::Definitions& definitions, Rank fallback) const;
+  /// Keeps memory flat: forgets all but each communicator's newest `kept` calls, and old communicators and gaps.
+  void forget_the_past(std::size_t kept);
+  bool remembers(CommId comm) const { return tracks_.contains(comm); }
+
  private:
+  /// Its tracks still point to the original's shapes.
+  ProcessBuilder(const ProcessBuilder&) = default;
+
   template <class Handler>
   void decode(const capture::Chunk& chunk, const Handler& handler);
   CommTrack& track(CommId comm);

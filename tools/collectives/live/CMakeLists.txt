@@ -1,0 +1,1 @@
+hccl_diag_library(job_live PUBLIC job_capture_reader PRIVATE support tools_output)
