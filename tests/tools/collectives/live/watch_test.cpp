@@ -141,6 +141,18 @@ TEST_CASE("a watch that begins long after a hang finds the calls behind whole se
   CHECK(only_culprit(watched.look()) == 3);
 }
 
+TEST_CASE("whole segments of events that are no calls do not hide a hang, from a watch or from hang") {
+  Watched watched({.max_bytes = 512 << 10});
+  watched.work(10);
+  watched.stall(3);
+  for (std::uint64_t step = 0; step < 14'000; ++step) {
+    for (ScriptedRank& rank : watched.job) rank.pass(10 * millisecond).step(ScriptedJob::world, step);
+  }
+  REQUIRE(watched.job.segments_of(0).size() > 1);
+  CHECK(only_culprit(watched.look()) == 3);
+  CHECK(hang::diagnose(watched.job.load({.depth = Depth::newest})).victims == std::vector<Rank>{0, 1, 2});
+}
+
 TEST_CASE_METHOD(Watched, "files that all stop growing are not a healthy job") {
   work(10);
   CHECK(look().diagnosis.verdict == Verdict::healthy);

@@ -33,12 +33,14 @@ ChunkContents contents_of(const capture::Chunk& chunk) {
 
 }  // namespace
 
+std::size_t call_bytes_of(const capture::Chunk& chunk) { return contents_of(chunk).empty() ? 0 : chunk.events.size(); }
+
 void read_newest_chunks(std::span<const capture::Chunk> chunks, ProcessBuilder& builder) {
   std::vector<ChunkContents> contents(chunks.size());
   std::vector<bool> wanted(chunks.size());
   ChunkContents later;
   std::size_t later_bytes = 0;
-  for (std::size_t at = chunks.size(); at-- > 0; later_bytes += chunks[at].events.size()) {
+  for (std::size_t at = chunks.size(); at-- > 0; later_bytes += contents[at].empty() ? 0 : chunks[at].events.size()) {
     contents[at] = contents_of(chunks[at]);
     wanted[at] = later_bytes < newest_event_bytes;
     for (const auto& [comm, has_collective] : contents[at]) {

@@ -219,6 +219,7 @@ void ProcessBuilder::forget_the_past(std::size_t kept) {
   auto surplus_gaps = std::ssize(gaps_) - most_bygones;
   std::erase_if(gaps_, [&](const Gap& gap) { return gap.period.end != end_of_time && surplus_gaps-- > 0; });
 
+  samples_ = {};
   for (auto& [id, own] : tracks_) own.forget_old_calls(kept);
   if (shapes_.shapes().size() <= few_shapes) return;
   ShapeTable in_use;

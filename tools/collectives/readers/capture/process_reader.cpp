@@ -94,10 +94,13 @@ class ProcessReader {
     return capture::TimeScale(process_.info.start, chunk.anchor).anchor_ns();
   }
 
+  /// It stops counting once there are enough.
   std::size_t event_bytes_until(Time horizon, const LoadedSegment& segment) const {
     std::size_t total = 0;
     for (const ChunkRun& run : segment.runs) {
-      for (const capture::Chunk& chunk : run.chunks) total += time_of(chunk) <= horizon ? chunk.events.size() : 0;
+      for (const capture::Chunk& chunk : run.chunks) {
+        if (total < newest_event_bytes && time_of(chunk) <= horizon) total += call_bytes_of(chunk);
+      }
     }
     return total;
   }

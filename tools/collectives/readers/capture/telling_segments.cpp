@@ -12,7 +12,9 @@ std::size_t count_event_bytes(const InputFile& segment) {
   for (const std::size_t limit : {8 * newest_event_bytes, max_segment_bytes}) {
     const std::string bytes = read_or_warn(segment, limit, [](std::string_view) {});
     total = 0;
-    for (const capture::Chunk& chunk : capture::SegmentReader().scan(bytes)) total += chunk.events.size();
+    for (const capture::Chunk& chunk : capture::SegmentReader().scan(bytes)) {
+      if (total < newest_event_bytes) total += call_bytes_of(chunk);
+    }
     if (total >= newest_event_bytes || bytes.size() < limit) break;
   }
   return total;
