@@ -66,11 +66,12 @@ def figures(scratch: Path) -> Iterator[Figure]:
     findings = [line for line in lines if line["culprits"]]
     if [[culprit["rank"] for culprit in line["culprits"]] for line in findings] != [[CULPRIT]]:
         raise RuntimeError(f"the wrong ranks were blamed: {[line['summary'] for line in lines]}")
-    (first_time, first_cpu, first_mib), (last_time, last_cpu, last_mib) = samples[0], samples[-1]
+    (first_time, first_cpu, _), (last_time, last_cpu, last_mib) = samples[0], samples[-1]
     yield Figure("the job that is followed, 1,024 ranks", truth["calls"] / RANKS / busy_seconds, "calls/s a rank")
     yield Figure("watch, CPU", 100 * (last_cpu - first_cpu) / (last_time - first_time), "% of a core", at_most=10)
     yield Figure("watch, peak memory", last_mib, "MiB")
-    yield Figure(f"watch, peak memory after {busy_seconds:.0f} s over that after {WARM_UP_SECONDS} s",
-                 last_mib / first_mib, "times", at_most=1.1)
+    # Memory takes some twenty looks to level off.
+    halfway_mib = samples[len(samples) // 2][2]
+    yield Figure("watch, peak memory at the end over that halfway", last_mib / halfway_mib, "times", at_most=1.05)
     yield Figure("watch, from the stall time's end to naming the rank, without crash rings",
                  (findings[0]["time_ns"] - started_ns) / 1e9 - busy_seconds - STALL_SECONDS, "s", at_most=5)

@@ -78,7 +78,8 @@ def test_an_archive_that_is_cut_short_is_named_and_read_as_far_as_it_goes(hccl_d
     ("snapshot empty -o out", "empty: holds no capture"), ("snapshot job -o /dev/full", "No space left"),
     ("snapshot job -o out --last soon", "--last"), ("watch absent", "absent: cannot open"),
     ("watch job --stall 0", "--stall"), ("watch job --prometheus empty", "empty"),
-    ("ctl empty off", "empty: holds no capture"), ("ctl job on", "off, ops or tasks"), ("ctl job off --for 0", "--for")])
+    ("ctl empty off", "empty: holds no capture"), ("ctl job on", "off, ops or tasks"),
+    ("ctl job off --for 0", "--for")])
 def test_bad_input_is_named_and_leaves_nothing(hccl_diag, generate, tmp_path, arguments, message):
     generate("stalled")
     (tmp_path / "empty").mkdir()
