@@ -23,7 +23,7 @@ CHUNK_HEADER = struct.Struct("<14xHII16xQ")
 
 def timed_chunks(directory: Path) -> list[tuple[float, str, bytes]]:
     """Every chunk with its file's name, by the seconds since the first."""
-    chunks = []
+    chunks: list[tuple[float, str, bytes]] = []
     for path in directory.iterdir():
         data, offset = path.read_bytes(), 0
         while offset < len(data):
