@@ -1,7 +1,11 @@
 find_package(CLI11 REQUIRED)
 
+add_subdirectory(manual)
+
 hccl_diag_program(hccl-diag
   CLI11::CLI11
+  cli_manual
+  tools_input
   collectives_cluster
   collectives_export
   metrics_symbols
@@ -34,4 +38,18 @@ add_dependencies(hccl-diag hccl_diag hccl_diag_hccl)
 if(HCCL_DIAG_BUILD_MPI)
   add_dependencies(hccl-diag hccl_diag_mpi)
   add_subdirectory(mpi)
+endif()
+
+install(TARGETS hccl-diag RUNTIME DESTINATION bin)
+
+# Has the tool write one of its own descriptions to a path below the build tree and the installation.
+function(_hccl_diag_describe kind path)
+  cmake_path(GET path PARENT_PATH folder)
+  file(MAKE_DIRECTORY "${PROJECT_BINARY_DIR}/${folder}")
+  add_custom_command(TARGET hccl-diag POST_BUILD COMMAND hccl-diag --describe ${kind} > "${PROJECT_BINARY_DIR}/${path}")
+  install(FILES "${PROJECT_BINARY_DIR}/${path}" DESTINATION "${folder}")
+endfunction()
+if(NOT CMAKE_CROSSCOMPILING)
+  _hccl_diag_describe(man share/man/man1/hccl-diag.1)
+  _hccl_diag_describe(bash share/bash-completion/completions/hccl-diag)
 endif()

@@ -6,9 +6,64 @@
 #include <cstdio>
 #include <map>
 
+#include "cli/manual/manual.hpp"
+#include "common/console.hpp"
 #include "common/error.hpp"
+#include "input/suggestion.hpp"
 
 namespace hccl_diag::cli {
+namespace {
+
+std::vector<Manual::Option> options_for_manual(const CLI::App& command) {
+  std::vector<Manual::Option> options;
+  for (const CLI::Option* declared : command.get_options()) {
+    if (declared == command.get_help_ptr() || declared->get_group().empty()) continue;
+    Manual::Option& option = options.emplace_back(Manual::Option{.help = declared->get_description()});
+    for (const std::string& name : declared->get_snames()) option.flags.push_back("-" + name);
+    for (const std::string& name : declared->get_lnames()) option.flags.push_back("--" + name);
+    if (option.flags.empty()) {
+      option.value = declared->get_name(true);
+    } else if (declared->get_items_expected_max() != 0) {
+      option.value = declared->get_option_text().empty() ? declared->get_type_name() : declared->get_option_text();
+    }
+  }
+  return options;
+}
+
+void print_description(const Program& program, const CLI::App& app, const std::string& kind) {
+  Manual manual{std::string(program.name), HCCL_DIAG_VERSION, std::string(program.purpose)};
+  for (const Command& command : program.commands) {
+    manual.subcommands.push_back({std::string(command.name), std::string(command.purpose), std::string(command.example),
+                                  options_for_manual(*app.get_subcommand(std::string(command.name)))});
+  }
+  fmt::print("{}", kind == "man" ? man_page(manual) : bash_completion(manual));
+}
+
+/// Says what was wrong with the command line, and what was probably meant.
+void explain_mistake(const CLI::App& app, const CLI::ParseError& error, int argc, char** argv) {
+  if (argc < 2) return fmt::print(stderr, "{}", app.help());
+  std::vector<std::string> known;
+  if (app.get_subcommands().empty()) {
+    for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
+    return print_warning(fmt::format("there is no command \"{}\"{}", argv[1], did_you_mean(argv[1], known)) +
+                         fmt::format(" (`{} --help` lists them)", app.get_name()));
+  }
+
+  const CLI::App& command = *app.get_subcommands().front();
+  for (const Manual::Option& option : options_for_manual(command)) {
+    known.insert(known.end(), option.flags.begin(), option.flags.end());
+  }
+  std::string mistake = error.what();
+  for (const std::string& unknown : command.remaining()) {
+    if (!unknown.starts_with('-') || unknown == "--") continue;
+    mistake =
+        fmt::format("there is no option {}{}", unknown, did_you_mean(unknown.substr(0, unknown.find('=')), known));
+    break;
+  }
+  print_warning(fmt::format("{} (see `{} {} --help`)", mistake, app.get_name(), command.get_name()));
+}
+
+}  // namespace
 
 int run_command_line(const Program& program, int argc, char** argv) {
   CLI::App app(std::string(program.purpose), std::string(program.name));
@@ -22,10 +77,18 @@ int run_command_line(const Program& program, int argc, char** argv) {
     actions[options] = command.declare_options(*options);
   }
 
+  // The build runs this for the man page and the shell completion.
+  if (argc == 3 && std::string_view(argv[1]) == "--describe") {
+    print_description(program, app, argv[2]);
+    return success;
+  }
   try {
     app.parse(argc, argv);
+  } catch (const CLI::Success& answered) {
+    return program.quiet ? success : app.exit(answered);
   } catch (const CLI::ParseError& error) {
-    return (program.quiet ? error.get_exit_code() : app.exit(error)) == 0 ? success : bad_input;
+    if (!program.quiet) explain_mistake(app, error, argc, argv);
+    return bad_input;
   }
   const int status = actions.at(app.get_subcommands().front())();
   if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_with_errno("standard output", "write");

@@ -9,3 +9,4 @@ foreach(property COMPILE_DEFINITIONS COMPILE_OPTIONS INCLUDE_DIRECTORIES LINK_LI
   set_property(TARGET hccl-diag-mpi APPEND PROPERTY ${property} ${value})
 endforeach()
 target_compile_definitions(hccl-diag-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+install(TARGETS hccl-diag-mpi RUNTIME DESTINATION bin)

@@ -1,0 +1,1 @@
+hccl_diag_library(cli_manual PRIVATE fmt::fmt)

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include "cli/manual/manual.hpp"
+
+namespace hccl_diag::cli {
+
+// Anything that is no subcommand or option falls back to file names.
+std::string bash_completion(const Manual& manual) {
+  std::string names;
+  std::string cases;
+  for (const Manual::Subcommand& command : manual.subcommands) {
+    names += command.name + ' ';
+    std::string flags;
+    for (const Manual::Option& option : command.options) {
+      for (const std::string& flag : option.flags) flags += flag + ' ';
+    }
+    cases += fmt::format("      {}) words='{}--help' ;;\n", command.name, flags);
+  }
+  return fmt::format(R"(_hccl_diag_complete() {{
+  local typed=${{COMP_WORDS[COMP_CWORD]}} words=
+  if ((COMP_CWORD == 1)); then
+    words='{}--help --version'
+  elif [[ $typed == -* ]]; then
+    case ${{COMP_WORDS[1]}} in
+{}    esac
+  fi
+  mapfile -t COMPREPLY < <(compgen -W "$words" -- "$typed")
+}}
+complete -o default -F _hccl_diag_complete {}
+)",
+                     names, cases, manual.program);
+}
+
+}  // namespace hccl_diag::cli
