@@ -2,7 +2,6 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 
 namespace hccl_diag::runtime {
 
@@ -17,7 +16,7 @@ struct alignas(64) Slot {
   /// The queue copies a slot into its place, and this is the only code that learns where that is. Fetching the lines
   /// that follow takes them back from the collector's core before the next calls need them.
   Slot(const Slot& other) noexcept {
-    std::memcpy(static_cast<void*>(this), &other, sizeof(Slot));
+    *this = other;
     __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(this) + 4 * sizeof(Slot)), 1);
   }
   Slot& operator=(const Slot&) = default;

@@ -30,14 +30,14 @@ service_db::ProcessIdentity identity_of_this_process() {
   return {host.data(), getpid(), getppid()};
 }
 
+}  // namespace
+
 /// The collector has one destination, whose mailbox has room for every batch and a barrier from each sweep.
 struct ToWriter {
   void on(WriterMessage message) { writer.try_send(std::move(message)); }
 
   runtime::Sender<WriterMessage> writer;
 };
-
-}  // namespace
 
 struct Recorder::Pipeline {
   explicit Pipeline(const Environment& environment) : intake(serving_intake_options(environment)) {}

@@ -32,7 +32,7 @@ struct Flag {
   std::uint16_t id = 0;
   bool prefixed = false;  ///< Spelt with core names. The two spellings never pair.
 
-  auto operator<=>(const Flag&) const = default;  // NOLINT(modernize-use-nullptr): misreads "<=> 0"
+  auto operator<=>(const Flag&) const = default;
 };
 
 struct Instruction {

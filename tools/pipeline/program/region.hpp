@@ -18,7 +18,7 @@ struct Selection {
 
   std::int64_t lowest() const { return step > 0 ? first : first + (count - 1) * step; }
   std::int64_t highest() const { return step > 0 ? first + (count - 1) * step : first; }
-  auto operator<=>(const Selection&) const = default;  // NOLINT(modernize-use-nullptr): misreads "<=> 0"
+  auto operator<=>(const Selection&) const = default;
 };
 
 /// The elements of a buffer that a tensor covers. Scheduling ignores it; it tells apart the halves of a double buffer
@@ -34,7 +34,7 @@ class Region {
   /// One selection for each axis of the buffer; none for the whole buffer.
   const std::vector<Selection>& axes() const { return axes_; }
 
-  auto operator<=>(const Region&) const = default;  // NOLINT(modernize-use-nullptr): misreads "<=> 0"
+  auto operator<=>(const Region&) const = default;
 
  private:
   bool has_shape(const Shape& shape) const;

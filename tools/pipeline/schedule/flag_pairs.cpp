@@ -16,7 +16,7 @@ struct FlagUse {
   bool waits;
   Index instruction;
 
-  auto operator<=>(const FlagUse&) const = default;  // NOLINT(modernize-use-nullptr): misreads "<=> 0"
+  auto operator<=>(const FlagUse&) const = default;
 };
 
 using FlagUses = std::span<const FlagUse>;

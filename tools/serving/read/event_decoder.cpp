@@ -11,7 +11,6 @@
 #include "serving/read/python_json.hpp"
 
 namespace hccl_diag::serving {
-namespace {
 
 /// Parses one message at a time. A result is valid until the next call.
 class MessageParser {
@@ -55,8 +54,6 @@ Value::Kind kind_of_json(simdjson::dom::element value) {
   if (value.is_object()) return Kind::object;
   return value.is_bool() ? Kind::boolean : Kind::null;
 }
-
-}  // namespace
 
 class EventDecoder::Implementation {
  public:

@@ -1,1 +1,1 @@
-hccl_diag_library(hccl_completion PUBLIC hccl_diag_headers actor_runtime)
+hccl_diag_library(hccl_completion PUBLIC hccl_diag actor_runtime)

@@ -102,6 +102,7 @@ TEST_CASE("open ops end in any order, and collectives and sends are numbered apa
   ReadBack read(job.output());
   const auto column = [](const auto& rows, auto field) {
     std::vector<std::remove_cvref_t<decltype(rows[0].*field)>> values;
+    values.reserve(rows.size());
     for (const auto& row : rows) values.push_back(row.*field);
     return values;
   };

@@ -33,10 +33,10 @@ TEST_CASE("a struct survives packing with all its fields") {
 }
 
 TEST_CASE("each member of a team knows all ranks, and holds the calls of its own") {
-  test::ScriptedJob job(5);
-  job.all_call(job.world, test::all_reduce());
+  hccl_diag::test::ScriptedJob job(5);
+  job.all_call(job.world, hccl_diag::test::all_reduce());
   job.exit();
-  const auto calls_held = test::run_as_team(3, [&](const Team& team) {
+  const auto calls_held = hccl_diag::test::run_as_team(3, [&](const Team& team) {
     std::string counts;
     for (const RankRecord& rank : load_as_member(job.directory(), team).ranks) {
       counts += std::to_string(rank.memberships.at(0).collectives.size());
@@ -47,9 +47,9 @@ TEST_CASE("each member of a team knows all ranks, and holds the calls of its own
 }
 
 TEST_CASE("a team of any size gives the summary that one process gives") {
-  test::ScriptedJob job(4);
-  job.all_call(job.add_comm("pair", {0, 3}), test::all_reduce());
-  job[2].call(job.world, test::launch_only(test::all_reduce()));
+  hccl_diag::test::ScriptedJob job(4);
+  job.all_call(job.add_comm("pair", {0, 3}), hccl_diag::test::all_reduce());
+  job[2].call(job.world, hccl_diag::test::launch_only(hccl_diag::test::all_reduce()));
   job.exit();
   for (const auto& segment : job.segments_of(1)) std::filesystem::remove(segment);
   const auto summary_of = [&](const Team& team) {
@@ -59,7 +59,7 @@ TEST_CASE("a team of any size gives the summary that one process gives") {
     return out.take();
   };
   const std::size_t size = GENERATE(2, 5);
-  CHECK(test::run_as_team(size, summary_of) == std::vector(size, summary_of(Team::alone())));
+  CHECK(hccl_diag::test::run_as_team(size, summary_of) == std::vector(size, summary_of(Team::alone())));
 }
 
 }  // namespace hccl_diag::collectives
