@@ -10,7 +10,6 @@
 namespace hccl_diag::collectives {
 namespace {
 
-constexpr double least_cost_ns = 1e6;
 /// Programs have serial parts, such as reading their input, so a cost that lies in one or two stalls must weigh more.
 constexpr double least_share_of_job_once = 0.1;
 constexpr double share_in_stalls_for_once = 0.75;
@@ -23,20 +22,21 @@ constexpr double least_ratio_to_peers = 3;
 constexpr double least_ratio_to_scatter = 5;
 constexpr double least_ratio_to_chance = 4;
 
-/// The least excess that matters, as shares of time.
+/// The least excess that matters, mostly as shares of time.
 struct Tolerance {
   double of_round;    ///< Up to this, a round does not count as slow.
   double of_stretch;  ///< Of the time in which the rank was slow.
   double of_job;
   double of_overrun;  ///< Of a typical peer's. A crowded host takes time from ranks outside calls as it does inside.
+  double least_cost_ns;
 
   bool is_exceeded_by(double cost, const Rounds& rounds, RoundRange when) const {
     return cost >= std::max({least_cost_ns, of_job * rounds.length(rounds.all()), of_stretch * rounds.length(when)});
   }
 };
-/// Processes that share a host's cores and caches differ by a few percent for no fault.
-constexpr Tolerance host_tolerance{0.02, 0.03, 0.01, 0.15};
-constexpr Tolerance device_tolerance{0.005, 0.0075, 0.005, 0};
+/// Processes that share a host's cores and caches differ by a few percent, and a few time slices, for no fault.
+constexpr Tolerance host_tolerance{0.02, 0.03, 0.01, 0.15, 20e6};
+constexpr Tolerance device_tolerance{0.005, 0.0075, 0.005, 0, 1e6};
 
 void set_excess(const Work& work, const PeerGroup& group, RoundTable& excess) {
   const std::size_t round_count = work.by_round[group.peers[0]].size();
@@ -142,14 +142,24 @@ class PeerJudge {
   std::vector<Stretch> worst_;  ///< Likewise.
 };
 
+/// A host library moves a message only while both ranks are in calls. So a peer can wait for a rank that has posted its
+/// receive and then dawdles, and that looks like transfer time, which the critical path does not follow.
+double waiting_disguised_as_transfer(const Work& work, const PeerGroup& group, std::size_t place) {
+  double most = 0;
+  for (const std::size_t peer : group.peers)
+    most = std::max(most, work.ranks[peer].transfer - work.ranks[place].transfer);
+  return most;
+}
+
 /// A rank with slack costs only the time that the job's critical path spent on it, or on a straggler that hid it. Noise
 /// alone takes the path past some of a straggler's delays, so slack means that it misses most of them.
-void limit_to_critical_path(std::vector<Straggler>& suspects, const RoundTable& critical, const Rounds& rounds) {
+void limit_to_critical_path(std::vector<Straggler>& suspects, const RoundTable& critical, const Rounds& rounds,
+                            double disguised) {
   if (critical.empty()) return;
   double limit = 0;
   for (const Straggler& suspect : suspects) limit += sum_over(critical[suspect.place], rounds.all());
   for (Straggler& suspect : suspects) {
-    if (limit < suspect.cost / 2) suspect.cost = limit;
+    if (limit + disguised < suspect.cost / 2) suspect.cost = limit;
   }
 }
 
@@ -160,14 +170,18 @@ Stragglers find_stragglers(const Work& work, const Rounds& rounds, const std::ve
   const Tolerance& tolerance = timing == Timing::device ? device_tolerance : host_tolerance;
   Stragglers result{.excess = RoundTable(work.by_round.size())};
   std::vector<Straggler> suspects;
+  double disguised = 0;
   for (const PeerGroup& group : groups) {
     const PeerJudge judge(work, rounds, group, tolerance);
     for (const std::size_t place : group.judged) {
       result.excess[place] = judge.excess(place);
-      if (const std::optional<Straggler> suspect = judge.judge(place)) suspects.push_back(*suspect);
+      const std::optional<Straggler> suspect = judge.judge(place);
+      if (!suspect) continue;
+      suspects.push_back(*suspect);
+      if (timing != Timing::device) disguised = std::max(disguised, waiting_disguised_as_transfer(work, group, place));
     }
   }
-  limit_to_critical_path(suspects, work.critical, rounds);
+  limit_to_critical_path(suspects, work.critical, rounds, disguised);
   std::ranges::sort(suspects, {}, [](const Straggler& suspect) { return std::pair(-suspect.cost, suspect.place); });
   for (const Straggler& suspect : suspects) {
     if (!tolerance.is_exceeded_by(suspect.cost, rounds, suspect.rounds)) continue;
