@@ -9,8 +9,9 @@ from measure import BUILD_DIR, SOURCE_DIR, Figure, run
 
 PEERS = BUILD_DIR / "bin" / "hccl-diag-peers"
 WITH_LTTNG = SOURCE_DIR / "bench" / "core" / "peers" / "with-lttng"
-THREAD_SETTINGS = {
+OTHER_SETTINGS = {
     "2 pool threads": {"HCCL_DIAG_THREADS": "2"},
+    "a lane that holds the run": {"HCCL_DIAG_LANE_CAPACITY": "32768"},
     "a thread per stage": {f"HCCL_DIAG_{stage}_THREADS": "1" for stage in ("COLLECTOR", "TRACKER", "REPORTER")},
 }
 
@@ -29,7 +30,7 @@ def figures(scratch: Path) -> Iterator[Figure]:
     print("  means, with p50 / p99 / p99.9 in brackets")
     rows = measure_rows([WITH_LTTNG, PEERS], {})
     yield from (describe(row, row["name"]) for row in rows)
-    for setting, env in THREAD_SETTINGS.items():
+    for setting, env in OTHER_SETTINGS.items():
         yield from (describe(row, setting) for row in measure_rows([PEERS, "hccl-diag"], env))
 
     for load in ("burst", "sustained"):

@@ -18,7 +18,7 @@ def load(env: dict[str, str], **options: float) -> dict[str, float]:
 
 
 def throughput(capture: dict[str, str], directory: Path) -> Iterator[Figure]:
-    settings = {"1 thread": {}, "2 threads": {"HCCL_DIAG_THREADS": "2"}}
+    settings: dict[str, dict[str, str]] = {"1 thread": {}, "2 threads": {"HCCL_DIAG_THREADS": "2"}}
     for name, env in settings.items():
         done = load({**BLOCK, **env}, events=2e7)
         rate = done["records"] / done["runtime_cpu_seconds"] / 1e6

@@ -27,7 +27,10 @@ std::atomic<std::uint64_t>& shared_counter() {
   const rlimit no_core_dump{};
   setrlimit(RLIMIT_CORE, &no_core_dump);
   char name[] = "world";
-  create_comm(name);
+  // A report that no lane can hold, so that there is a loss to survive.
+  const std::vector<std::uint32_t> streams(100'000);
+  const HcclDiagMc2 too_large{.size = sizeof too_large, .stream_count = 100'000, .streams = streams.data()};
+  hccl_diag_report_mc2(create_comm(name), &too_large);
   for (HcclDfxOpInfo info{.opMode = 1, .opType = HCCL_DIAG_ALL_REDUCE}; info.dataCount++ < last;) {
     HcclDfxRegOpInfoByCommId(name, &info);
     returned = info.dataCount;
