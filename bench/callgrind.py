@@ -13,20 +13,19 @@ from measure import run
 @dataclass(frozen=True)
 class Counts:
     instructions_by_thread: list[int]
-    system_calls: int
     calls_to: Counter[str]
 
 
 def count(command: Sequence[str | Path | int], inside: str = "", env: Mapping[str, str] | None = None) -> Counts:
     """With `inside`, a pattern of function names, only what runs inside those functions is counted."""
     with tempfile.TemporaryDirectory() as scratch:
-        options = ["--separate-threads=yes", "--collect-systime=yes", "--compress-strings=no", "--compress-pos=no"]
+        options = ["--separate-threads=yes", "--compress-strings=no", "--compress-pos=no"]
         options += [f"--callgrind-out-file={scratch}/out"] + ([f"--toggle-collect={inside}"] if inside else [])
         run(["valgrind", "--quiet", "--tool=callgrind", *options, *command], env)
         profiles = [path.read_text() for path in sorted(Path(scratch).glob("out-*"))]
 
-    totals = [[*map(int, line.split()), 0] for text in profiles for line in re.findall(r"^totals: (.*)", text, re.M)]
+    totals = [int(total) for text in profiles for total in re.findall(r"^totals: (\d+)", text, re.M)]
     calls_to: Counter[str] = Counter()
     for function, calls, cost in re.findall(r"^cfn=(.*)\ncalls=(\d+).*\n\S+ ?(\d*)", "".join(profiles), re.M):
         calls_to[function] += int(calls) if int(cost or 0) else 0
-    return Counts([total[0] for total in totals], sum(total[1] for total in totals), calls_to)
+    return Counts(totals, calls_to)

@@ -1,5 +1,6 @@
 """Instructions per standard op: the difference between a long and a short run, so that start-up does not count."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -7,7 +8,8 @@ import callgrind
 from measure import BUILD_DIR, Figure
 
 BENCH = BUILD_DIR / "bin" / "hccl-diag-bench"
-ALLOCATORS = ("malloc", "calloc", "realloc", "aligned_alloc", "posix_memalign", "operator new")
+# Our own code reaches the allocator and the kernel only through other functions than these.
+HARMLESS = re.compile(r"hccl_diag|Hccl|XXH|^MsprofSysCycleTime|^__(str|mem|tls_get_addr)|main\b")
 
 
 def per_op(*options: str | int, short: int = 512, more: int = 4096) -> list[float]:
@@ -26,6 +28,5 @@ def figures(scratch: Path) -> Iterator[Figure]:
 
     # The first op enters its two names into the table.
     first, all_ops = (callgrind.count([BENCH, "op", "--ops", ops], inside="*issue_timed_ops*") for ops in (1, 4096))
-    allocations = sum(n for name, n in (all_ops.calls_to - first.calls_to).items() if name.startswith(ALLOCATORS))
-    yield Figure("allocations in the API calls of 4,096 ops, after the first", allocations, at_most=0)
-    yield Figure("system calls in the API calls of 4,096 ops", all_ops.system_calls, at_most=0)
+    others = sum(calls for name, calls in (all_ops.calls_to - first.calls_to).items() if not HARMLESS.search(name))
+    yield Figure("calls that could allocate, lock or enter the kernel, in 4,096 ops", others, at_most=0)
