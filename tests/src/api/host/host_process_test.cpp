@@ -16,11 +16,14 @@ using bench::StandardOps;
 
 namespace {
 
-#ifdef __SANITIZE_THREAD__
-constexpr bool may_start_threads_after_fork = false;
+bool skips_forking() {
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  WARN("SKIPPED: a sanitizer's allocator can stay locked in the child of a fork");
+  return true;
 #else
-constexpr bool may_start_threads_after_fork = true;
+  return false;
 #endif
+}
 
 std::ptrdiff_t thread_count() { return std::distance(std::filesystem::directory_iterator("/proc/self/task"), {}); }
 
@@ -79,6 +82,7 @@ TEST_CASE("each thread-count variable gives its threads") {
 }
 
 TEST_CASE("children forked in the middle of calls can call, flush and exit, and leave the parent's capture alone") {
+  if (skips_forking()) return;
   Job job(
       [] {
         static StandardOps busy("busy");
@@ -107,10 +111,7 @@ TEST_CASE("children forked in the middle of calls can call, flush and exit, and 
 }
 
 TEST_CASE("a forked child that makes a communicator gets a capture of its own") {
-  if (!may_start_threads_after_fork) {
-    WARN("SKIPPED: ThreadSanitizer cannot follow it");
-    return;
-  }
+  if (skips_forking()) return;
   Job job([] {
     StandardOps("parent").issue();
     REQUIRE(status_of_child([] {
