@@ -21,6 +21,7 @@ struct Started {
 
 Grouping attempts_of(const std::vector<Started>& started) {
   std::vector<RecordedProcess> processes;
+  processes.reserve(started.size());
   for (const Started& one : started) {
     processes.push_back({.info = {.host = one.host, .run = one.run, .attempt = one.restarts},
                          .ranks = {one.rank},
