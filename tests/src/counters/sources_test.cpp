@@ -16,7 +16,8 @@ namespace {
 
 ThreadId own_thread() { return static_cast<ThreadId>(gettid()); }
 
-void touch_pages(std::size_t count) {
+/// A sanitizer would fault in its own shadow pages too.
+[[gnu::no_sanitize_thread, gnu::no_sanitize_address]] void touch_pages(std::size_t count) {
   const auto page = static_cast<std::size_t>(getpagesize());
   void* pages = mmap(nullptr, count * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   madvise(pages, count * page, MADV_NOHUGEPAGE);
