@@ -1,6 +1,7 @@
 // The sources on the real kernel. Each test samples its own thread, between pieces of work of a known size.
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <catch2/catch.hpp>
@@ -16,13 +17,14 @@ namespace {
 
 ThreadId own_thread() { return static_cast<ThreadId>(gettid()); }
 
-/// A sanitizer would fault in its own shadow pages too.
+/// A sanitizer would fault in its own shadow pages too, at each store and in its wrapper of mmap.
 [[gnu::no_sanitize_thread, gnu::no_sanitize_address]] void touch_pages(std::size_t count) {
   const auto page = static_cast<std::size_t>(getpagesize());
-  void* pages = mmap(nullptr, count * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  void* pages = reinterpret_cast<void*>(
+      syscall(SYS_mmap, nullptr, count * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0L));
   madvise(pages, count * page, MADV_NOHUGEPAGE);
   for (std::size_t index = 0; index < count; ++index) static_cast<volatile char*>(pages)[index * page] = 1;
-  munmap(pages, count * page);
+  syscall(SYS_munmap, pages, count * page);
 }
 
 struct Counted {
