@@ -1,5 +1,7 @@
 #include "serving/recorder/board.hpp"
 
+#include "serving/recorder/job_callback.hpp"
+
 namespace hccl_diag::serving_recorder {
 
 bool MetaList::add(std::string_view key, std::string_view value) {
@@ -22,7 +24,7 @@ service_db::Meta MetaList::current() const {
 
 void Announcer::announce(bool on) {
   if (is_on.exchange(on) == on) return;
-  if (const Callback callback = on ? on_start : on_stop) callback();
+  if (const Callback callback = on ? on_start : on_stop) call_job(callback);
 }
 
 void Announcer::set_on_start(Callback callback) {

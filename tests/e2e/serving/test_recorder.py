@@ -287,6 +287,36 @@ def test_a_killed_process_leaves_what_it_had_recorded(job, parse):
     assert column(parse(job.profiles).trace("I"), "name") == ["before the kill"]
 
 
+def test_a_python_job_may_exit_in_the_midst_of_a_callback(job):
+    job.configure().run("""
+        entered = threading.Event()
+        def never_done():
+            entered.set()
+            while True:
+                time.sleep(0.001)
+        stop = Callback(never_done)
+        lib.RegisterProfilerStopCallback(stop)
+        event("D", "kept")
+        lib.StopServerProfiler()
+        entered.wait()
+        class SlowShutdown:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.1)
+        threading.slow_shutdown = SlowShutdown()""")
+    assert job.names() == ["kept"]
+
+
+def test_no_callback_runs_once_python_has_shut_down(job):
+    job.configure().run("""
+        stop = Callback(lambda: None)
+        lib.RegisterProfilerStopCallback(stop)
+        event("D", "kept")
+        # The controller answers the second order only after it has announced the first.
+        for _ in range(2):
+            ctypes.pythonapi.Py_AtExit(lib.StopServerProfiler)""")
+    assert job.names() == ["kept"]
+
+
 def test_forks_in_the_midst_of_recording_record_on_their_own(job):
     job.configure().run("""
         for child in range(10):
