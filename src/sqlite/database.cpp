@@ -36,6 +36,13 @@ bool has_companion(const fs::path& path, const char* suffix) {
   return fs::file_size(fs::canonical(path, absent) += suffix, absent) > 0 && !absent;
 }
 
+/// SQLite notices missing pages, but reads the missing part of one as zeros.
+bool lacks_end_of_last_page(const Database& database, const fs::path& path) {
+  Statement size = database.prepare("SELECT page_count * page_size FROM pragma_page_count, pragma_page_size");
+  std::error_code absent;
+  return size.step() && fs::file_size(path, absent) < static_cast<std::uintmax_t>(size.integer(0));
+}
+
 }  // namespace
 
 std::string quote_name(std::string_view name) {
@@ -83,6 +90,7 @@ Database Database::open_read_only(const fs::path& path) {
   if (needs_private_index) database.execute("PRAGMA locking_mode=EXCLUSIVE");
   // One snapshot for all queries; this is also where a foreign file is found out.
   database.execute("BEGIN; SELECT count(*) FROM sqlite_master");
+  if (!has_log && lacks_end_of_last_page(database, path)) throw Error(path.string() + ": is cut short");
   return database;
 }
 

@@ -71,6 +71,13 @@ TEST_CASE("a database is read from its bytes") {
   CHECK_THROWS_WITH(Database::open_image(std::string(200, 'x'), "x.gz"), "x.gz: file is not a database");
 }
 
+TEST_CASE("a file that ends inside its last page is refused") {
+  const test::TempDir dir;
+  Database::open_for_writing(dir / "db").execute("CREATE TABLE t AS SELECT 7 AS n");
+  std::filesystem::resize_file(dir / "db", std::filesystem::file_size(dir / "db") - 1);
+  CHECK_THROWS_WITH(Database::open_read_only(dir / "db"), Catch::EndsWith("db: is cut short"));
+}
+
 TEST_CASE("a foreign or missing file is named with its cause") {
   const test::TempDir dir;
   CHECK_THROWS_WITH(Database::open_read_only(test::write_file(dir / "text.db", std::string(200, 'x'))),
