@@ -103,7 +103,7 @@ std::vector<std::string> write_results(const Findings& findings, const ParseOpti
   if (database) database->finish(options.output / "profiler.db", complaints.warn);
 
   const std::vector<Picture> pictures =
-      moe_pictures(compute, exchange, find_expert_loads(analysis.recording), options.zone);
+      moe_pictures(compute, exchange, find_expert_loads(analysis.recording, complaints.warn), options.zone);
   Progress progress("Drawing pictures", pictures.size());
   for (const Picture& picture : pictures) {
     write_output_file(directory / (as_file_name(picture.name) + ".png"), chart::to_png(picture.chart, picture.size));

@@ -23,7 +23,8 @@ def test_a_missing_directory_is_named(parse, tmp_path):
 
 
 @pytest.mark.parametrize("damage", [lambda data: b"not a database" * 100, lambda data: data[:len(data) // 2],
-                                    lambda data: data[:-8192] + b"\xff" * 8192], ids=["foreign", "cut", "overwritten"])
+                                    lambda data: data[:-8192] + b"\xff" * 8192, lambda data: data[:-40],
+                                    lambda data: b""], ids=["foreign", "cut", "overwritten", "end cut", "empty"])
 def test_a_corrupt_file_is_named_and_the_rest_is_parsed(parse, tmp_path, damage):
     write_process(tmp_path, simple_request("sound"))
     bad = write_process(tmp_path, [row for number in range(200) for row in simple_request(f"lost{number}")], pid=200)
@@ -55,6 +56,42 @@ def test_rows_in_a_write_ahead_log_are_read_and_no_input_changes(parse, tmp_path
         before = snapshot(directory)
         assert column(parse(directory).csv("request"), "http_rid") == ["in-the-log"]
         assert snapshot(directory) == before
+
+
+def test_a_running_recording_that_was_copied_without_its_log_is_named(parse, tmp_path):
+    write_process(tmp_path / "copy", simple_request("a"))
+    with closing(sqlite3.connect(tmp_path / "ms_service_b-1.db")) as writer:
+        writer.executescript("PRAGMA journal_mode=WAL; CREATE TABLE Meta (name, value)")
+        shutil.copy(tmp_path / "ms_service_b-1.db", tmp_path / "copy")
+    (tmp_path / "copy" / "ascend_service_profiler_b-1.db").touch()
+    results = parse(tmp_path / "copy", status=2)
+    assert "ms_service_b-1.db: is empty" in results.stderr and "-wal" in results.stderr
+    assert "ascend_service_profiler_b-1.db: is empty" in results.stderr and len(results.csv("request")) == 1
+
+
+def test_copies_of_a_file_count_once_and_the_longest_is_kept(parse, tmp_path):
+    for directory, count in (("early", 1), ("late", 2), ("late again", 2)):
+        write_process(tmp_path / directory, (simple_request("a") + simple_request("b", 20))[:7 * count])
+    write_process(tmp_path / "next recording", simple_request("c", 60_000))
+    operators = generate(tmp_path / "operators", "mspti 1 --tp 1")
+    alone = parse(operators).csv("ep_balance")
+    shutil.copytree(operators, tmp_path / "operators again")
+    results = parse(tmp_path)
+    assert results.stderr.count("ignored as a copy of") == 3
+    assert len(results.csv("forward")) == 3 and results.csv("ep_balance") == alone
+
+
+def test_meta_values_that_python_wrote_as_json(parse, tmp_path):
+    for pid, rank in enumerate(("3", 4, None)):
+        write_process(tmp_path, simple_request("a", pid), pid=pid, dpRankId=json.dumps(rank))
+    assert column(parse(tmp_path).csv("forward"), "dp_rank") == [3, 4, None]
+
+
+def test_expert_counters_beyond_the_limit_cost_only_their_pictures(parse, tmp_path):
+    ragged = {"expert_hot": [[1] * 2000] + [[]] * 2000, "rank": 0}
+    write_process(tmp_path, simple_request("a") + [instant(0, "eplb_observe", "", ragged)])
+    results = parse(tmp_path)
+    assert "node: gets no expert pictures" in results.stderr and results.csv("request")
 
 
 def test_paths_may_have_spaces_chinese_and_links(parse, tmp_path):
@@ -206,6 +243,14 @@ def test_exported_traces_are_merged_and_operator_tables_copied(parse, tmp_path):
     assert before.items() <= snapshot(tmp_path / "PROF_1").items()
     (exported / "msprof_1.json").write_text("[{")
     assert "msprof_1.json" in parse(tmp_path, status=2).stderr
+
+
+def test_a_trace_that_is_cut_short_is_named_and_merged_up_to_the_cut(parse, tmp_path):
+    (tmp_path / "w_ascend_pt").mkdir()
+    events = [{"name": "op", "ph": "X", "pid": 5, "tid": 1, "ts": time, "dur": 1} for time in range(3)]
+    (tmp_path / "w_ascend_pt" / "trace_view.json").write_text(json.dumps(events)[:-9])
+    results = parse(tmp_path, status=2)
+    assert "trace_view.json" in results.stderr and results.trace() == events[:2]
 
 
 def test_workers_use_the_links_of_their_own_scheduler(parse, tmp_path):

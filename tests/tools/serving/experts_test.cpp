@@ -12,6 +12,8 @@
 namespace hccl_diag::serving {
 namespace {
 
+void fail_on_warning(std::string_view warning) { FAIL(warning); }
+
 /// A recording in tests/data, and the numbers that ms_service_profiler.parse plotted for it.
 class PlottedCase {
  public:
@@ -20,7 +22,7 @@ class PlottedCase {
     const WarningSink unexpected = [](std::string_view message) { FAIL(message); };
     const Complaints complaints{unexpected, unexpected};
     recording = load_recording(find_inputs(directory / "input", complaints), complaints);
-    load = find_expert_loads(recording).at(0);
+    load = find_expert_loads(recording, fail_on_warning).at(0);
     plots_ = reader_.read(directory / "expected" / "plots.json", mebibyte);
   }
 
@@ -88,7 +90,7 @@ TEST_CASE("samples from before the first table count, though the counters then s
   const Recording recording = recording_of({{0, 0, "", R"({"rank": 0, "expert_hot": [[6, 0]]})"},
                                             {1, 1, "", R"({"rank": 0, "expert_routing": [[0, 1]]})"},
                                             {2, 2, "", R"({"rank": 0, "expert_hot": [[0, 2]]})"}});
-  CHECK(find_expert_loads(recording).at(0).periods.at(0).by_slot == LayerMatrix{{0.75, 0.25}});
+  CHECK(find_expert_loads(recording, fail_on_warning).at(0).periods.at(0).by_slot == LayerMatrix{{0.75, 0.25}});
 }
 
 TEST_CASE("copies of an expert add up, and slots that no table names go last") {
@@ -97,7 +99,7 @@ TEST_CASE("copies of an expert add up, and slots that no table names go last") {
                                             {1, 1, "", R"({"rank": 0, "expert_hot": [[1, 2]]})"},
                                             {1, 1, "", R"({"rank": 1, "expert_hot": [[3, 4]]})"},
                                             {2, 2, "", R"({"rank": 1, "expert_hot": [[90, 90]]})"}});
-  const ExpertLoad load = find_expert_loads(recording).at(0);
+  const ExpertLoad load = find_expert_loads(recording, fail_on_warning).at(0);
   CHECK(load.instance == "node");
   CHECK(load.periods.at(0).by_model_expert == LayerMatrix{{0.4, 0.6}});
   CHECK(load.imbalance == std::vector{2.0});

@@ -1,5 +1,7 @@
 #include "serving/analysis/experts.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -9,6 +11,9 @@
 
 namespace hccl_diag::serving {
 namespace {
+
+/// Layers times experts. The largest models have about 30,000.
+constexpr std::size_t most_expert_cells = 1'000'000;
 
 /// What one rank recorded under one routing table.
 struct RankPeriod {
@@ -111,6 +116,8 @@ class InstanceLoad {
     }
   }
 
+  bool is_too_large() const { return layers_ * std::max(slots_, widest_routing_table()) > most_expert_cells; }
+
   ExpertLoad compute() && {
     double end_time = 0;
     for (std::size_t index = 0; index < period_count_; ++index) {
@@ -125,6 +132,17 @@ class InstanceLoad {
   }
 
  private:
+  std::size_t widest_routing_table() const {
+    std::size_t widest = 0;
+    for (const auto& [rank, history] : ranks_) {
+      for (const RankPeriod& period : history.periods) {
+        if (period.routing == nullptr) continue;
+        for (const std::vector<double>& layer : rows_of(*period.routing)) widest = std::max(widest, layer.size());
+      }
+    }
+    return widest;
+  }
+
   /// Ranks are compared pass by pass, so each is cut to the shortest that has any.
   std::size_t common_pass_count(std::size_t index) const {
     std::size_t shortest = 0;
@@ -224,10 +242,16 @@ class InstanceLoad {
 
 }  // namespace
 
-std::vector<ExpertLoad> find_expert_loads(const Recording& recording) {
+std::vector<ExpertLoad> find_expert_loads(const Recording& recording, const WarningSink& warn) {
   std::vector<ExpertLoad> loads;
   for (const auto& [instance, ranks] : histories_by_instance(recording)) {
-    ExpertLoad load = InstanceLoad(instance, ranks).compute();
+    InstanceLoad instance_load(instance, ranks);
+    if (instance_load.is_too_large()) {
+      warn(fmt::format("{}: gets no expert pictures: its layers times its experts exceed the limit of {}", instance,
+                       most_expert_cells));
+      continue;
+    }
+    ExpertLoad load = std::move(instance_load).compute();
     if (!load.periods.empty()) loads.push_back(std::move(load));
   }
   return loads;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "common/console.hpp"
 #include "serving/model/recording.hpp"
 
 namespace hccl_diag::serving {
@@ -36,6 +37,6 @@ struct ExpertLoad {
   std::vector<PeriodMark> marks;
 };
 
-std::vector<ExpertLoad> find_expert_loads(const Recording& recording);
+std::vector<ExpertLoad> find_expert_loads(const Recording& recording, const WarningSink& warn);
 
 }  // namespace hccl_diag::serving

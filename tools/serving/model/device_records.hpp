@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,7 @@ struct Operator {
 
 /// What msPTI recorded in one process. Each list is in launch order.
 struct OperatorFile {
+  std::filesystem::path path;
   std::string host;
   std::int64_t pid = 0;
   std::vector<Operator> api_calls;

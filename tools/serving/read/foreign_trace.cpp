@@ -5,13 +5,10 @@
 #include <cstdlib>
 
 #include "common/error.hpp"
-#include "input/file.hpp"
 #include "serving/read/json_copy.hpp"
 
 namespace hccl_diag::serving {
 namespace {
-
-constexpr std::uint64_t max_foreign_trace_bytes = 3 * gibibyte;
 
 std::string plain_text_of(const std::optional<simdjson::dom::element>& value) {
   if (!value) return {};
@@ -61,21 +58,18 @@ ForeignEvent foreign_event_of(simdjson::dom::element source, std::string_view fl
 
 void read_foreign_trace(const std::filesystem::path& path, std::string_view flow_suffix, const Complaints& complaints,
                         const std::function<void(const ForeignEvent&)>& take) {
-  JsonReader reader;
-  simdjson::dom::array events;
-  try {
-    const simdjson::dom::element root = reader.read(path, max_foreign_trace_bytes);
-    if (json_member(root, "traceEvents").value_or(root).get(events) != simdjson::SUCCESS) {
-      fail("{}: is not a trace: it has no list of events", path.string());
-    }
-  } catch (const Error& error) {
-    return complaints.skipped(error.what());
-  }
   StringSink scratch;
-  for (const simdjson::dom::element event : events) {
-    if (event.is_object() && json_text(event, "name") != "process_sort_index") {
+  bool is_taking = false;
+  try {
+    for_each_trace_event(path, [&](simdjson::dom::element event) {
+      if (!event.is_object() || json_text(event, "name") == "process_sort_index") return;
+      is_taking = true;
       take(foreign_event_of(event, flow_suffix, scratch));
-    }
+      is_taking = false;
+    });
+  } catch (const Error& error) {
+    if (is_taking) throw;  // The output failed, not this file.
+    complaints.skipped(error.what());
   }
 }
 

@@ -26,7 +26,7 @@ struct ForeignEvent {
 };
 
 /// Passes on all events but the order of processes, which would disturb ours. Flow ids get `flow_suffix`, so that
-/// those of two files do not meet. A damaged file is skipped as a whole.
+/// those of two files do not meet. A damaged file is read up to the damage.
 void read_foreign_trace(const std::filesystem::path& path, std::string_view flow_suffix, const Complaints& complaints,
                         const std::function<void(const ForeignEvent&)>& take);
 

@@ -7,6 +7,7 @@
 
 #include "common/parallel.hpp"
 #include "output/human.hpp"
+#include "serving/read/copies.hpp"
 #include "serving/read/merge.hpp"
 #include "serving/read/operator_file.hpp"
 #include "serving/read/prof_events.hpp"
@@ -73,14 +74,17 @@ Recording load_recording(const Inputs& inputs, const Complaints& complaints) {
                                      : read_prof_events(*with_events[index - service_count]);
       },
       complaints);
+  drop_copies(files, complaints.warn);
   for (const EventFile& file : files) warn_of_gaps(file, complaints);
   return merge_event_files(std::move(files));
 }
 
 std::vector<OperatorFile> load_operator_files(const Inputs& inputs, const Complaints& complaints) {
-  return read_all_sound<OperatorFile>(
+  std::vector<OperatorFile> files = read_all_sound<OperatorFile>(
       "Reading operators", inputs.operator_files.size(),
       [&](std::size_t index) { return read_operator_file(inputs.operator_files[index]); }, complaints);
+  drop_copies(files, complaints.warn);
+  return files;
 }
 
 }  // namespace hccl_diag::serving

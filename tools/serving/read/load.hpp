@@ -8,7 +8,7 @@
 
 namespace hccl_diag::serving {
 
-// Both read their files on all cores, and skip those that are damaged.
+// Both read their files on all cores, and skip those that are damaged or copies of others.
 
 Recording load_recording(const Inputs& inputs, const Complaints& complaints);
 std::vector<OperatorFile> load_operator_files(const Inputs& inputs, const Complaints& complaints);

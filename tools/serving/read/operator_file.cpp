@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "common/error.hpp"
 #include "output/utf8.hpp"
 #include "serving/read/inputs.hpp"
 #include "sqlite/database.hpp"
@@ -44,8 +45,9 @@ void name_kernels_after_calls(const OperatorRows& calls, OperatorRows& kernels) 
 
 OperatorFile read_operator_file(const std::filesystem::path& path) {
   auto [host, pid] = host_and_pid_in_name(path, operator_file_prefix);
-  OperatorFile file{.host = std::move(host), .pid = pid};
+  OperatorFile file{.path = path, .host = std::move(host), .pid = pid};
   const sqlite::Database database = sqlite::Database::open_read_only(path);
+  if (std::filesystem::is_empty(path)) fail("{}: is empty", path.string());
   OperatorRows calls = read_operator_table(database, "Api", file.names);
   OperatorRows kernels = read_operator_table(database, "Kernel", file.names);
   if (!calls.operators.empty() && !kernels.operators.empty()) {

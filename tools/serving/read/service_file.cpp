@@ -1,5 +1,6 @@
 #include "serving/read/service_file.hpp"
 
+#include "common/error.hpp"
 #include "input/text.hpp"
 #include "output/utf8.hpp"
 #include "serving/read/event_decoder.hpp"
@@ -9,13 +10,20 @@
 namespace hccl_diag::serving {
 namespace {
 
+/// The Python wrapper records values as JSON, so a string has quotes and None is "null".
+std::string meta_value(std::string_view text) {
+  if (text.size() >= 2 && text.starts_with('"') && text.ends_with('"'))
+    return valid_utf8(text.substr(1, text.size() - 2));
+  return text == "null" ? "" : valid_utf8(text);
+}
+
 /// Returns whether a simulator wrote the file.
 bool read_meta(const sqlite::Database& database, Source& source) {
   if (!database.has_table("Meta")) return false;
   bool is_simulation = false;
   for (sqlite::Statement rows = database.prepare("SELECT name, value FROM Meta"); rows.step();) {
     const std::string_view name = rows.text(0);
-    const std::string value = valid_utf8(rows.text(1));
+    const std::string value = meta_value(rows.text(1));
     if (name == "hostname") source.host = value;
     if (name == "ppid") source.parent_pid = parse_integer(value);
     if (name == "dpRankId") source.dp_rank = value;
@@ -57,6 +65,9 @@ EventFile read_service_file(const std::filesystem::path& path) {
                             .prof_id = path.stem().string(),
                             .host = host_and_pid_in_name(path, service_file_prefix).host}};
   const sqlite::Database database = sqlite::Database::open_read_only(path);
+  if (!database.prepare("SELECT 1 FROM sqlite_master").step()) {
+    fail("{}: is empty (a recording that is still open must be copied with its -wal file)", path.string());
+  }
   const bool is_simulation = read_meta(database, file.source);
 
   // Only recorders whose Meta has a column `slice` write to that table what is not in Mstx as well.
