@@ -6,7 +6,7 @@ from contextlib import closing
 from statistics import mean, median
 
 import pytest
-from recordings import EPOCH_NS, column, generate, instant, recorded_events, span, write_process
+from recordings import EPOCH_NS, column, generate, instant, recorded_events, simple_request, span, write_process
 
 SCHEDULES = ("BatchSchedule", "batchFrameworkProcessing")
 EPOCH_MS = EPOCH_NS / 1e6
@@ -55,6 +55,12 @@ def test_first_token_is_the_first_detokenize_that_lists_the_request(run, name):
     curve = results.table("first_token_latency")
     assert curve[0]["p50_alltime"] == near(median(expected.values()))
     assert min(column(curve, "min_value")) == near(min(expected.values()))
+
+
+def test_a_request_that_is_cut_off_between_prefill_chunks_has_no_first_token(parse, tmp_path):
+    write_process(tmp_path, simple_request("done") + [instant(14.5, "Engine", "detokenize", {"rid": ["done"]})]
+                  + simple_request("cut off", 20)[:-1])
+    assert by_request(parse(tmp_path), "first_token_latency(ms)") == {"done": 14.5, "cut off": None}
 
 
 @pytest.mark.parametrize("name", ["vllm_preempting", "mindie_swapping", "pd_disaggregated"])
@@ -145,6 +151,12 @@ def test_kv_usage_is_known_wherever_free_blocks_are(run):
     assert column(rows, "kvcache_usage_rate") == pytest.approx([1 - row["device_kvcache_left"] / 24 for row in rows])
     pulls = [row for row in run("pd_disaggregated")[1].csv("kvcache") if row["name"] == "PullKVCache"]
     assert set(column(pulls, "kvcache_usage_rate")) == {None}
+
+
+def test_kv_usage_is_known_in_a_recording_without_allocations(parse, tmp_path):
+    write_process(tmp_path, [instant(0, "KVCache", "SwapIn", {"deviceBlock=": 25}),
+                             instant(1, "KVCache", "Free", {"deviceBlock=": 100, "UsagePercent=": 0.5})])
+    assert column(parse(tmp_path).csv("kvcache"), "kvcache_usage_rate") == [0.75, 0.5]
 
 
 def test_each_kv_cache_has_its_own_size(parse, tmp_path):

@@ -7,18 +7,18 @@ namespace hccl_diag::serving {
 namespace {
 
 /// MindIE does not record a cache's size, so the most that is ever free after a release stands for it.
-void derive_usage_from_free_blocks(std::vector<KvChange>& changes) {
+void derive_usage_from_free_blocks(KvHistory& history) {
   const auto cache_of = [](const Event& event) { return std::pair(event.source, event.text("scope#dp")); };
   std::map<std::pair<std::uint32_t, std::string_view>, double> sizes;
-  for (const KvChange& change : changes) {
+  for (const KvChange& change : history.changes) {
     if (change.event->name != "Free") continue;
     double& size = sizes[cache_of(*change.event)];
     size = std::max(size, change.event->number("deviceBlock=").value_or(0));
   }
-  for (KvChange& change : changes) {
+  for (KvChange& change : history.changes) {
     const std::optional<double> left = change.event->number("deviceBlock=");
     const double size = sizes[cache_of(*change.event)];
-    if (left && size > 0) change.state.usage = (size - *left) / size;
+    if (left && size > 0 && (history.per_request || !change.state.usage)) change.state.usage = (size - *left) / size;
   }
 }
 
@@ -61,7 +61,7 @@ KvHistory find_kv_history(const Recording& recording) {
     counts_free_blocks |= event.find("deviceBlock=") != nullptr;
   }
   history.per_request = allocates && counts_free_blocks;
-  if (history.per_request) derive_usage_from_free_blocks(history.changes);
+  if (counts_free_blocks) derive_usage_from_free_blocks(history);
   return history;
 }
 

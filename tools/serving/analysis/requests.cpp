@@ -68,10 +68,12 @@ void note_first_batches(const Batches& batches, std::vector<Evidence>& evidence)
   }
 }
 
-void conclude(const Evidence& evidence, Request& request) {
+/// A framework that records `detokenize` may prefill in chunks, so there a first batch alone does not show a token.
+void conclude(const Evidence& evidence, bool records_detokenize, Request& request) {
   if (evidence.synced_outputs > 0) request.reply_tokens = evidence.synced_outputs;
   if (!evidence.arrivals) return;
-  if (evidence.first_token_work) {
+  const bool still_prefills = records_detokenize && !evidence.has_token && !request.last_output;
+  if (evidence.first_token_work && !still_prefills) {
     request.until_first_token = evidence.arrivals;
     widen(request.until_first_token, *evidence.first_token_work);
   }
@@ -100,10 +102,11 @@ std::vector<Request> find_requests(const Recording& recording, const Batches& ba
   note_first_batches(batches, evidence);
 
   std::vector<std::vector<Interval>> waits = find_waits(recording);
+  const bool records_detokenize = recording.any_event_named("detokenize");
   for (RequestId id = 0; id < requests.size(); ++id) {
     requests[id].id = id;
     requests[id].waits = std::move(waits[id]);
-    conclude(evidence[id], requests[id]);
+    conclude(evidence[id], records_detokenize, requests[id]);
   }
   return requests;
 }

@@ -89,9 +89,10 @@ std::vector<std::string> caveats(const Analysis& analysis, const Summary& summar
 void write_summary_text(const Analysis& analysis, const Summary& summary, Sink& out) {
   const Recording& recording = analysis.recording;
   if (recording.events.empty()) return;
+  const double end = std::ranges::max(recording.events, {}, &Event::end).end;
   out.write(fmt::format("{} from {} over {}", counted(recording.events.size(), "event"),
                         counted(recording.processes.size(), "process", "processes"),
-                        format_duration((recording.events.back().end - recording.events.front().start) * 1000)));
+                        format_duration((end - recording.events.front().start) * 1000)));
   if (summary.request_count != 0) {
     out.write(fmt::format("; {}, {} finished", counted(summary.request_count, "request"),
                           format_count(summary.finished_count)));
