@@ -12,7 +12,11 @@ std::string format_arguments(fmt::string_view format, fmt::format_args arguments
 /// `fmt::format` for the libraries that live in jobs, which must not depend on a shared libfmt.
 template <class... Args>
 std::string text(fmt::format_string<Args...> format, Args&&... args) {
+#if FMT_VERSION >= 100000
+  return format_arguments(format.get(), fmt::make_format_args(args...));
+#else
   return format_arguments(format, fmt::make_format_args(args...));
+#endif
 }
 
 /// The system's words for an `errno` value.
