@@ -1,5 +1,6 @@
 """Runs and records MPI jobs for tests, each in a network namespace of its own. See the `mpirun` fixture."""
 
+import contextlib
 import os
 import signal
 import subprocess
@@ -8,6 +9,25 @@ import time
 from pathlib import Path
 
 ON_LOOPBACK = Path(__file__).resolve().parent.parent / "scripts" / "on-loopback"
+
+
+def children_of(pid):
+    return [int(child) for task in Path(f"/proc/{pid}/task").iterdir()
+            for child in (task / "children").read_text().split()]
+
+
+def name_and_state(pid):
+    name, _, rest = Path(f"/proc/{pid}/stat").read_text().partition("(")[2].rpartition(") ")
+    return name, rest[0]
+
+
+def launcher_of_dead_ranks(pid):
+    """The mpirun at or directly below `pid`, if it has ranks and all of them have ended."""
+    with contextlib.suppress(OSError):
+        for each in (pid, *children_of(pid)):
+            if name_and_state(each)[0] == "mpirun" and {name_and_state(rank)[1] for rank in children_of(each)} == {"Z"}:
+                return each
+    return None
 
 
 class Job:
@@ -26,7 +46,16 @@ class Job:
 
     def wait(self, status=0, timeout=300):
         """Checks the exit status, unless `status` is None."""
-        self.process.wait(timeout)
+        deadline = time.monotonic() + timeout
+        suspect = None
+        while self.process.poll() is None:
+            assert time.monotonic() < deadline, f"still running after {timeout} s:\n{self.output()}"
+            # Open MPI 4.1's mpirun can deadlock in PMIx_server_finalize after it has killed a rank that was finalizing.
+            earlier, suspect = suspect, launcher_of_dead_ranks(self.process.pid)
+            if suspect is not None and suspect == earlier:
+                os.kill(suspect, signal.SIGKILL)
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(5)
         assert status in (None, self.process.returncode), self.output()
         return self
 
