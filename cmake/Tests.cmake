@@ -25,12 +25,20 @@ function(hccl_diag_pytests)
   endforeach()
 endfunction()
 
-# hccl_diag_fuzzer(NAME LIBRARY): with HCCL_DIAG_FUZZ, a libFuzzer program for LIBRARY's LLVMFuzzerTestOneInput.
-function(hccl_diag_fuzzer name library)
+# hccl_diag_fuzzer(NAME LIBRARY FUNCTION): with HCCL_DIAG_FUZZ, a libFuzzer program for LIBRARY's
+# `bool hccl_diag::test::FUNCTION(std::string_view)`.
+function(hccl_diag_fuzzer name library function)
   if(HCCL_DIAG_FUZZ)
-    file(CONFIGURE OUTPUT "${name}.cpp" CONTENT "// libFuzzer supplies main.\n")
+    file(CONFIGURE OUTPUT "${name}.cpp" CONTENT [[
+#include <string_view>
+namespace hccl_diag::test { bool @function@(std::string_view); }
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+  hccl_diag::test::@function@({data, size});
+  return 0;
+}
+]] @ONLY)
     add_executable(${name} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cpp")
     target_link_libraries(${name} PRIVATE ${library})
-    target_link_options(${name} PRIVATE -fsanitize=fuzzer "LINKER:--undefined=LLVMFuzzerTestOneInput")
+    target_link_options(${name} PRIVATE -fsanitize=fuzzer)
   endif()
 endfunction()

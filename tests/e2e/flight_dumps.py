@@ -1,6 +1,6 @@
 """Makes flight-recorder dumps of a made-up job, in the form that PyTorch writes.
 
-`python3 flight_dumps.py FILE` writes tests/data/flight_recorder/rank_0, the seed for fuzzing.
+`python3 flight_dumps.py FILE` writes tests/data/fuzz/dump/rank_0, the seed for fuzzing.
 """
 
 import json

@@ -1,5 +1,6 @@
 add_subdirectory(collectives)
 add_subdirectory(common)
+add_subdirectory(fuzz)
 add_subdirectory(input)
 add_subdirectory(metrics)
 add_subdirectory(output)

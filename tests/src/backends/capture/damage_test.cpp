@@ -2,6 +2,7 @@
 #include <random>
 
 #include "backends/capture/reader/segment_reader.hpp"
+#include "tests/src/backends/capture/fuzz/target.hpp"
 #include "tests/src/backends/capture/read_back/read_back.hpp"
 #include "tests/src/backends/capture/written.hpp"
 
@@ -9,8 +10,6 @@ using namespace hccl_diag;
 using namespace hccl_diag::capture;
 using Catch::Contains;
 using test::ReadBack;
-
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size);
 
 namespace {
 
@@ -85,7 +84,7 @@ TEST_CASE("the fuzz target survives mutations of the released captures") {
       std::string input = seed.substr(round % 2 == 0 ? 0 : random() % seed.size());
       for (std::uint64_t edits = random() % 16; edits != 0; --edits)
         input[random() % input.size()] = static_cast<char>(random());
-      CHECK_NOTHROW(LLVMFuzzerTestOneInput(reinterpret_cast<const std::uint8_t*>(input.data()), input.size()));
+      CHECK_NOTHROW(test::fuzz_capture(input));
     }
     ++files;
   }

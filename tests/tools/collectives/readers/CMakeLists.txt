@@ -1,3 +1,1 @@
-add_subdirectory(dump_fuzzer)
-
-hccl_diag_test(job_reader_tests dump_fuzz_target job_capture_reader job_coverage job_test_support)
+hccl_diag_test(job_reader_tests flight_recorder_reader job_capture_reader job_coverage job_test_support)

@@ -1,10 +1,6 @@
 #include "collectives/readers/flight_recorder/pickle.hpp"
 
 #include <catch2/catch.hpp>
-#include <random>
-
-#include "tests/support/files.hpp"
-#include "tests/tools/collectives/readers/dump_fuzzer/fuzz_target.hpp"
 
 namespace hccl_diag::test {
 namespace {
@@ -47,28 +43,6 @@ TEST_CASE("a pickle past a limit is refused") {
   CHECK_THROWS_WITH(pickle_to_json("\x80\x02N" + repeated("q\x01h\x01h\x01\x87", 30) + "."), Contains("far more data"));
   CHECK_THROWS_WITH(pickle_to_json("\x80\x02" + repeated("(", collectives::max_pickle_values + 1)),
                     Contains("the limit"));
-}
-
-TEST_CASE("mutated dumps are analysed or refused") {
-  const std::string original = read_file(data_path("flight_recorder/rank_0"));
-  REQUIRE(analyse_as_dump(original));
-  std::mt19937 random(1);
-  int analysed = 0;
-  constexpr int trials = 3000;
-  for (int trial = 0; trial < trials; ++trial) {
-    std::string bytes = original;
-    for (int changes = 1 + trial % 3; changes > 0; --changes) {
-      const std::size_t at = random() % bytes.size();
-      if (trial % 4 == 0) {
-        bytes.replace(at, random() % 8, original.substr(random() % original.size(), 1 + random() % 24));
-      } else {
-        bytes[at] = static_cast<char>(random());
-      }
-    }
-    analysed += analyse_as_dump(bytes) ? 1 : 0;
-  }
-  CHECK(analysed > 0);
-  CHECK(analysed < trials);
 }
 
 }  // namespace

@@ -1,12 +1,12 @@
-// Reads any bytes as a segment and as a crash ring.
+#include "tests/src/backends/capture/fuzz/target.hpp"
+
 #include <cstdint>
 
 #include "backends/capture/reader/ring_reader.hpp"
 #include "backends/capture/reader/segment_reader.hpp"
 
+namespace hccl_diag::test {
 namespace {
-
-using namespace hccl_diag;
 
 void read_segment(std::string_view bytes, std::size_t first_part) {
   std::uint64_t sum = 0;
@@ -32,16 +32,18 @@ void read_segment(std::string_view bytes, std::size_t first_part) {
 
 }  // namespace
 
-extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
-  const std::string_view bytes(reinterpret_cast<const char*>(data), size);
+bool fuzz_capture(std::string_view bytes) {
+  const std::size_t size = bytes.size();
   read_segment(bytes, size / 2);
   capture::parse_ring(bytes);
 
   // A changed byte fails the checksum, so the decoders also get the bytes inside a chunk that is sound.
-  const std::size_t split = size == 0 ? 0 : data[0] * size / 256;
+  const std::size_t split = size == 0 ? 0 : static_cast<std::uint8_t>(bytes[0]) * size / 256;
   std::string framed;
   capture::frame_chunk({.anchor = {size, 1, 1}, .definitions = bytes.substr(0, split), .events = bytes.substr(split)},
                        framed);
   read_segment(framed, 0);
-  return 0;
+  return true;
 }
+
+}  // namespace hccl_diag::test

@@ -1,2 +1,0 @@
-hccl_diag_library(dump_fuzz_target PUBLIC flight_recorder_reader PRIVATE job_hang)
-hccl_diag_fuzzer(dump_fuzzer dump_fuzz_target)

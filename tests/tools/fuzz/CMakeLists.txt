@@ -1,0 +1,3 @@
+add_subdirectory(targets)
+
+hccl_diag_test(mutation_tests fuzz_targets)
