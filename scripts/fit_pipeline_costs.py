@@ -18,12 +18,12 @@ HEADER = """\
 #   rate(x) = min(peak, x / (startup + x / stream)), for x no less than smallest
 #
 # x is bytes for move and vector rows, repeats for repeat rows and m*k*n for the cube. Rates are GiB/s for move and
-# repeat rows, and bytes per cycle otherwise. Where block is not 0, an x above it that is no multiple of it starts up
-# slower by ragged. A row ends with the keys that it prices, where "NAME: A B" stands for NAME_A and NAME_B.
+# repeat rows, and bytes per cycle otherwise. Where block is not 0, an x above half a block that is no multiple of it
+# takes ragged times as long. A row ends with the keys that it prices, where "NAME: A B" stands for NAME_A and NAME_B.
 #
 # kind smallest startup stream peak block ragged keys"""
 BITS = {"INT4": 8, "INT8": 8, "UINT8": 8, "FP16": 16, "BF16": 16, "INT16": 16, "UINT16": 16, "INT64": 64}
-BLOCKS = {"GM_TO_L1_TRANS": 16384}
+BLOCKS = {"GM_TO_L1_TRANS": 32768}
 SAME_LAW_TOLERANCE = 0.03
 
 
@@ -38,8 +38,8 @@ class Law:
 
     def rate(self, x: float) -> float:
         x = max(x, self.smallest)
-        ragged = self.ragged if 0 < self.block < x and x % self.block else 0
-        return min(self.peak, x / (self.startup + ragged + x / self.stream))
+        ragged = self.ragged if 0 < self.block / 2 < x and x % self.block else 1
+        return min(self.peak, x / (self.startup + x / self.stream)) / ragged
 
     def error(self, points: Points) -> float:
         """The mean relative error, weighted so that each doubling of x counts alike. One wild point counts little."""
@@ -69,7 +69,7 @@ def fit(points: Points, block: float) -> Law:
     smallest, first_rate = points[0]
     peak = points[-1][1]
     guesses = [
-        Law(smallest, share * smallest / first_rate, ratio * peak, peak, block, block and smallest / first_rate / 2)
+        Law(smallest, share * smallest / first_rate, ratio * peak, peak, block, block and 1.5)
         for share in (0.2, 0.9)
         for ratio in (1.05, 3, 1000)
     ]

@@ -74,6 +74,19 @@ def test_the_built_in_model_is_within_a_tenth_and_warns_of_nothing(hccl_diag, tm
     assert without_times(tmp_path / "timeline.csv") == without_times(CASES / case / "expected_timeline.csv")
 
 
+def test_the_built_in_model_prices_usual_converting_loads_within_a_tenth(hccl_diag, shared_dir, tmp_path):
+    (tmp_path / "k.py").write_text("""from mskpp import *
+with Chip("Ascend910B1"):
+    for rows in (16, 32, 64, 96, 128, 256, 288, 384):
+        Tensor("L1", format="NZ").load(Tensor("GM", "FP16", [rows, 256], "ND"))""")
+
+    def cycles(*options):
+        hccl_diag("pipeline", "k.py", "-o", "out", *options, cwd=tmp_path)
+        return [int(row["end_cycle"]) - int(row["start_cycle"]) for row in rows(tmp_path / "out" / "timeline.csv")]
+
+    assert cycles() == pytest.approx(cycles("--costs", shared_dir / "conformance/pipeline/cost-910b1.tsv"), rel=0.1)
+
+
 @pytest.mark.parametrize("case", BROKEN)
 def test_a_broken_program_names_its_lines_and_writes_nothing(hccl_diag, tmp_path, case):
     done = hccl_diag("pipeline", "program.py", "-o", tmp_path / "out", cwd=CASES / case, status=2)

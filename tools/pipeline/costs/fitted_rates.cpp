@@ -20,8 +20,8 @@ class FittedCurve final : public RateCurve {
 
   double at(double x, double element_bytes) const override {
     x = std::max(x * element_bytes, smallest_);
-    const bool is_ragged = block_ > 0 && x > block_ && std::fmod(x, block_) != 0;
-    const double rate = std::min(peak_, x / (startup_ + (is_ragged ? ragged_ : 0) + x / stream_));
+    const bool is_ragged = block_ > 0 && x > block_ / 2 && std::fmod(x, block_) != 0;
+    const double rate = std::min(peak_, x / (startup_ + x / stream_)) / (is_ragged ? ragged_ : 1);
     return kind_ == RateKind::move ? to_bytes_per_cycle(rate) : rate;
   }
 
