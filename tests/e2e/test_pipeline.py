@@ -103,6 +103,8 @@ def test_a_program_runs_as_python_would_run_it(model, tmp_path):
     (in_chip('Core("aiv_0")'), "letters and digits"),
     (in_chip('with Chip("Ascend910B1"): pass'), "chips do not nest"),
     (f"from mskpp import *\n{LOAD}", 'k.py:2: this call belongs inside a "with Chip(...)"'),
+    (in_chip(LOAD) + "raise SystemExit('bad tile')", "k.py:4: the program stopped with exit('bad tile')"),
+    ("from mskpp import Chip, VecScope", "k.py:1: VecScope is for the register pipes of a later chip"),
     ("print(", "SyntaxError"),
     ("pass", "nothing to model"),
 ])
@@ -135,6 +137,40 @@ def test_a_tensor_can_be_copied_and_labelled_like_any_object(model):
         print(ping.label, pong, ping.is_valid())
     """))
     assert done.stdout.startswith("ping Tensor('UB', 'FP16', [64], 'ND') False\n")
+
+
+def test_a_core_inside_another_hands_back_to_it(model, tmp_path):
+    model(in_chip(f"""
+        with Core("cube"):
+            {LOAD}
+            with Core("vector"):
+                {LOAD}
+            {LOAD}
+        {LOAD}
+    """))
+    with open(tmp_path / "out" / "timeline.csv") as file:
+        assert [row["core"] for row in csv.DictReader(file)] == ["", "cube", "cube", "vector"]
+
+
+def test_mskpps_other_spellings_work(model):
+    done = model(in_chip("""
+        import mskpp.apis
+        from mskpp.core import Tensor
+        Chip.disable_instr_log()
+        x = Tensor("UB")
+        x.load(tensor=Tensor("GM", "FP16", [64], "ND"), repeat=2)
+        mskpp.apis.vexp(x, x)()
+    """))
+    assert "for 2 instructions" in done.stdout
+
+
+@pytest.mark.parametrize("inside, after", [("directory = chip.output_dir", ""), ("", "directory = chip.output_dir")])
+def test_a_program_can_read_its_own_results(model, python, tmp_path, inside, after):
+    source = in_chip(f"chip.enable_metrics()\n{LOAD}\n{inside}")
+    source += f"{after}\nprint(open(directory + '/Instruction_statistic.csv').read())"
+    assert '"MOV-GM_TO_UB"' in model(source).stdout and '"MOV-GM_TO_UB"' in python(source).stdout
+    assert {path.name for path in (tmp_path / "out").iterdir()} == FILES
+    assert len(list(tmp_path.glob("MSKPP*"))) == 2
 
 
 def test_nothing_leaks_from_one_chip_into_the_next(model, tmp_path):

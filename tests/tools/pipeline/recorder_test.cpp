@@ -92,7 +92,6 @@ TEST_CASE("a flag's pipes, id and core are checked at the call") {
   CHECK_THROWS_WITH(set("a_PIPE-S", "b_PIPE-V", 0), Contains("belongs inside Core(\"a\")"));
   CHECK_THROWS_WITH(kernel.recorder.wait_flag("b_PIPE-S", "a_PIPE-V", 0, kernel.site()),
                     Contains("inside Core(\"a\")"));
-  CHECK_THROWS_WITH(kernel.recorder.enter_core("c"), Contains("do not nest"));
 }
 
 TEST_CASE("a long chain of slices is released without recursion") {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 
 #include "common/error.hpp"
 
@@ -53,9 +54,15 @@ void Recorder::set_cache_hit_ratio(double ratio) {
 void Recorder::declare_core(std::string_view name) { program_.declare_core(program_.add_core(name)); }
 
 void Recorder::enter_core(std::string_view name) {
-  if (core_ != unnamed_core) fail("cores do not nest: \"{}\" is inside \"{}\"", name, program_.core_name(core_));
-  core_ = program_.add_core(name);
-  program_.declare_core(core_);
+  const Index core = program_.add_core(name);
+  program_.declare_core(core);
+  outer_cores_.push_back(std::exchange(core_, core));
+}
+
+void Recorder::leave_core() {
+  if (outer_cores_.empty()) return;
+  core_ = outer_cores_.back();
+  outer_cores_.pop_back();
 }
 
 double Recorder::transfer_rate(const Route& route, bool converts, std::int64_t bytes, std::int64_t repeat) const {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 #include "pipeline/costs/cost_model.hpp"
 #include "pipeline/program/program.hpp"
@@ -25,8 +26,9 @@ class Recorder {
   void set_cache_hit_ratio(double ratio);
 
   void declare_core(std::string_view name);
+  /// Cores may nest: leaving one returns to the core that it was entered from.
   void enter_core(std::string_view name);
-  void leave_core() { core_ = unnamed_core; }
+  void leave_core();
 
   void load(const TensorPtr& destination, const TensorPtr& source, const LoadOptions& options, const Site* site);
   void compute(const VectorCall& call, const Site* site);
@@ -50,6 +52,7 @@ class Recorder {
   CostModel costs_;
   Program program_;
   Index core_ = unnamed_core;
+  std::vector<Index> outer_cores_;
   double cache_hit_ratio_ = 0;
 };
 

@@ -94,6 +94,8 @@ void bind_tensor(py::module_& module) {
       .def("__repr__", &tensor_repr)
       .def("load", &load_tensor, py::arg("src"), py::arg("repeat") = 1, py::arg("set_value") = no_tag,
            py::arg("expect_value") = no_tag)
+      .def("load", &load_tensor, py::arg("tensor"), py::arg("repeat") = 1, py::arg("set_value") = no_tag,
+           py::arg("expect_value") = no_tag)  // msKPP's keyword for the source.
       .def("set_valid", [](Tensor& tensor) { tensor.valid = true; })
       .def("set_invalid", [](Tensor& tensor) { tensor.valid = false; })
       .def("is_valid", [](const Tensor& tensor) { return tensor.valid; })

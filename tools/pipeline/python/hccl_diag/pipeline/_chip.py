@@ -52,6 +52,24 @@ class Chip:
         self._timeline = self._statistics = output is not None
         self._hit_ratio = 0.0
         self._open = False
+        self._directory: str | None = None
+        self._unwritten: _engine.Simulation | None = None
+
+    @property
+    def output_dir(self) -> str:
+        """Where the enabled results are once the block has ended. Under a host, only a chip that is asked has one."""
+        self._write_results()
+        return self._own_directory()
+
+    def _own_directory(self) -> str:
+        if self._directory is None:
+            self._directory = os.path.abspath(self._output or _new_directory())
+        return self._directory
+
+    def _write_results(self) -> None:
+        simulation, self._unwritten = self._unwritten, None
+        if simulation is not None:
+            simulation.write(os.fsencode(self._own_directory()), self._timeline, self._statistics)
 
     def enable_trace(self) -> None:
         """Asks for trace.json, timeline.csv and the chart."""
@@ -61,7 +79,8 @@ class Chip:
         """Asks for the statistics, the stalls and the critical path."""
         self._statistics = True
 
-    def disable_instr_log(self) -> None:
+    @staticmethod
+    def disable_instr_log() -> None:
         """Does nothing: instructions are never logged."""
 
     def set_cache_hit_ratio(self, config: dict[str, float]) -> None:
@@ -80,7 +99,8 @@ class Chip:
     def __enter__(self) -> Chip:
         _engine.open_chip(self._costs, self._mskpp_rates, self._hit_ratio, sys._getframe(1))
         self._open = True
-        self.total_cycles = None
+        if self.total_cycles is not None:  # Entered again: the earlier results keep their directory.
+            self.total_cycles = self._directory = self._unwritten = None
         return self
 
     def __exit__(self, error_type: type[BaseException] | None, *details: object) -> None:
@@ -93,10 +113,13 @@ class Chip:
             _engine.close_chip()
 
         self.total_cycles = simulation.total_cycles
-        if self._host is Host.active:
+        hosted = self._host is Host.active
+        if hosted:
             self._host.simulations.append(simulation)
-        elif (self._timeline or self._statistics) and not self._debug_mode:
-            simulation.write(os.fsencode(self._output or _new_directory()), self._timeline, self._statistics)
+        if (self._timeline or self._statistics) and not self._debug_mode:
+            self._unwritten = simulation
+            if not hosted or self._directory is not None:
+                self._write_results()
 
 
 class Core:

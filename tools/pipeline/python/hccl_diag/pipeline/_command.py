@@ -13,6 +13,19 @@ from ._chip import Host
 BAD_INPUT = 2
 
 
+def _explain_missing_name(name: str) -> object:
+    if name == "VecScope" or name.startswith("rv_"):
+        raise _engine.ModelError(f"{name} is for the register pipes of a later chip, which is not modelled")
+    raise AttributeError(f"module 'mskpp' has no attribute {name!r}")
+
+
+def _stand_in_for_mskpp() -> None:
+    """msKPP has its names in the modules `core` and `apis` as well."""
+    package = sys.modules["hccl_diag.pipeline"]
+    vars(package).update(core=package, apis=package, __getattr__=_explain_missing_name)
+    sys.modules.update(dict.fromkeys(("mskpp", "mskpp.core", "mskpp.apis"), package))
+
+
 def _run_program(path: str, arguments: list[str]) -> None:
     """Runs it as `python PATH ARGUMENTS` would."""
     with open(path, "rb") as file:
@@ -20,14 +33,15 @@ def _run_program(path: str, arguments: list[str]) -> None:
     program = ModuleType("__main__")
     program.__file__ = os.path.abspath(path)
     sys.modules["__main__"] = program
-    sys.modules["mskpp"] = sys.modules["hccl_diag.pipeline"]
+    _stand_in_for_mskpp()
     sys.argv = [path, *arguments]
     sys.path[0] = os.path.dirname(os.path.realpath(path))
     try:
         exec(code, vars(program))
     except SystemExit as stop:
-        if stop.code not in (None, 0):
-            raise
+        if stop.code not in (None, 0):  # Its own status might be 1, which stands for a finding.
+            failure = _engine.ModelError(f"the program stopped with exit({stop.code!r})")
+            raise failure.with_traceback(stop.__traceback__) from None
 
 
 def _entries_in_program(error: BaseException) -> list[TracebackType]:
