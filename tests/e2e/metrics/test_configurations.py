@@ -81,6 +81,19 @@ def test_bad_input_leaves_no_files(hccl_diag, example, tmp_path):
     assert 'run.pxml:26: the value "many"' in done.stderr and not (tmp_path / "out").exists()
 
 
+@pytest.mark.parametrize("output", ["out", "."])
+def test_a_second_run_shows_the_sources_and_not_the_first_runs_copies(hccl_diag, tmp_path, output):
+    (tmp_path / "src").mkdir()
+    (tmp_path / "run.pxml").write_text(profile({1: 5}))
+    (tmp_path / "c.xml").write_text('<HPCVIEW><PATH name="./*" viewname="sources"/>'
+                                    '<METRIC name="m"><FILE name="run.pxml"/></METRIC></HPCVIEW>')
+    for version in ("call first", "call second"):
+        (tmp_path / "src" / "heat.f").write_text(version)
+        done = hccl_diag("metrics", "c.xml", "-o", output, "--json", cwd=tmp_path)
+        assert f"F {tmp_path}/src/heat.f" in values_by_scope(done)
+        assert (tmp_path / output / "sources" / "src" / "heat.f").read_text() == version
+
+
 def test_the_manuals_example_works(hccl_diag, shared_dir, tmp_path):
     manual = (shared_dir / "requirements" / "hpcview-format.txt").read_text()
     (tmp_path / "heat.xml").write_text(re.search("<pre>(.*)</pre>", manual, re.S)[1])

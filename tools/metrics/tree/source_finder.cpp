@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace hccl_diag::metrics {
 namespace {
@@ -59,6 +60,16 @@ void SourceFinder::list_directories() {
   for (const SearchPath& path : config_.search_paths) {
     if (path.recursive) add_tree(path.directory, visited);
   }
+  for (const fs::path& copies : std::exchange(postponed_, {})) add_tree(copies, visited);
+}
+
+bool SourceFinder::holds_copies(const fs::path& directory) const {
+  const auto is_its_view = [&](const SearchPath& path) {
+    return !path.copy_to.empty() && *fs::path(path.copy_to).lexically_normal().begin() == directory.filename();
+  };
+  std::error_code absent;
+  return std::ranges::any_of(config_.search_paths, is_its_view) &&
+         fs::exists(directory.parent_path() / experiment_file_name, absent);
 }
 
 void SourceFinder::add_tree(const fs::path& directory, std::set<fs::path>& visited) {
@@ -75,7 +86,9 @@ void SourceFinder::add_tree(const fs::path& directory, std::set<fs::path>& visit
     if (std::error_code broken_link; entry->is_directory(broken_link)) subdirectories.push_back(entry->path());
   }
   std::sort(subdirectories.begin(), subdirectories.end());
-  for (const fs::path& subdirectory : subdirectories) add_tree(subdirectory, visited);
+  for (const fs::path& subdirectory : subdirectories) {
+    holds_copies(subdirectory) ? postponed_.push_back(subdirectory) : add_tree(subdirectory, visited);
+  }
 }
 
 }  // namespace hccl_diag::metrics

@@ -1,5 +1,6 @@
 #include "metrics/views/view_files.hpp"
 
+#include "metrics/tree/source_finder.hpp"
 #include "metrics/views/experiment_xml.hpp"
 #include "metrics/views/metrics_csv.hpp"
 #include "metrics/views/tree_page.hpp"
@@ -32,7 +33,7 @@ void write_view_files(const MetricView& view, const std::filesystem::path& direc
     file.commit();
   };
   write("metrics.csv", write_metrics_csv);
-  write("experiment.xml", write_experiment_xml);
+  write(experiment_file_name, write_experiment_xml);
   write("index.html", [&](const MetricView& shown, Sink& out) { write_tree_page(shown, out, warn); });
   staged.commit();
   for (const NameId source : view.sources()) copy_source(view.name(source), view.config(), directory);
