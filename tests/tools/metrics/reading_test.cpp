@@ -17,6 +17,7 @@ TEST_CASE("a mistake in the configuration is named with its line") {
       {R"(<METRIC name="y"><FILE name="run.pxml" select="b"/></METRIC>)", R"x(has "0" (a), "1" (b))x"},
       {R"(<METRIC name="y"><FILE name="absent.pxml"/></METRIC>)", "absent.pxml: No such file"},
       {computed("y", "<ci>y</ci>"), "not defined above"},
+      {R"(<METRIC name="y"><FILE name="run.pxml" select="0" select="1"/></METRIC>)", R"(attribute "select" twice)"},
       {R"(<PATH name=""/>)", "empty name"},
       {R"(<PATH name="." viewname="../up"/>)", "inside the output"},
       {R"(<REPLACE in="/a"/>)", R"(needs the attribute "out")"},
@@ -36,6 +37,26 @@ TEST_CASE("a misspelt attribute is pointed out") {
   CHECK_THAT(work.warnings[0], Contains(R"(did you mean "select"?)"));
 }
 
+TEST_CASE("an element that has lost its opening bracket is pointed out") {
+  Workspace work;
+  work.profile("");
+  work.config = "\n  REPLACE in='/a' out='/b'/>\n";
+  work.view();
+  REQUIRE(work.warnings.size() == 1);
+  CHECK_THAT(work.warnings[0], Contains("config.xml:3: ignoring the text \"REPLACE in='/a' out='/b'/>\""));
+}
+
+TEST_CASE("a statement counts once in any spelling, among plain ones") {
+  const std::string statement = GENERATE(
+      as<std::string>(), "<S b=\"2\" e=\"3\" id=\"0\" >\n\t<M n=\"1\" v=\"9\"/> <M n=\"0\" v=\"1.2e+01\" />\n</S>",
+      R"(<S b=" 2"><M n=" 0 " v=" 12 "/></S>)", R"(<S b="2"><M n="0" v="2"/><M n="0" v="1&#48;"/></S>)",
+      R"(<S b="2"><M n="0" v="2"/><M v="10" n="0"/></S>)", R"(<S id="7" b="2"><M n="0" v='12'/></S>)",
+      R"(<S b="2" vma="{}"><M n="0" v="12"/></S>)");
+  Workspace work;
+  work.profile(in_procedure(sample(1, 1) + statement + sample(1, 2)));
+  CHECK(work.outline() == "P f=15 { S 2=12 S 1=3 }");
+}
+
 TEST_CASE("a mistake after thousands of statements is named with its line") {
   const auto [mistake, cause] = GENERATE(table<std::string, std::string>({
       {R"(<S b="1"><M n="0" v="2,5"/></S>)", R"("2,5" is not a number)"},
@@ -43,6 +64,7 @@ TEST_CASE("a mistake after thousands of statements is named with its line") {
       {R"(<S b="-1"></S>)", "not a line number"},
       {R"(<S b="1"><M n="0" v=1/></S>)", "not well-formed"},
       {R"(<S b="1"><L/></S>)", "<L> cannot stand in <S>"},
+      {R"(<S b="1"><M n="0" v="1"><M n="1" v="1"/></M></S>)", "<M> cannot stand in <M>"},
       {R"(<A/>)", "<A> cannot stand in <P> of a PROFILE"},
       {R"(<L></G>)", "not well-formed"},
   }));

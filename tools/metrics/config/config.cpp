@@ -27,6 +27,7 @@ class ConfigReader {
   }
 
   Config read() && {
+    warn_of_text(file_.root());
     file_.for_each_child(file_.root(), [&](Element element) {
       if (is_named(element, "METRIC")) return add_metric(element);
       if (is_named(element, "TITLE")) return set_title(element);
@@ -48,10 +49,25 @@ class ConfigReader {
     warn_(fmt::format("{}: {}", file_.where(element), message));
   }
 
+  /// An element that has lost its '<' is text, and would otherwise vanish without a word.
+  void warn_of_text(Element parent) const {
+    for (const Element child : parent.children()) {
+      if (child.type() != pugi::node_pcdata) continue;
+      const std::string_view text = trimmed(child.value());
+      warn_at(child, fmt::format("ignoring the text \"{}\"", text.substr(0, text.find('\n'))));
+    }
+  }
+
   /// A misspelt attribute would otherwise leave its default in force without a word.
   void expect_attributes(Element element, Names known) const {
     for (const pugi::xml_attribute attribute : element.attributes()) {
-      if (is_among(attribute.name(), known)) continue;
+      if (is_among(attribute.name(), known)) {
+        for (pugi::xml_attribute later = attribute.next_attribute(); !later.empty(); later = later.next_attribute()) {
+          if (equal_ignoring_case(later.name(), attribute.name()))
+            file_.fail_at(element, "<{}> has the attribute \"{}\" twice", element.name(), later.name());
+        }
+        continue;
+      }
       warn_at(element, fmt::format("ignoring the attribute \"{}\" of <{}>{}", attribute.name(), element.name(),
                                    did_you_mean(attribute.name(), known)));
     }

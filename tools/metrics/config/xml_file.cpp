@@ -1,6 +1,7 @@
 #include "metrics/config/xml_file.hpp"
 
 #include <algorithm>
+#include <cstring>
 
 #include "input/file.hpp"
 #include "input/text.hpp"
@@ -22,6 +23,11 @@ bool spells(const char* written, std::string_view name) {
   return *written == '\0';
 }
 
+std::string read_xml_text(const std::filesystem::path& path, std::string buffer) {
+  read_bytes(path, max_xml_bytes, buffer);
+  return decode_text(std::move(buffer), path);
+}
+
 }  // namespace
 
 std::string_view name_of(Element element) {
@@ -40,8 +46,8 @@ std::optional<std::string_view> attribute_of(Element element, std::string_view n
   return std::nullopt;
 }
 
-XmlFile::XmlFile(const std::filesystem::path& path, std::string_view root)
-    : XmlFile(read_text(path, max_xml_bytes), path.string(), root) {}
+XmlFile::XmlFile(const std::filesystem::path& path, std::string_view root, std::string buffer)
+    : XmlFile(read_xml_text(path, std::move(buffer)), path.string(), root) {}
 
 XmlFile::XmlFile(std::string text, std::string source, std::string_view root_name)
     : source_(std::move(source)), text_(std::move(text)) {
@@ -76,8 +82,8 @@ const XmlFile::SetAside* XmlFile::run_marked_by(Element marker) const {
   return run != runs_.end() && run->resumes_at == resumes_at ? &*run : nullptr;
 }
 
-void XmlFile::parse_run(const SetAside& run, pugi::xml_document& statements) const {
-  const auto [begin, end] = run.in_text;
+void XmlFile::parse_run(StatementRun run, pugi::xml_document& statements) const {
+  const auto [begin, end] = run;
   current_run_begin_ = begin;
   const pugi::xml_parse_result result = statements.load_buffer(
       text_.data() + begin, end - begin, pugi::parse_escapes | pugi::parse_fragment, pugi::encoding_utf8);
@@ -90,7 +96,8 @@ std::size_t XmlFile::offset_in_text(std::size_t offset_in_outline) const {
 }
 
 std::string XmlFile::where(Element element) const {
-  const auto offset = static_cast<std::size_t>(element.offset_debug());
+  const std::size_t leading_space = std::strspn(element.value(), " \t\n");  // Of text; an element has no value.
+  const std::size_t offset = static_cast<std::size_t>(element.offset_debug()) + leading_space;
   return where(element.root() == document_ ? offset_in_text(offset) : current_run_begin_ + offset);
 }
 

@@ -31,24 +31,37 @@ class XmlFile {
   static constexpr int max_depth = 256;
 
   /// Fails unless the document is well formed and its root is named `root`.
-  XmlFile(const std::filesystem::path& path, std::string_view root);
+  /// `buffer` may come from `release_buffer`, which spares a series of large files the cost of fresh memory.
+  XmlFile(const std::filesystem::path& path, std::string_view root, std::string buffer = {});
   /// From UTF-8 text. `source` stands for it in messages.
   XmlFile(std::string text, std::string source, std::string_view root);
 
   const std::string& source() const { return source_; }
   Element root() const { return document_.document_element(); }
 
+  std::string release_buffer() && { return std::move(text_); }
+
   /// An S element is valid only during its visit.
   template <class Visit>
   void for_each_child(Element parent, const Visit& visit) const {
+    for_each_child(parent, visit, [](std::string_view /*statements*/) -> std::size_t { return 0; });
+  }
+
+  /// `read_ahead` gets the text of each run of statements first, and returns how many bytes of whole elements it has
+  /// dealt with. Only the rest is parsed and visited.
+  template <class Visit, class ReadAhead>
+  void for_each_child(Element parent, const Visit& visit, const ReadAhead& read_ahead) const {
     for (Element child = parent.first_child(); !child.empty(); child = child.next_sibling()) {
       const pugi::xml_node_type type = child.type();
       if (type == pugi::node_element) {
         visit(child);
       } else if (const SetAside* run = type == pugi::node_pi ? run_marked_by(child) : nullptr) {
+        auto [begin, end] = run->in_text;
+        begin += read_ahead(std::string_view(text_).substr(begin, end - begin));
+        if (begin == end) continue;
         pugi::xml_document statements;
-        parse_run(*run, statements);
-        for_each_child(statements, visit);
+        parse_run({begin, end}, statements);
+        for_each_child(statements, visit, read_ahead);
       }
     }
   }
@@ -73,7 +86,7 @@ class XmlFile {
 
   void make_outline();
   const SetAside* run_marked_by(Element marker) const;
-  void parse_run(const SetAside& run, pugi::xml_document& statements) const;
+  void parse_run(StatementRun run, pugi::xml_document& statements) const;
   std::size_t offset_in_text(std::size_t offset_in_outline) const;
   std::string where(std::size_t offset_in_text) const;
   [[noreturn]] void fail_to_parse(const pugi::xml_parse_result& result, std::size_t offset_in_text) const;

@@ -46,20 +46,31 @@ void read_line_profile(const LineProfile& profile, WantedProfile wanted, ScopeTr
   read_profile(XmlFile(text.take(), wanted.file.path.string(), "PROFILE"), wanted.selections, tree, matcher);
 }
 
+/// Returns the remarks on those that are captures.
+std::vector<std::string> read_profiles(const Config& config, const CaptureReader& read_capture, ScopeTree& tree,
+                                       ScopeMatcher& matcher) {
+  std::vector<std::string> remarks;
+  std::string buffer;
+  for (const WantedProfile& wanted : wanted_profiles(config)) {
+    if (std::filesystem::is_directory(checked_path(wanted.file))) {
+      const LineProfile profile = read_capture(wanted.file.path);
+      remarks.push_back(profile.remarks);
+      read_line_profile(profile, wanted, tree, matcher);
+    } else {
+      XmlFile file(wanted.file.path, "PROFILE", std::move(buffer));
+      read_profile(file, wanted.selections, tree, matcher);
+      buffer = std::move(file).release_buffer();
+    }
+  }
+  return remarks;
+}
+
 MetricView build_view(Config config, const CaptureReader& read_capture, const WarningSink& warn) {
   ScopeTree tree(config.metrics.size());
   ScopeMatcher matcher(tree, config);
   StructureReader structures(tree, matcher);
   for (const NamedFile& structure : config.structures) structures.read(XmlFile(checked_path(structure), "PGM"));
-  for (const WantedProfile& wanted : wanted_profiles(config)) {
-    if (std::filesystem::is_directory(checked_path(wanted.file))) {
-      const LineProfile profile = read_capture(wanted.file.path);
-      config.remarks.push_back(profile.remarks);
-      read_line_profile(profile, wanted, tree, matcher);
-    } else {
-      read_profile(XmlFile(wanted.file.path, "PROFILE"), wanted.selections, tree, matcher);
-    }
-  }
+  config.remarks = read_profiles(config, read_capture, tree, matcher);
   if (!config.groups.empty()) {
     Regrouper regrouper(tree, matcher);
     for (const NamedFile& group : config.groups) regrouper.read(XmlFile(checked_path(group), "PGM"), warn);

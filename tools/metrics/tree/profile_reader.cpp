@@ -3,12 +3,11 @@
 #include <charconv>
 
 #include "input/text.hpp"
+#include "metrics/config/plain_statement.hpp"
 #include "metrics/tree/scope_element.hpp"
 
 namespace hccl_diag::metrics {
 namespace {
-
-bool is_letter(const char* name, char letter) { return name[0] == letter && name[1] == '\0'; }
 
 /// Most samples are counts, and an integer parses several times faster.
 std::optional<double> parse_sample(std::string_view text) {
@@ -74,35 +73,53 @@ class ProfileReader {
          file_.source(), known);
   }
 
-  /// Values mostly come in the order of their declarations, which saves the hash.
-  const Declared& metric_named(Element sample, std::string_view name) {
+  /// Null if there is none. Values mostly come in the order of their declarations, which saves the hash.
+  const Declared* find_metric(std::string_view name) {
     if (++last_metric_ >= declared_.size()) last_metric_ = 0;
     if (declared_[last_metric_].short_name != name) {
       const auto found = by_name_.find(trimmed(name));
-      if (found == by_name_.end())
-        file_.fail_at(sample, "<M> names the metric \"{}\", which the profile does not declare", name);
+      if (found == by_name_.end()) return nullptr;
       last_metric_ = found->second;
     }
-    return declared_[last_metric_];
+    return &declared_[last_metric_];
   }
 
-  /// This runs for every value of a profile, so it first tries the attributes in their usual order and spelling.
-  void add_sample(Element sample, ScopeId scope) {
-    const pugi::xml_attribute first = sample.first_attribute();
-    const pugi::xml_attribute second = first.next_attribute();
-    const bool usual = is_letter(first.name(), 'n') && is_letter(second.name(), 'v');
-    const Declared& metric = metric_named(sample, usual ? first.value() : file_.required(sample, "n"));
-    if (metric.columns.empty()) return;
-    const std::string_view text = usual ? second.value() : file_.required(sample, "v");
+  /// False if the metric is wanted and `text` is no number.
+  bool add_value(const Declared& metric, std::string_view text, ScopeId scope) {
+    if (metric.columns.empty()) return true;
     const std::optional<double> value = parse_sample(text);
-    if (!value) file_.fail_at(sample, "the value \"{}\" is not a number such as 2.5 or 3.8e+06", text);
+    if (!value) return false;
     for (const std::size_t column : metric.columns) tree_.values(scope)[column] += *value;
     tree_[scope].sampled |= *value != 0;
+    return true;
   }
 
-  Position enter_statement(Element element, Position at) {
-    at.scope = matcher_.statement(matcher_.inside_a_file(at), first_line_of_statement(file_, element));
-    return at;
+  void add_sample(Element sample, ScopeId scope) {
+    const std::string_view name = file_.required(sample, "n");
+    const std::string_view text = file_.required(sample, "v");
+    const Declared* metric = find_metric(name);
+    if (metric == nullptr)
+      file_.fail_at(sample, "<M> names the metric \"{}\", which the profile does not declare", name);
+    if (!add_value(*metric, text, scope))
+      file_.fail_at(sample, "the value \"{}\" is not a number such as 2.5 or 3.8e+06", text);
+    file_.for_each_child(sample,
+                         [&](Element child) { file_.fail_at(child, "<{}> cannot stand in <M>", child.name()); });
+  }
+
+  /// Adds the plain statements that `xml` begins with, and returns their length. It stops before one with a mistake,
+  /// which fails with its line once it is read as an element.
+  std::size_t add_plain_statements(std::string_view xml, const Position& at) {
+    std::size_t taken = 0;
+    for (std::string_view rest = xml; plain_.take_from(rest); taken = xml.size() - rest.size()) {
+      const std::optional<std::uint32_t> line = parse_line_number(plain_.line);
+      if (!line) break;
+      const ScopeId scope = matcher_.statement(at, *line);
+      for (const auto& [name, text] : plain_.samples) {
+        const Declared* metric = find_metric(name);
+        if (metric == nullptr || !add_value(*metric, text, scope)) return taken;
+      }
+    }
+    return taken;
   }
 
   Position enter(Element element, ScopeKind kind, Position at) {
@@ -114,7 +131,8 @@ class ProfileReader {
       case ScopeKind::procedure:
         return matcher_.enter_procedure(at, file_.required(element, "n"));
       case ScopeKind::statement:
-        return enter_statement(element, at);
+        at.scope = matcher_.statement(matcher_.inside_a_file(at), first_line_of_statement(file_, element));
+        return at;
       default:
         return at;  // Loops and groups come from the structure alone.
     }
@@ -122,16 +140,14 @@ class ProfileReader {
 
   void read_children(Element parent, ScopeKind kind, const Position& at, int depth) {
     file_.check_depth(parent, depth);
-    const bool expects_statements = kind == ScopeKind::procedure;
-    file_.for_each_child(parent, [&](Element element) {
-      const char* name = element.name();
-      if (expects_statements && is_letter(name, 'S')) {
-        return read_children(element, ScopeKind::statement, enter_statement(element, at), depth + 1);
-      }
-      if (is_letter(name, 'M') || is_named(element, "M")) return add_sample(element, at.scope);
+    const auto read_element = [&](Element element) {
+      if (is_named(element, "M")) return add_sample(element, at.scope);
       const ScopeKind inner = child_kind(file_, element, kind, Dialect::profile);
       read_children(element, inner, enter(element, inner, at), depth + 1);
-    });
+    };
+    const bool holds_statements = at.file != no_scope && kind != ScopeKind::module && kind != ScopeKind::statement;
+    file_.for_each_child(parent, read_element,
+                         [&](std::string_view xml) { return holds_statements ? add_plain_statements(xml, at) : 0; });
   }
 
   const XmlFile& file_;
@@ -140,6 +156,7 @@ class ProfileReader {
   std::vector<Declared> declared_;
   std::unordered_map<std::string_view, std::size_t> by_name_;
   std::size_t last_metric_ = 0;
+  PlainStatement plain_;
 };
 
 }  // namespace

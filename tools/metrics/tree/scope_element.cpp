@@ -28,15 +28,20 @@ bool may_hold(ScopeKind parent, ScopeKind child, Dialect dialect) {
 }
 
 std::uint32_t line_number(const XmlFile& file, Element element, std::string_view text) {
-  constexpr std::int64_t max_line = std::numeric_limits<std::int32_t>::max();
-  std::int64_t line = -1;
-  if (std::from_chars(text.begin(), text.end(), line).ptr != text.end())
-    line = parse_integer(trimmed(text)).value_or(-1);
-  if (line < 0 || line > max_line) file.fail_at(element, "\"{}\" in <{}> is not a line number", text, element.name());
-  return static_cast<std::uint32_t>(line);
+  const std::optional<std::uint32_t> line = parse_line_number(text);
+  if (!line) file.fail_at(element, "\"{}\" in <{}> is not a line number", text, element.name());
+  return *line;
 }
 
 }  // namespace
+
+std::optional<std::uint32_t> parse_line_number(std::string_view text) {
+  std::int64_t line = -1;
+  if (std::from_chars(text.begin(), text.end(), line).ptr != text.end())
+    line = parse_integer(trimmed(text)).value_or(-1);
+  if (line < 0 || line > std::numeric_limits<std::int32_t>::max()) return std::nullopt;
+  return static_cast<std::uint32_t>(line);
+}
 
 ScopeKind child_kind(const XmlFile& file, Element element, ScopeKind parent, Dialect dialect) {
   const std::string_view name = name_of(element);

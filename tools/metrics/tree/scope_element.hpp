@@ -14,6 +14,8 @@ enum class Dialect : std::uint8_t { structure, profile };
 /// The kind of scope that `element` stands for. Fails if it is none, or cannot stand in a scope of kind `parent`.
 ScopeKind child_kind(const XmlFile& file, Element element, ScopeKind parent, Dialect dialect);
 
+std::optional<std::uint32_t> parse_line_number(std::string_view text);
+
 /// The attributes b and e. Only a statement must have b.
 Lines lines_of(const XmlFile& file, Element element, ScopeKind kind);
 

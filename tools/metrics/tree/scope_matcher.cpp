@@ -82,7 +82,8 @@ Position ScopeMatcher::enter_group(Position at, std::string_view name) {
 }
 
 ScopeId ScopeMatcher::statement(const Position& at, std::uint32_t line) {
-  LineIndex& index = statements_[at.owner];
+  if (last_owner_ != at.owner) last_index_ = &statements_[last_owner_ = at.owner];
+  LineIndex& index = *last_index_;
   if (const ScopeId known = index.find(line); known != no_scope) return known;
   const Lines lines{line, line};
   const ScopeId added =

@@ -65,6 +65,8 @@ class ScopeMatcher {
   SourceFinder finder_;
   std::map<Key, ScopeId> named_;
   std::unordered_map<ScopeId, LineIndex> statements_;
+  ScopeId last_owner_ = no_scope;
+  LineIndex* last_index_ = nullptr;  ///< That of `last_owner_`: statements come in runs.
   std::set<NameId> readable_;
 };
 
