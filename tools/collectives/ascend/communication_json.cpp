@@ -5,6 +5,7 @@
 
 #include "collectives/ascend/json_keys.hpp"
 #include "collectives/ascend/link_statistics.hpp"
+#include "collectives/ascend/op_batches.hpp"
 #include "collectives/ascend/op_name.hpp"
 #include "collectives/ascend/readers.hpp"
 #include "common/error.hpp"
@@ -17,10 +18,7 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-dom::element parse_communication_file(const std::filesystem::path& path) {
-  thread_local JsonReader reader;  // Fresh memory for each rank would cost as much as parsing it.
-  return reader.read(path, gibibyte);
-}
+constexpr std::uint64_t max_file_bytes = gibibyte;
 
 bool is_key(std::string_view found, std::string_view key) {
   return found.size() == key.size() && (found == key || equal_ignoring_case(found, key));
@@ -140,10 +138,8 @@ Link link_of(const OpKey& key, dom::key_value_pair entry, TextPool& text) {
   return link;
 }
 
-}  // namespace
-
-void read_communication_json(const std::filesystem::path& path, Profile& profile) {
-  for_each_keyed(parse_communication_file(path), profile.text, [&](const OpKey& key, dom::object content) {
+void take_ops(dom::element root, Profile& profile) {
+  for_each_keyed(root, profile.text, [&](const OpKey& key, dom::object content) {
     Op op{key};
     const std::size_t first_traffic = profile.traffic.size();
     for (const auto [name, part] : content) {
@@ -157,10 +153,19 @@ void read_communication_json(const std::filesystem::path& path, Profile& profile
   });
 }
 
+}  // namespace
+
+void read_communication_json(const std::filesystem::path& path, Profile& profile) {
+  if (for_each_op_batch(path, max_file_bytes, [&](dom::element batch) { take_ops(batch, profile); })) return;
+  profile.ops.clear();
+  take_ops(JsonReader().read(path, max_file_bytes), profile);
+}
+
 void read_matrix_json(const std::filesystem::path& path, Profile& profile) {
+  JsonReader reader;
   std::vector<Link> links;
   const bool nested =
-      for_each_keyed(parse_communication_file(path), profile.text, [&](const OpKey& key, dom::object entries) {
+      for_each_keyed(reader.read(path, max_file_bytes), profile.text, [&](const OpKey& key, dom::object entries) {
         for (const dom::key_value_pair entry : entries) links.push_back(link_of(key, entry, profile.text));
       });
   profile.links = nested ? std::move(links) : link_statistics(links, profile.text);

@@ -1,1 +1,1 @@
-hccl_diag_test(ascend_test collectives_ascend)
+hccl_diag_test(ascend_test collectives_ascend tools_input)
