@@ -8,7 +8,7 @@ import subprocess
 from contextlib import closing
 
 import pytest
-from ascend_profiles import GROUP_ID, write_job
+from ascend_profiles import GROUP_ID, GROUP_NAME, write_job, write_tables
 
 ALL_RANKS = "(0, 1, 2, 3, 4, 5, 6, 7)"
 TOTAL = f"Total Op Info@{GROUP_ID}"
@@ -221,6 +221,50 @@ def test_a_missing_rank_is_stated_and_its_links_are_left_out(hccl_diag, tmp_path
     matrix = load(tmp_path / "cluster_analysis_output", "cluster_communication_matrix")
     links = matrix["(0, 1, 2, 4, 5, 6, 7)"]["step1"][TOTAL]
     assert "1-2" in links and "2-3" not in links
+
+
+def test_members_listed_in_the_databases_place_ranks_that_have_no_profile_or_link_to_themselves(cluster, tmp_path):
+    job = write_job(tmp_path / "job", "database", ranks=3)
+    shutil.rmtree(job / "rank2_ascend_pt")
+    groups = {GROUP_NAME: {"group_name": "dp", "global_ranks": [0, 1, 9]}}
+    for rank in 0, 1:
+        output = job / f"rank{rank}_ascend_pt" / "ASCEND_PROFILER_OUTPUT"
+        write_tables(output / f"ascend_pytorch_profiler_{rank}.db",
+                     META_DATA=[{"name": "parallel_group_info", "value": json.dumps(groups)}])
+        with closing(sqlite3.connect(output / "analysis.db")) as database, database:
+            database.execute("DELETE FROM CommAnalyzerMatrix WHERE src_rank = dst_rank")
+    out, warnings = cluster(job)
+    assert not warnings
+    assert query(out, "SELECT src_rank, dst_rank FROM ClusterCommunicationMatrix "
+                      "WHERE hccl_op_name = 'Total Op Info'") == [(0, 1), (1, 9)]
+
+
+def test_links_from_the_database_of_msprof_are_filed_under_the_whole_type(cluster, tmp_path):
+    out, _ = cluster(write_job(tmp_path / "job", "msprof-database", name_format="hcom_reduceScatter__612_{}_1"))
+    assert query(out, "SELECT DISTINCT hccl_op_name FROM ClusterCommunicationMatrix "
+                      "WHERE hccl_op_name LIKE '%-total'") == [("hcom_reduceScatter-total",)]
+
+
+def test_a_total_over_older_links_per_op_has_the_transport_of_the_last(cluster, tmp_path):
+    path = write_job(tmp_path / "job", ranks=1) / "rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/communication_matrix.json"
+    links = {f"hcom_allReduce__612_{index}@{GROUP_ID}": {"0-0": {"Transport Type": transport, "Transit Size(MB)": 2}}
+             for index, transport in enumerate(("LOCAL", "HCCS"))}
+    path.write_text(json.dumps({"step1": {"collective": links}}))
+    total = load(cluster(tmp_path / "job")[0], "cluster_communication_matrix")["(0,)"]["step1"][TOTAL]["0-0"]
+    assert (total["Transport Type"], total["Transit Size(MB)"]) == ("HCCS", 4)
+
+
+def test_a_row_of_units_is_no_step(cluster, tmp_path):
+    path = write_job(tmp_path / "job", ranks=1) / "rank0_ascend_pt/ASCEND_PROFILER_OUTPUT/step_trace_time.csv"
+    path.write_text("Step,Computing\n-,-\n1,7\n")
+    steps = (cluster(tmp_path / "job")[0] / "cluster_step_trace_time.csv").read_text().splitlines()
+    assert steps[1:] == ["1,rank,0,7.0"]
+
+
+def test_a_folder_that_msprof_has_not_exported_is_named_once(hccl_diag, tmp_path):
+    shutil.rmtree(next(write_job(tmp_path, "msprof-database", ranks=1).glob("*/analyze")))
+    next(tmp_path.glob("*/msprof_*.db")).unlink()
+    assert hccl_diag("cluster", tmp_path, status=2).stderr.count("holds only raw data") == 1
 
 
 def test_a_directory_without_profiles_is_an_error_and_nothing_is_written(hccl_diag, tmp_path):

@@ -91,7 +91,9 @@ void read_matrix_table(const sqlite::Database& database, Profile& profile) {
     link.ms = row.real(9);
   }
   const bool per_op = !database.has_column("CommAnalyzerMatrix", "step");
-  profile.links = per_op ? link_statistics(links, profile.text) : std::move(links);
+  // From a database, msprof-analyze files "hcom_allReduce__662_0_1" under "hcom_allReduce".
+  const auto type_of = [](std::string_view name) { return std::string(name.substr(0, name.find("__"))); };
+  profile.links = per_op ? link_statistics(links, profile.text, type_of) : std::move(links);
 }
 
 void read_step_table(const sqlite::Database& database, RankFacts& facts) {

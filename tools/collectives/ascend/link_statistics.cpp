@@ -4,7 +4,6 @@
 #include <map>
 #include <tuple>
 
-#include "collectives/ascend/op_name.hpp"
 #include "collectives/ascend/timed_ops.hpp"
 
 namespace hccl_diag::ascend {
@@ -14,12 +13,13 @@ Link link_between(const OpKey& key, std::int64_t source, std::int64_t target) {
   return {.key = key, .source = from, .target = rank_or_none(target) < 0 ? from : rank_or_none(target)};
 }
 
-std::vector<Link> link_statistics(const std::vector<Link>& per_op, TextPool& text) {
+std::vector<Link> link_statistics(const std::vector<Link>& per_op, TextPool& text,
+                                  std::string (*type_of)(std::string_view)) {
   using Kind = std::tuple<std::string_view, bool, std::string_view, std::string, std::int32_t, std::int32_t>;
   std::map<Kind, std::vector<std::pair<double, const Link*>>> by_kind;
   for (const Link& link : per_op) {
     const OpKey& key = link.key;
-    by_kind[{key.step, key.p2p, key.group, matrix_type_of(key.name), link.source, link.target}].emplace_back(
+    by_kind[{key.step, key.p2p, key.group, type_of(key.name), link.source, link.target}].emplace_back(
         rounded_ratio(link.megabytes, link.ms), &link);
   }
 

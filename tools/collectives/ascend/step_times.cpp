@@ -71,6 +71,8 @@ void read_step_csv(const std::filesystem::path& path, Profile& profile) {
   }
   std::size_t empty_cells = 0;
   while (csv.next_row()) {
+    const auto has_value = [&](std::size_t column) { return csv.optional_number(column).has_value(); };
+    if (std::none_of(sources.begin(), sources.end(), has_value)) continue;
     StepTable::Row& row = table.rows.emplace_back();
     row.step = parse_real(csv.text(step)) ? std::to_string(csv.integer(step)) : std::string(csv.text(step));
     for (const std::size_t column : sources) {

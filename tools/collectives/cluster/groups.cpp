@@ -88,6 +88,14 @@ std::vector<GroupRow> Groups::rows(Form form) const {
   return rows;
 }
 
+Ranks Groups::members_in_databases(std::string_view id) const {
+  const auto found = parallel_groups_.find(id);
+  if (found == parallel_groups_.end() || !found->second.from_database) return {};
+  Ranks members = found->second.members;
+  std::sort(members.begin(), members.end());
+  return members;
+}
+
 std::vector<Ranks> pipeline_stages(const std::vector<GroupRow>& groups) {
   RankSets pipelines;
   for (const GroupRow& group : groups) {

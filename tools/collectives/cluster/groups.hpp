@@ -47,6 +47,9 @@ class Groups {
   /// The database form knows only the process groups that the profilers' databases list.
   std::vector<GroupRow> rows(Form form) const;
 
+  /// The members that the profilers' databases list for a group, if any.
+  Ranks members_in_databases(std::string_view id) const;
+
  private:
   void mention(const ascend::OpKey& op, std::int32_t rank);
 

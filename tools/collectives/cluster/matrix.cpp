@@ -11,21 +11,29 @@
 namespace hccl_diag::cluster {
 namespace {
 
-/// Adds up links with the same key and ranks, in the order in which they first came.
+/// Adds up links with the same key and ranks, in the order in which they first came. Where they differ in
+/// transport or op, the text form has the last one's and the database the first one's.
 class LinkSums {
  public:
+  explicit LinkSums(Form form) : form_(form) {}
+
   void add(const ascend::Link& link, bool p2p_apart) {
     const ascend::OpKey& key = link.key;
     const auto [index, is_new] = indices_.try_emplace(
         {key.step, key.name, key.group, key.p2p && p2p_apart, link.source, link.target}, links.size());
     if (is_new) return links.push_back(link);
-    links[index->second].megabytes += link.megabytes;
-    links[index->second].ms += link.ms;
+    ascend::Link& sum = links[index->second];
+    sum.megabytes += link.megabytes;
+    sum.ms += link.ms;
+    if (form_ == Form::database) return;
+    sum.transport = link.transport;
+    sum.op_name = link.op_name;
   }
 
   std::vector<ascend::Link> links;
 
  private:
+  Form form_;
   std::map<std::tuple<std::string_view, std::string_view, std::string_view, bool, std::int32_t, std::int32_t>,
            std::size_t>
       indices_;
@@ -43,12 +51,18 @@ std::vector<ascend::Link> Overview::matrix(Form form, const WarningSink& warn) c
   }
 
   std::map<std::pair<std::string_view, std::int32_t>, std::int32_t> global_ranks;
+  if (form == Form::database) {
+    for (const auto& [key, mentioning] : groups.mentioned_by()) {
+      std::int32_t position = 0;
+      for (const std::int32_t rank : groups.members_in_databases(key.id)) global_ranks[{key.id, position++}] = rank;
+    }
+  }
   for (const auto& [rank, link] : links_) {
     if (link.source == link.target) global_ranks.try_emplace({GroupKey::of(link.key).id, link.source}, rank);
   }
 
-  LinkSums entries;
-  LinkSums totals;
+  LinkSums entries(form);
+  LinkSums totals(form);
   std::size_t unmapped = 0;
   for (auto [rank, link] : links_) {
     const std::string_view group = GroupKey::of(link.key).id;

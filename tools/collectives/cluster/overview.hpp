@@ -29,8 +29,9 @@ class Overview {
  public:
   void add(const ascend::Profile& profile);
 
-  /// The links in global ranks, with a "Total Op Info" per group and step. A rank is known by its link to itself; links
-  /// to the others draw a warning and get the ranks -1, which leaves their key in the text form and no more.
+  /// The links in global ranks, with a "Total Op Info" per group and step. A rank is known by its link to itself, and
+  /// in the database form also by the group's list of members. Links to the others draw a warning and get the ranks -1,
+  /// which leaves their key in the text form and no more.
   std::vector<ascend::Link> matrix(Form form, const WarningSink& warn) const;
 
   /// A row per rank and step, then the largest values of each pipeline stage.
