@@ -2,9 +2,12 @@
 
 import json
 import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
 
 import pytest
-from ascend_profiles import write_job
+from ascend_profiles import GROUP_ID, Job, ops_of, stored_op, write_job, write_json, write_rank
 
 FORMS = ["text", "database", "msprof-text", "msprof-database", "timeline", "level0"]
 
@@ -12,6 +15,22 @@ FORMS = ["text", "database", "msprof-text", "msprof-database", "timeline", "leve
 @pytest.fixture
 def analyse(hccl_diag):
     return lambda command, *args: json.loads(hccl_diag(command, *args, "--json").stdout)
+
+
+@pytest.fixture
+def select(hccl_diag, tmp_path):
+    """Queries the job as the readers see it."""
+
+    def run(job, sql):
+        hccl_diag("export", job, "--format", "sqlite", "-o", tmp_path / "tables.db")
+        with closing(sqlite3.connect(tmp_path / "tables.db")) as database:
+            return database.execute(sql).fetchall()
+
+    return run
+
+
+def communication_file(job, rank):
+    return job / f"rank{rank}_ascend_pt" / "ASCEND_PROFILER_OUTPUT" / "communication.json"
 
 
 def culprits(result):
@@ -30,6 +49,48 @@ def test_a_slow_link_is_named_and_no_rank_is_blamed(analyse, tmp_path, form, tra
     result = analyse("slow", write_job(tmp_path, form, transport=transport, late_ranks=(), slow_senders={2: 3}))
     assert [(link["from"], link["to"]) for link in result["slow_links"]] == [(2, 3)]
     assert culprits(result) == []
+
+
+def test_without_a_timeline_a_block_is_what_was_moved_per_peer(select, tmp_path):
+    job = write_job(tmp_path / "job", ranks=5, name_format="hcom_allGather__612_{}_1")
+    assert select(job, "SELECT DISTINCT bytes FROM ops") == [(10_000_000,)]
+
+
+def test_a_capture_keeps_its_sizes_through_an_export(hccl_diag, select, build_dir, tmp_path):
+    subprocess.run([build_dir / "bin" / "generate-job", "-o", tmp_path / "job", "--tensor=4", "--data=4",
+                    "--pipeline=1", "--steps=1"], check=True, capture_output=True)
+    hccl_diag("export", tmp_path / "job", "--format", "ascend-pt", "-o", tmp_path / "profiles")
+    sizes = "SELECT DISTINCT kind, bytes FROM ops ORDER BY 1, 2"
+    assert "AllGather" in dict(select(tmp_path / "job", sizes))
+    assert select(tmp_path / "profiles", sizes) == select(tmp_path / "job", sizes)
+
+
+def test_in_a_communicator_of_two_the_peer_is_the_other_rank(select, tmp_path):
+    for rank, kind in enumerate(("send", "receive")):
+        write_rank(tmp_path / "job", "text", Job(ranks=2, name_format=f"hcom_{kind}__612_{{}}_1"), rank)
+    assert select(tmp_path / "job", "SELECT DISTINCT rank, kind, peer FROM ops") == [(0, "Send", 1), (1, "Receive", 0)]
+
+
+def test_copies_over_an_unnamed_link_count_beside_rdma(select, tmp_path):
+    path = communication_file(write_job(tmp_path / "job", ranks=1, ops=1, transport="RDMA"), 0)
+    content = json.loads(path.read_text())
+    (op,) = content["step1"]["collective"].values()
+    op["Communication Bandwidth Info"]["SDMA"] = {"Transit Size(MB)": 2, "Transit Time(ms)": 1}
+    write_json(path, content)
+    assert select(tmp_path / "job", "SELECT bytes FROM ops") == [(42_000_000,)]
+
+
+@pytest.mark.parametrize("layout", ["nested", "indented", "flat", "commas in keys", "trailing comma"])
+def test_a_long_file_gives_each_op_once_and_in_its_step(select, tmp_path, layout):
+    job = Job(ranks=1, ops=900)
+    write_rank(tmp_path / "job", "text", job, 0)
+    group = "a,{b" if layout == "commas in keys" else GROUP_ID
+    ops = [(f"{op.name}@{group}", stored_op(job, op)) for op in ops_of(job, 0)]
+    steps = {f"step{step}": {"p2p": {}, "collective": dict(ops[300 * step:300 * step + 300])} for step in range(3)}
+    text = json.dumps(dict(ops) if layout == "flat" else steps, indent=2 if layout == "indented" else None)
+    communication_file(tmp_path / "job", 0).write_text(text[:-1] + ",}" if layout == "trailing comma" else text)
+    assert select(tmp_path / "job", "SELECT number, step, bytes FROM ops") == [
+        (index + 1, None if layout == "flat" else index // 300, 40_000_000) for index in range(900)]
 
 
 def test_what_could_not_be_known_is_said(analyse, tmp_path):

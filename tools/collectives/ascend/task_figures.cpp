@@ -128,7 +128,8 @@ void add_links(const OpKey& key, const std::vector<Transfer>& transfers, std::ve
 }  // namespace
 
 bool is_ub_transfer(const Task& task) {
-  return task.transport == "UB" && task.bytes > 0 && task.link != "ON_CHIP" && !task.name.starts_with("Notify");
+  return (task.transport == "UB" || task.transport == "UBoE") && task.bytes > 0 && task.link != "ON_CHIP" &&
+         !task.name.starts_with("Notify");
 }
 
 Op figures_from_tasks(const TimedOp& timed, Profile& profile, std::vector<Link>& links) {

@@ -1,1 +1,2 @@
-hccl_diag_library(collectives_cluster PUBLIC collectives_ascend job_model PRIVATE job_readers sqlite_wrapper tools_input)
+hccl_diag_library(collectives_cluster PUBLIC collectives_ascend job_model
+  PRIVATE ascend_source job_readers sqlite_wrapper tools_input)

@@ -14,6 +14,7 @@
 #include "collectives/ascend/task_figures.hpp"
 #include "collectives/ascend/timed_ops.hpp"
 #include "collectives/ascend/write_profile.hpp"
+#include "collectives/readers/ascend/vocabulary.hpp"
 #include "input/text.hpp"
 #include "output/output_file.hpp"
 
@@ -133,7 +134,10 @@ class ProfileBuilder {
     profile_.tasks.clear();
     if (const auto tasks = tasks_.find({ref.membership->comm, ref.op}); tasks != tasks_.end()) {
       for (const Task* task : tasks->second) profile_.tasks.push_back(profile_task_of(*task, ref.membership->rank));
-    } else {
+    }
+    // Of an op that a kernel carries out, the host sees only that kernel's launch.
+    if (std::ranges::all_of(profile_.tasks, [](const ascend::Task& task) { return task.name == "Notify_Record"; })) {
+      profile_.tasks.clear();
       add_inferred_tasks(ref, timed);
     }
     timed.tasks = ascend::Run::since(0, profile_.tasks);
@@ -162,12 +166,13 @@ class ProfileBuilder {
     const Time transit = shortest == comm.shortest.end() ? ref.call->duration() : shortest->second;
     const std::int64_t ready =
         ref.call->is_complete() ? timed.end_ns - static_cast<std::int64_t>(transit) : timed.begin_ns;
+    const std::uint32_t blocks = collectives::blocks_moved(shape.kind, job_.communicator(*ref.membership).size());
     profile_.tasks.push_back({.name = "Notify_Wait", .begin_ns = timed.begin_ns, .end_ns = ready});
     profile_.tasks.push_back({.name = "Memcpy",
                               .transport = comm.transport == "RDMA" ? "ROCE" : "SDMA",
                               .begin_ns = ready,
                               .end_ns = ref.call->is_complete() ? timed.end_ns : ready,
-                              .bytes = shape.bytes,
+                              .bytes = shape.bytes * blocks,
                               .local_rank = ascend::rank_or_none(ref.membership->rank),
                               .remote_rank = shape.kind == OpKind::send ? ascend::rank_or_none(shape.peer) : -1});
   }

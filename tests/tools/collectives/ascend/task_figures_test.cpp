@@ -89,7 +89,7 @@ TEST_CASE("a payload without its whole handshake is no transfer, unless the op i
 
 TEST_CASE("a copy over Unified Bus is a transfer") {
   Profile profile = mixed_op();
-  profile.tasks[2].transport = profile.tasks[2].link = "UB";
+  profile.tasks[2].transport = profile.tasks[2].link = GENERATE("UB", "UBoE");
   derive_all_figures(profile);
   CHECK(profile.ops[0].times.transit_ms == Approx(2.1));
   CHECK_THAT(traffic_figures(profile, profile.ops[0], "UB"), Catch::Approx(Figures{40, 2, 20, 1, 1}));

@@ -66,6 +66,19 @@ TEST_CASE("tasks and sends give links, and every rank has its link to itself") {
   CHECK(profiles[0].ops.at(0).key.p2p);
 }
 
+TEST_CASE("an op whose only task is a kernel keeps its bytes and its time") {
+  test::ScriptedJob job(1);
+  const OpId op = job[0].begin(job.world, test::all_reduce(1'000'000));
+  job[0].add_task(job.world, {.op = op, .end = millisecond, .type = TaskType::aicpu_kernel, .main_stream = true});
+  job[0].pass(2 * millisecond).end(job.world, op);
+  const auto profiles = exported(job);
+
+  const ascend::Op& stored = profiles.at(0).ops.at(0);
+  CHECK(stored.times.transit_ms == Approx(2));
+  REQUIRE(stored.traffic.count == 1);
+  CHECK(stored.traffic.of(profiles[0].traffic)[0].megabytes == 4);
+}
+
 TEST_CASE("step marks become steps") {
   test::ScriptedJob job(1);
   for (const std::uint64_t step : {7, 8}) {

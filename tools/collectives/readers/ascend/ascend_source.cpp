@@ -28,7 +28,7 @@ std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
        "unknown."},
       {lacks_sizes,
        "Message sizes are only in timelines and profiler databases. For {}, a size is what the rank moved over its "
-       "links."},
+       "links, per peer for AllGather, ReduceScatter and AllToAll."},
       {lacks_stored_transit,
        "On {}, msprof gives no transit time for some ops that moved data. Their links' time counts as transfer, and "
        "the rest as waiting."},

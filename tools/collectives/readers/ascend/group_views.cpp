@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "collectives/model/shape_table.hpp"
+#include "collectives/readers/ascend/vocabulary.hpp"
+
 namespace hccl_diag::collectives {
 namespace {
 
@@ -19,6 +22,28 @@ void renumber_collectives(Membership& member) {
   for (Call& call : member.collectives) call.number = ++number;
   std::ranges::stable_sort(member.transfers, {}, &Transfer::op);
   std::ranges::stable_sort(member.device_times, {}, &DeviceTimes::op);
+}
+
+/// Adds what follows from the size of the communicator.
+Shape completed(Shape shape, Rank own_rank, std::uint32_t size) {
+  if (size == 2 && is_point_to_point(shape.kind)) shape.peer = 1 - own_rank;
+  if (shape.count == 0) shape.bytes /= blocks_moved(shape.kind, size);
+  return shape;
+}
+
+/// Moves the calls from their `drafts` to completed `shapes`. `size` is 0 if unknown.
+void complete_calls(Membership& member, std::uint32_t size, const std::vector<Shape>& drafts, ShapeTable& shapes) {
+  std::map<std::uint32_t, std::uint32_t> moved;
+  std::map<std::pair<OpKind, Rank>, std::uint32_t> pair_counts;
+  for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
+    for (Call& call : *calls) {
+      const auto [place, is_new] = moved.try_emplace(call.shape);
+      if (is_new) place->second = shapes.intern(completed(drafts[call.shape], member.rank, size));
+      call.shape = place->second;
+      const Shape& shape = shapes[call.shape];
+      if (shape.peer != no_rank) call.pair_number = ++pair_counts[{shape.kind, shape.peer}];
+    }
+  }
 }
 
 }  // namespace
@@ -72,13 +97,16 @@ GroupViews::Group GroupViews::group_from(const std::string& id, const std::vecto
 
 LoneRank GroupViews::place(ProfileRank rank) const {
   LoneRank lone{std::move(rank.record)};
+  ShapeTable shapes;
   for (Membership& member : lone.record.memberships) {
     const Group& group = groups_.at(full_ids_.at(rank.groups[member.comm].id));
     lone.comms.push_back(group.view);
     member.rank = group.positions.at(lone.record.rank);
+    complete_calls(member, group.size_guessed ? 0 : group.view.size, lone.record.shapes, shapes);
     if (group.irregular) renumber_collectives(member);
     member.progress = {member.collectives.empty() ? 0 : member.collectives.back().number, member.point_to_point.size()};
   }
+  lone.record.shapes = shapes.shapes();
   return lone;
 }
 

@@ -21,6 +21,10 @@ Transfer transfer_of(OpId op, double megabytes, double ms, Rank peer, std::strin
   return {op, whole_units(megabytes * 1e6), whole_units(ms * 1e6), peer, link_named(transport)};
 }
 
+bool is_part_of_sdma(const ascend::Traffic& traffic) {
+  return traffic.transport == "HCCS" || traffic.transport == "PCIE" || traffic.transport == "SIO";
+}
+
 class RankConverter {
  public:
   RankConverter(ascend::Profile& profile, bool with_tasks) : profile_(profile), with_tasks_(with_tasks) {}
@@ -40,7 +44,6 @@ class RankConverter {
 
  private:
   struct GroupState {
-    std::map<std::pair<OpKind, Rank>, std::uint32_t> pair_counts;
     std::vector<Transfer> totals;
     std::vector<Transfer> without_peers;
   };
@@ -95,9 +98,9 @@ class RankConverter {
     const std::uint64_t moved = add_device_figures(op, id, call.duration(), group);
     if (op.timed == nullptr || !op.timed->bytes()) {
       rank_.lacks |= lacks_sizes;
+      shape.count = 0;
       shape.bytes = moved;
     }
-    if (shape.peer != no_rank) call.pair_number = ++groups_[group].pair_counts[{shape.kind, shape.peer}];
     call.shape = shapes_.intern(shape);
     if (with_tasks_ && op.timed != nullptr) add_tasks(*op.timed, id, member);
   }
@@ -120,7 +123,6 @@ class RankConverter {
         sole_peer = static_cast<Rank>(task.remote_rank);
       }
     }
-    if (hints.members.size() == 2) sole_peer = hints.members[0] == hints.global_rank ? 1 : 0;
     if (is_point_to_point(kind) && !several_peers) shape.peer = sole_peer;
     return shape;
   }
@@ -147,9 +149,10 @@ class RankConverter {
     }
 
     Transfer moved{id};
-    for (const ascend::Traffic& traffic : figures->traffic.of(profile_.traffic)) {
+    const std::span<const ascend::Traffic> all_traffic = figures->traffic.of(profile_.traffic);
+    for (const ascend::Traffic& traffic : all_traffic) {
+      if (traffic.transport == "SDMA" && std::ranges::any_of(all_traffic, is_part_of_sdma)) continue;
       const Transfer part = transfer_of(id, traffic.megabytes, traffic.ms, no_rank, traffic.transport);
-      if (traffic.transport == "SDMA" && figures->traffic.count > 1) continue;  // It sums the others.
       groups_[group].without_peers.push_back(part);
       moved.bytes += part.bytes;
       moved.duration += part.duration;

@@ -30,7 +30,8 @@ enum ProfileLack : std::uint32_t {
   lacks_links = 16,
 };
 
-/// A rank before it has met the others: each `Membership::comm` is a place in `groups`.
+/// A rank before it has met the others: each `Membership::comm` is a place in `groups`, no call has a
+/// `pair_number`, and a shape with bytes but no count has all that the rank moved over its links.
 struct ProfileRank {
   RankRecord record;
   std::vector<GroupHints> groups;

@@ -29,6 +29,11 @@ OpKind op_kind_named(std::string_view type) {
   return longest;
 }
 
+std::uint32_t blocks_moved(OpKind kind, std::uint32_t comm_size) {
+  const bool one_per_peer = kind == OpKind::all_gather || kind == OpKind::reduce_scatter || kind == OpKind::all_to_all;
+  return one_per_peer && comm_size > 1 ? comm_size - 1 : 1;
+}
+
 DataType data_type_named(std::string_view name) {
   if (name == "BFP16") return DataType::bfp16;
   return value_named(name, static_cast<std::size_t>(DataType::fp8e8m0) + 1, DataType::other);
