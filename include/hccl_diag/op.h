@@ -104,7 +104,7 @@ typedef struct HcclDiagOp {
         HCCL_DIAG_NO_TAG, 0, 0, NULL                                                                           \
   }
 
-/* Names an op within its communicator. 0 names none, and calls that are given it do nothing. */
+/* Names an op within its communicator; its bits are private. 0 names none, and calls given it do nothing. */
 typedef uint64_t HcclDiagToken;
 
 HCCL_DIAG_EXPORT HcclResult hccl_diag_op_begin(HcclComm comm, const HcclDiagOp* op, HcclDiagToken* token);
@@ -129,15 +129,13 @@ enum HcclDiagOutcome {
 typedef struct HcclDiagOpEnd {
   uint32_t size;
   uint32_t outcome; /* HcclDiagOutcome */
-  uint32_t peer;    /* For a receive, who sent the message. `tag` and `bytes` count only if this is given. */
-  int32_t tag;
+  uint32_t peer;    /* For a receive or probe, who sent the message. For a cancelled receive, the peer that it named. */
+  int32_t tag;      /* This and `bytes` count only if `peer` is given. */
   uint64_t bytes;
-  uint32_t matched_any; /* Non-zero for a receive that began with no peer. */
-  uint32_t reserved;
 } HcclDiagOpEnd;
 
 #define HCCL_DIAG_OP_END_INIT \
-  { sizeof(HcclDiagOpEnd), HCCL_DIAG_COMPLETED, HCCL_DIAG_NO_RANK, HCCL_DIAG_NO_TAG, 0, 0, 0 }
+  { sizeof(HcclDiagOpEnd), HCCL_DIAG_COMPLETED, HCCL_DIAG_NO_RANK, HCCL_DIAG_NO_TAG, 0 }
 
 /* A null `end` means that the op completed as it was described. */
 HCCL_DIAG_EXPORT HcclResult hccl_diag_op_end(HcclComm comm, HcclDiagToken token, const HcclDiagOpEnd* end);

@@ -7,6 +7,7 @@
 #include "api/host/comm_table.hpp"
 #include "api/host/observed_comms.hpp"
 #include "api/host/op_info.hpp"
+#include "api/host/token.hpp"
 #include "support/loaded_library.hpp"
 
 namespace hccl_diag::api::observe {
@@ -34,7 +35,7 @@ HcclResult after_forwarding(HcclResult result, const RealHccl& real, Name comm, 
 
 HcclResult record_registration(ObservedComm& observed, Communicator& twin, const HcclDfxOpInfo& info) {
   Op op = op_of(info, twin.recent_names());
-  const OpId launching{observed.launching.load(relaxed)};
+  const OpId launching = Token(observed.launching.load(relaxed)).op();
   if (!launching) {
     // HCCL has just read its clock, except on a communicator that it does not profile.
     if (!observed.has_our_clock || op.begin < observed.latest_report.load(relaxed)) op.begin = now();

@@ -2,6 +2,7 @@
 #include "api/host/clock.hpp"
 #include "api/host/comm_table.hpp"
 #include "api/host/observe.hpp"
+#include "api/host/token.hpp"
 
 using namespace hccl_diag;
 using namespace hccl_diag::api;
@@ -34,6 +35,15 @@ HcclResult with_op(Communicator& comm, HcclComm handle, OpId op, auto&& action) 
   });
 }
 
+/// The n-th receive from a peer is paired with its n-th send, so only receives that take a message may count.
+void count_receive(Token token, OpEnd& end, OpNumbering& numbering) {
+  if (end.outcome == Outcome::cancelled) {
+    if (token.receives_from_peer()) numbering.take_back_receive_from(end.peer);
+  } else if (token.receives_from_anyone()) {
+    end.pair_number = numbering.next_receive_from(end.peer);
+  }
+}
+
 }  // namespace
 
 HcclResult hccl_diag_op_begin(HcclComm handle, const HcclDiagOp* given, HcclDiagToken* token) {
@@ -45,7 +55,7 @@ HcclResult hccl_diag_op_begin(HcclComm handle, const HcclDiagOp* given, HcclDiag
     if (given->kind == 0 || given->kind > UINT8_MAX) return HCCL_E_PARA;
     Op op = op_described_by(*given);
     const HcclResult result = comm.begin(handle, op, false);
-    *token = op.id.token;
+    *token = Token(op).bits();
     return result;
   });
 }
@@ -54,7 +64,7 @@ HcclResult hccl_diag_op_mark(HcclComm handle, HcclDiagToken token, uint32_t mark
   if (!CommTable::is_ours(handle)) return observe::mark_op(handle, token, mark);
   return with_communicator(handle, [&](Communicator& comm) {
     if (mark < HCCL_DIAG_LAUNCHED || mark > HCCL_DIAG_RESUMED) return HCCL_E_PARA;
-    OpMark marked{.op = {token}, .time = now(), .mark = static_cast<Mark>(mark)};
+    OpMark marked{.op = Token(token).op(), .time = now(), .mark = static_cast<Mark>(mark)};
     return with_op(comm, handle, marked.op, [&](Communicator::Call& call) {
       marked.thread = call.thread();
       call.ring().mark(marked.op, marked.mark, marked.time);
@@ -70,14 +80,14 @@ HcclResult hccl_diag_op_end(HcclComm handle, HcclDiagToken token, const HcclDiag
   return with_communicator(handle, [&](Communicator& comm) {
     if (const HcclResult wrong = check_struct(given)) return wrong;
     if (given->outcome > HCCL_DIAG_RELEASED) return HCCL_E_PARA;
-    OpEnd end{.op = {token},
+    OpEnd end{.op = Token(token).op(),
               .time = now(),
               .bytes = given->bytes,
               .peer = given->peer,
               .tag = given->tag,
               .outcome = static_cast<Outcome>(given->outcome)};
     return with_op(comm, handle, end.op, [&](Communicator::Call& call) {
-      if (given->matched_any != 0) end.pair_number = call.numbering().next_receive_from(end.peer);
+      count_receive(Token(token), end, call.numbering());
       call.ring().end(end);
       if (call.admit(CaptureLevel::ops, false)) call.post(end);
     });

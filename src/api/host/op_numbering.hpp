@@ -37,6 +37,10 @@ class OpNumbering {
 
   std::uint32_t next_receive_from(Rank peer) { return peer < peer_count_ ? ++pairs_[peer].receives : 0; }
 
+  void take_back_receive_from(Rank peer) {
+    if (peer < peer_count_ && pairs_[peer].receives != 0) --pairs_[peer].receives;
+  }
+
   bool has_issued(OpId op) const { return op.number() != 0 && op.number() <= issued_[op.is_point_to_point() ? 1 : 0]; }
 
   /// For an op whose caller could not get the lane.

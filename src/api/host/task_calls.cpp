@@ -6,6 +6,7 @@
 #include "api/host/clock.hpp"
 #include "api/host/comm_table.hpp"
 #include "api/host/names.hpp"
+#include "api/host/token.hpp"
 
 using namespace hccl_diag;
 using namespace hccl_diag::api;
@@ -69,10 +70,11 @@ HcclResult add_any_task(Communicator& comm, HcclComm handle, const HcclDiagTask&
       message.id = call.next_dpu_task();
     }
     if (!call.admit(CaptureLevel::tasks)) return HCCL_SUCCESS;
-    call.post(message, {task.op});
+    const OpId op = Token(task.op).op();
+    call.post(message, op);
     for (std::size_t index = 0; index < task.ccu_count; ++index) {
       const CcuDetail detail = ccu_detail_of(ccu_detail_at(task, index));
-      call.post(actors::CcuDetailAdded{}, {task.op}, {reinterpret_cast<const char*>(&detail), sizeof detail});
+      call.post(actors::CcuDetailAdded{}, op, {reinterpret_cast<const char*>(&detail), sizeof detail});
     }
     return HCCL_SUCCESS;
   });

@@ -32,9 +32,8 @@ void end_request(const Request& request, HcclDiagOutcome outcome, const MPI_Stat
   if (outcome != HCCL_DIAG_FAILED && (receive || request.op.kind == HCCL_DIAG_SEND)) {
     int cancelled = 0;
     PMPI_Test_cancelled(&status, &cancelled);
-    if (cancelled != 0) return request.comm->end(request.token, HCCL_DIAG_CANCELLED);
-    const bool from_anyone = request.op.peer == HCCL_DIAG_NO_RANK;
-    if (receive) return request.comm->end_with_message(request.token, outcome, status, from_anyone);
+    if (cancelled != 0) return request.comm->end_cancelled(request.token, request.op);
+    if (receive) return request.comm->end_with_message(request.token, outcome, status);
   }
   request.comm->end(request.token, outcome);
 }

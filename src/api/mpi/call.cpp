@@ -24,7 +24,7 @@ int Op::returned(int result) {
 
 int Op::received(int result, const MPI_Status* status) {
   if (token_ == 0 || result != MPI_SUCCESS) return returned(result);
-  comm_->end_with_message(std::exchange(token_, 0), HCCL_DIAG_COMPLETED, *status, op_.peer == HCCL_DIAG_NO_RANK);
+  comm_->end_with_message(std::exchange(token_, 0), HCCL_DIAG_COMPLETED, *status);
   return result;
 }
 

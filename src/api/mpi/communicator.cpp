@@ -76,8 +76,15 @@ void Communicator::end(HcclDiagToken token, HcclDiagOutcome outcome) const {
   hccl_diag_op_end(handle_, token, &end);
 }
 
-void Communicator::end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const MPI_Status& status,
-                                    bool from_anyone) const {
+void Communicator::end_cancelled(HcclDiagToken token, const HcclDiagOp& op) const {
+  HcclDiagOpEnd end = HCCL_DIAG_OP_END_INIT;
+  end.outcome = HCCL_DIAG_CANCELLED;
+  end.peer = op.peer;
+  end.tag = op.tag;
+  hccl_diag_op_end(handle_, token, &end);
+}
+
+void Communicator::end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const MPI_Status& status) const {
   MPI_Count bytes = 0;
   PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
   HcclDiagOpEnd end = HCCL_DIAG_OP_END_INIT;
@@ -85,7 +92,6 @@ void Communicator::end_with_message(HcclDiagToken token, HcclDiagOutcome outcome
   end.peer = peer(status.MPI_SOURCE);
   end.tag = status.MPI_TAG;
   end.bytes = static_cast<std::uint64_t>(std::max<MPI_Count>(bytes, 0));
-  end.matched_any = from_anyone ? 1 : 0;
   hccl_diag_op_end(handle_, token, &end);
 }
 

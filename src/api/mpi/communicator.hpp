@@ -47,9 +47,10 @@ class Communicator {
   HcclDiagToken begin(const HcclDiagOp& op) const;
   void mark(HcclDiagToken token, HcclDiagOpMark mark) const { hccl_diag_op_mark(handle_, token, mark); }
   void end(HcclDiagToken token, HcclDiagOutcome outcome) const;
+  void end_cancelled(HcclDiagToken token, const HcclDiagOp& op) const;
 
   /// Ends a receive or probe with the sender, tag and size that `status` holds.
-  void end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const MPI_Status& status, bool from_anyone) const;
+  void end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const MPI_Status& status) const;
 
  private:
   MPI_Comm comm_;

@@ -89,6 +89,10 @@ def test_matched_messages_are_received_from_their_sender(ranks):
         ("Probe", 0, 4), ("Receive", 0, 4), ("Probe", 0, 8), ("Receive", 0, 8), ("Receive", 0, 12)]
 
 
+def test_a_probe_of_any_source_is_not_counted_as_a_receive(ranks):
+    assert [op["pair_number"] for op in ops_of(ranks[1], "probes") if op["kind"] == "Receive"] == [1, 2, 3]
+
+
 def test_every_way_of_completing_many_requests_ends_each_once(ranks):
     ops = ops_of(ranks[3], "many_requests")
     assert Counter(op["kind"] for op in ops) == {"Send": 200, "Receive": 200}

@@ -12,7 +12,7 @@ using namespace hccl_diag::test;
 
 // Programs built against a release pass these sizes for ever.
 static_assert(sizeof(HcclDiagComm) == 48 && sizeof(HcclDiagMc2) == 24 && sizeof(HcclDiagOp) == 56);
-static_assert(sizeof(HcclDiagOpEnd) == 32 && sizeof(HcclDiagTask) == 88 && sizeof(HcclDiagCcuDetail) == 136);
+static_assert(sizeof(HcclDiagOpEnd) == 24 && sizeof(HcclDiagTask) == 88 && sizeof(HcclDiagCcuDetail) == 136);
 static_assert(sizeof(HcclDiagReport) == 32 && sizeof(HcclDiagRuntime) == 24 && sizeof(HcclDiagLoss) == 48);
 
 TEST_CASE("a null, foreign or destroyed handle gets an error from every call") {
@@ -78,6 +78,25 @@ TEST_CASE("null pointers and bad values are refused") {
   }).expect_success();
 }
 
+TEST_CASE("only receives that take a message are numbered, and each token still names its op") {
+  ReadBack read = Job([] {
+                    HcclComm comm = create_comm("world", HCCL_DIAG_COMM_CAPTURE_ONLY, 4);
+                    HcclDiagOpEnd end{.size = sizeof end, .peer = 2};
+                    hccl_diag_op_end(comm, begin_op(comm, HCCL_DIAG_PROBE), &end);
+                    end.outcome = HCCL_DIAG_CANCELLED;
+                    hccl_diag_op_end(comm, begin_op(comm, HCCL_DIAG_RECEIVE, 2), &end);
+
+                    HcclDiagTask task = HCCL_DIAG_TASK_INIT;
+                    task.op = begin_op(comm, HCCL_DIAG_RECEIVE, 2);
+                    hccl_diag_add_task(comm, &task);
+                    hccl_diag_op_mark(comm, task.op, HCCL_DIAG_WAITING);
+                  }).capture();
+  const Op receive = read.all<Op>().at(2);
+  CHECK(receive.pair_number == 1);
+  CHECK(read.all<Task>().at(0).op == receive.id);
+  CHECK(read.all<OpMark>().at(0).op == receive.id);
+}
+
 TEST_CASE("open ops end in any order, and collectives and sends are numbered apart") {
   Job job([] {
     HcclComm comm = create_comm("world", HCCL_DIAG_COMM_CAPTURE_ONLY, 4);
@@ -93,7 +112,7 @@ TEST_CASE("open ops end in any order, and collectives and sends are numbered apa
       hccl_diag_add_task(comm, &task);
     }
     hccl_diag_op_end(comm, barrier, nullptr);
-    const HcclDiagOpEnd received{.size = sizeof received, .peer = 2, .bytes = 8, .matched_any = 1};
+    const HcclDiagOpEnd received{.size = sizeof received, .peer = 2, .bytes = 8};
     hccl_diag_op_end(comm, from_anyone, &received);
     hccl_diag_op_mark(comm, scan, HCCL_DIAG_WAITING);
     std::exit(7);
