@@ -67,6 +67,12 @@ Pipeline& Pipeline::start(const PipelineOptions& options, LossCounters& loss) {
   return pipeline;
 }
 
+std::size_t Pipeline::thread_count() const {
+  std::size_t count = wiring_->shared_pool ? wiring_->shared_pool->size() : 0;
+  for (const runtime::ThreadPool& pool : wiring_->stage_pools) count += pool.size();
+  return count;
+}
+
 bool Pipeline::attach(std::unique_ptr<Backend> backend) { return request(AttachBackend{std::move(backend)}); }
 
 bool Pipeline::start_sampling(counters::ThreadSet threads) {

@@ -23,6 +23,7 @@ class Pipeline {
 
   runtime::Intake& intake() { return intake_; }
   SwitchWord& switches() { return switches_; }
+  std::size_t thread_count() const;
 
   /// The backend gets the communicators that are opened afterwards.
   bool attach(std::unique_ptr<Backend> backend);

@@ -47,7 +47,8 @@ void Reporter::on(const Samples& samples) {
 
 void Reporter::on(Exit exit) {
   for_each_backend([&](Backend& backend) { backend.finish(exit); });
-  backends_.clear();
+  // Freeing them could wait for a lock of malloc that the exiting thread holds.
+  finished_.swap(backends_);
 }
 
 void Reporter::on(Acknowledge acknowledge) {

@@ -59,6 +59,7 @@ class Reporter {
   ReporterStatus& status_;
   LossCounters& loss_;
   std::vector<std::unique_ptr<Backend>> backends_;
+  std::vector<std::unique_ptr<Backend>> finished_;
 };
 
 }  // namespace hccl_diag::actors

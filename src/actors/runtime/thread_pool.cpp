@@ -1,37 +1,49 @@
 #include "actors/runtime/thread_pool.hpp"
 
+#include <fcntl.h>
 #include <pthread.h>
+#include <unistd.h>
 
+#include <array>
 #include <asio/steady_timer.hpp>
-#include <csignal>
 #include <system_error>
 
 #include "actors/runtime/faults.hpp"
 #include "actors/runtime/intake.hpp"
+#include "actors/runtime/signals_blocked.hpp"
 
 namespace hccl_diag::runtime {
 namespace {
 
-/// A new thread inherits its creator's mask, which leaves no moment in which it could take a signal.
-class AllSignalsBlocked {
+/// Fills those of descriptors 0 to 2 that the job has closed. It would print into, or replace, one of ours there.
+class StandardDescriptorsTaken {
  public:
-  AllSignalsBlocked() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before_);
+  StandardDescriptorsTaken() {
+    for (int number = 0; number <= STDERR_FILENO; ++number) {
+      if (::fcntl(number, F_GETFD) < 0) fillers_[static_cast<std::size_t>(number)] = ::open("/", O_PATH | O_CLOEXEC);
+    }
   }
-  ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+  ~StandardDescriptorsTaken() {
+    for (const int filler : fillers_) {
+      if (filler >= 0) ::close(filler);
+    }
+  }
 
  private:
-  sigset_t before_{};
+  std::array<int, 3> fillers_ = {-1, -1, -1};
 };
+
+/// The first timer opens Asio's descriptors. If there are none to be had, this throws, and not some actor.
+void open_descriptors(asio::io_context& context) {
+  const StandardDescriptorsTaken taken;
+  const asio::steady_timer first_timer(context);
+}
 
 }  // namespace
 
 ThreadPool::ThreadPool(const char* name, std::size_t thread_count)
     : context_(static_cast<int>(thread_count)), keep_running_(context_.get_executor()) {
-  // The first timer opens Asio's descriptors. If there are none to be had, fail here and not inside an actor.
-  const asio::steady_timer first_timer(context_);
+  open_descriptors(context_);
 
   const auto work = [this, name] {
     pthread_setname_np(pthread_self(), name);

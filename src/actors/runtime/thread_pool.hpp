@@ -19,6 +19,7 @@ class ThreadPool {
   ~ThreadPool();
 
   asio::io_context& context() { return context_; }
+  std::size_t size() const { return threads_.size(); }
 
  private:
   asio::io_context context_;

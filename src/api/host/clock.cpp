@@ -68,6 +68,8 @@ void prefer_clock(ClockFunction of_hccl) {
   chosen_clock.compare_exchange_strong(unchosen, gives_time ? of_hccl : own_clock());
 }
 
+bool is_clock_our_own() { return chosen_clock == own_clock(); }
+
 // The thread may be preempted between two readings, so the tightest of a few tries counts.
 Anchor take_anchor() {
   Anchor best;

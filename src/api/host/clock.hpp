@@ -22,6 +22,9 @@ inline bool is_clock_chosen() { return chosen_clock.load(std::memory_order_relax
 /// loads no libprofapi that the job has not.
 void prefer_clock(ClockFunction of_hccl);
 
+/// Whether reading it calls no other library.
+bool is_clock_our_own();
+
 Anchor take_anchor();
 
 }  // namespace hccl_diag::api

@@ -28,7 +28,14 @@ std::int32_t on_profiler_command(std::uint32_t control, void* data, std::uint32_
 
 void on_process_exit(int status, void*) {
   guarded([&] {
-    if (Library* current = library.find()) current->recorder().finish(status);
+    if (Library* current = library.find()) current->recorder().on_exit(status);
+    return HCCL_SUCCESS;
+  });
+}
+
+[[gnu::destructor]] void on_library_finaliser() {
+  guarded([] {
+    if (Library* current = library.find()) current->recorder().on_finaliser();
     return HCCL_SUCCESS;
   });
 }

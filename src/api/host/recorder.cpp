@@ -32,6 +32,7 @@ void Recorder::start() {
 }
 
 void Recorder::start_capture() {
+  depends_on_profiler_ = !is_clock_our_own();
   ring_ = capture::CrashRing::create(capture::shared_memory_directory, process_, settings_->output);
   if (ring_) {
     loss_ = &ring_->loss();
@@ -76,6 +77,7 @@ bool Recorder::connect_profiler(profapi::CommandCallback* callback) {
   }
   actors::Pipeline* const pipeline = start_pipeline();
   if (pipeline == nullptr) return false;
+  depends_on_profiler_ = true;
 
   const profapi::ProfapiBackend::Links links{
       .names = names(), .gate = gate_, .loss = loss(), .progress = pipeline->intake().progress(), .pause = [] {
@@ -96,7 +98,9 @@ bool Recorder::connect_profiler(profapi::CommandCallback* callback) {
 actors::Pipeline* Recorder::start_pipeline() {
   if (pipeline_ != nullptr || pipeline_failed_) return pipeline_;
   try {
-    pipeline_ = &actors::Pipeline::start(settings_->pipeline, loss());
+    actors::Pipeline& started = actors::Pipeline::start(settings_->pipeline, loss());
+    exit_thread_.emplace(started.thread_count(), started.intake().progress());
+    pipeline_ = &started;
   } catch (const std::exception& error) {
     pipeline_failed_ = true;
     warn(text("nothing will be recorded: cannot start our threads: {}", error.what()));
@@ -117,11 +121,29 @@ void Recorder::on_profiler_command(const profapi::Command& command) {
   }
 }
 
-void Recorder::finish(int exit_status) {
+void Recorder::on_exit(int status) {
   if (pipeline() == nullptr) return;
   const std::lock_guard lock(requests_);
-  const bool finished = pipeline()->finish({now(), exit_status});
-  // libprofapi's own destructors run next.
+  exit_status_ = status;
+  if (depends_on_profiler_) exit_stages_left_ = 1;
+  if (--exit_stages_left_ == 0) return finish();
+  // A later handler may end the process at once.
+  exit_thread_->run([](void* self) { static_cast<Recorder*>(self)->flush(); }, this);
+}
+
+void Recorder::on_finaliser() {
+  if (pipeline() == nullptr) return;
+  const std::lock_guard lock(requests_);
+  if (--exit_stages_left_ == 0) finish();
+}
+
+void Recorder::finish() {
+  exit_thread_->run([](void* self) { static_cast<Recorder*>(self)->end_pipeline(); }, this);
+  gate_.close_for_ever();  // Also if that thread is stuck.
+}
+
+void Recorder::end_pipeline() {
+  const bool finished = pipeline()->finish({now(), exit_status_});
   gate_.close_for_ever();
   if (finished) return;
   let_last_report_through();

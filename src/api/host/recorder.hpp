@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "actors/pipeline.hpp"
+#include "actors/runtime/exit_thread.hpp"
 #include "api/host/setup/settings.hpp"
 #include "backends/capture/writer/crash_ring.hpp"
 #include "backends/profapi/gate.hpp"
@@ -37,11 +38,18 @@ class Recorder {
 
   bool flush() const;
   void on_profiler_command(const profapi::Command& command);
-  void finish(int exit_status);
+
+  /// The exit handler calls the first and the library's finaliser the second, in either order. The capture ends at the
+  /// later one, and so has what the job's own handlers and destructors do. With libprofapi or its clock it ends at
+  /// the first, since their destructors run next. Neither allocates on the caller's thread.
+  void on_exit(int status);
+  void on_finaliser();
 
  private:
   actors::Pipeline* start_pipeline();
   void start_capture();
+  void finish();
+  void end_pipeline();
 
   std::optional<Settings> settings_;
   ProcessInfo process_;
@@ -53,6 +61,10 @@ class Recorder {
   bool capturing_ = false;
   std::optional<bool> profiler_connected_;
   profapi::Gate gate_;
+  std::optional<runtime::ExitThread> exit_thread_;  ///< There whenever `pipeline_` is.
+  std::atomic<bool> depends_on_profiler_ = false;
+  std::atomic<int> exit_status_ = 0;
+  std::atomic<int> exit_stages_left_ = 2;
 
   /// Keeps START, STOP and the exit from overlapping. The profiler may call from any thread, also while the library's
   /// lock is held. A signal handler may call `exit` on a thread that holds this one.

@@ -1,4 +1,5 @@
 // What a job may do to a library that lives inside it.
+#include <fcntl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -67,7 +68,8 @@ TEST_CASE("each thread-count variable gives its threads") {
         const auto ours = [] {
           int count = 0;
           for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
-            count += read_file(task.path() / "comm").starts_with("hccl-diag") ? 1 : 0;
+            const std::string name = read_file(task.path() / "comm");
+            count += name.starts_with("hccl-diag") && name != "hccl-diag-exit\n" ? 1 : 0;
           }
           return count;
         };
@@ -143,6 +145,32 @@ TEST_CASE("an exit with callers still running is clean, and leaves nothing in sh
   const ReadBack read = job.capture();
   CHECK((read.exit && read.problems.empty()));
   CHECK_FALSE(job.has_ring_in_shared_memory());
+}
+
+TEST_CASE("a job that ends in an unusual way does end, and its capture is whole") {
+  const std::string way = GENERATE("pthread_exit", "exit inside malloc", "exit handler");
+  CAPTURE(way);
+#if defined(__SANITIZE_THREAD__) || defined(__SANITIZE_ADDRESS__)
+  if (way != "exit handler") {
+    WARN("SKIPPED: a sanitizer has a thread and a malloc of its own");
+    return;
+  }
+#endif
+  Job job([&] { execl(ENDING_JOB, ENDING_JOB, way.c_str(), nullptr); },
+          {{"LD_LIBRARY_PATH", ""}, {"HCCL_DIAG_TRACKER_THREADS", "2"}});
+  await([&] { return exists(job.output()) && !job.has_ring_in_shared_memory(); });
+  ReadBack read = job.capture();
+  CHECK(read.all<Step>().size() == 2);
+  CHECK(read.exit);
+  CHECK(job.warnings().empty());
+}
+
+TEST_CASE("standard descriptors that the job has closed stay free") {
+  Job([] {
+    close(STDIN_FILENO);
+    create_comm("world");
+    await([] { return fcntl(STDIN_FILENO, F_GETFD) < 0; });
+  }).expect_success();
 }
 
 TEST_CASE("the library survives dlclose, and warns once that libprofapi is absent") {
