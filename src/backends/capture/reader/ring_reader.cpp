@@ -31,6 +31,12 @@ RingOp op_in(const RingSlot& slot, const TimeScale& scale) {
           .changed = scale.to_ns(slot.changed)};
 }
 
+/// A ring has no checksum. But no writer puts an op into another's slot, whereas noise nearly always does.
+bool is_damaged(CommPage& page) {
+  return std::any_of(std::begin(page.slots), std::end(page.slots),
+                     [&](const RingSlot& slot) { return slot.token != 0 && &page.slot_of({slot.token}) != &slot; });
+}
+
 RingComm comm_in(CommPage& page, const TimeScale& scale) {
   RingComm comm{.info = {.id = page.id,
                          .name = std::string(page.name, strnlen(page.name, max_comm_name)),
@@ -42,7 +48,7 @@ RingComm comm_in(CommPage& page, const TimeScale& scale) {
                 .progress = {.dropped_calls = page.dropped_calls, .destroyed = page.destroyed != 0}};
   for (const RingSlot& slot : page.slots) {
     const OpId id{slot.token};
-    if (!id || &page.slot_of(id) != &slot) continue;
+    if (!id) continue;
     comm.ops.push_back(op_in(slot, scale));
     std::uint64_t& highest = id.is_point_to_point() ? comm.progress.point_to_point : comm.progress.collectives;
     highest = std::max(highest, id.number());
@@ -55,7 +61,7 @@ RingComm comm_in(CommPage& page, const TimeScale& scale) {
 }  // namespace
 
 std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
-  if (bytes.size() < sizeof(RingHeader)) return std::nullopt;
+  if (bytes.size() < sizeof(RingHeader) || bytes.size() % sizeof(CommPage) != 0) return std::nullopt;
   const auto header = std::make_unique<RingHeader>();
   std::memcpy(static_cast<void*>(header.get()), bytes.data(), sizeof(RingHeader));
   if (header->magic != ring_magic || header->version > ring_version) return std::nullopt;
@@ -73,7 +79,9 @@ std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
   for (std::size_t at = sizeof(RingHeader); at + sizeof(CommPage) <= bytes.size(); at += sizeof(CommPage)) {
     CommPage page;
     std::memcpy(&page, &bytes[at], sizeof page);
-    if (page.id != no_comm && page.rank < page.size) ring.comms.push_back(comm_in(page, scale));
+    if (page.id == no_comm || page.rank >= page.size) continue;
+    if (is_damaged(page)) return std::nullopt;
+    ring.comms.push_back(comm_in(page, scale));
   }
   return ring;
 }

@@ -1,5 +1,7 @@
 #include "backends/capture/writer/chunk_builder.hpp"
 
+#include <bit>
+
 #include "backends/capture/format/chunk.hpp"
 
 namespace hccl_diag::capture {
@@ -29,9 +31,9 @@ void ChunkBuilder::forget_definitions() {
 }
 
 bool ChunkBuilder::takes_copy(Copies& copies) const {
-  if (copies.count == 2 || copies.last_chunk == chunk_number_) return false;
-  copies = {chunk_number_, copies.count + 1};
-  return true;
+  if (copies.last_chunk == chunk_number_) return false;
+  copies = {chunk_number_, copies.chunks + 1};
+  return std::has_single_bit(copies.chunks);
 }
 
 void ChunkBuilder::need_name(NameId name) {

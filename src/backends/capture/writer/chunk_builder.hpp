@@ -17,8 +17,8 @@ struct Dictionaries {
   std::function<CallSite(std::uint64_t address)> call_site;
 };
 
-/// Collects records into chunks, with the definitions that they need. Each definition goes into the first two chunks
-/// of a segment that use it, so a damaged chunk costs no events but its own.
+/// Collects records into chunks, with the definitions that they need. Each definition goes into the 1st, 2nd, 4th,
+/// 8th and so on of a segment's chunks that use it. The first few are small, and one bad disk block may take them all.
 class ChunkBuilder {
  public:
   explicit ChunkBuilder(Dictionaries dictionaries) : dictionaries_(std::move(dictionaries)) {}
@@ -46,7 +46,7 @@ class ChunkBuilder {
  private:
   struct Copies {
     std::uint64_t last_chunk = 0;
-    int count = 0;
+    std::uint32_t chunks = 0;  ///< That have used it.
   };
 
   bool takes_copy(Copies& copies) const;

@@ -41,6 +41,15 @@ TEST_CASE("a ring has the last ops with their state, and sends do not crowd out 
   CHECK((!read.ops[15].outcome && read.ops[15].mark == Mark::waiting && read.ops[15].op.count == 6));
 }
 
+TEST_CASE("a ring that is cut short or overwritten is refused") {
+  Ringed recording;
+  recording.ring->add(*recording.comm).begin(test::numbered_op(1));
+  std::string bytes = copy_ring(recording.shared_memory / live_ring_name(file_stem(recording.process))).value();
+  REQUIRE(parse_ring(bytes));
+  CHECK_FALSE(parse_ring(bytes.substr(0, sizeof(RingHeader) + 1000)));
+  CHECK_FALSE(parse_ring(bytes.replace(sizeof(RingHeader) + 2000, 512, 512, 'x')));
+}
+
 TEST_CASE("a ring grows for more communicators, and reuses the pages of destroyed ones") {
   Ringed recording;
   for (CommId id = 1; id <= 40; ++id) recording.ring->add({.id = id});

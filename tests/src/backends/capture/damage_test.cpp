@@ -49,6 +49,14 @@ TEST_CASE("one wrong byte anywhere costs its own chunk and no more") {
   }
 }
 
+TEST_CASE("a segment whose first three chunks are lost still says what it holds") {
+  const FourChunks capture;
+  std::string damaged = capture.bytes;
+  std::fill_n(damaged.begin(), damaged.rfind(chunk_magic), '\0');
+  ReadBack read = capture.read_as(damaged);
+  CHECK((read.definitions.process && read.definitions.comms.size() == 1 && read.definitions.names.size() == 1));
+}
+
 TEST_CASE("a problem says where, what, and how much was read") {
   const FourChunks capture;
   std::string damaged = capture.bytes;
