@@ -32,9 +32,16 @@ int run_cluster(const ClusterOptions& options) {
 
 Action declare_cluster_options(CLI::App& app) {
   const auto options = std::make_shared<ClusterOptions>();
-  app.add_option("DIR,-d,--profiling_path", options->input, "Ascend profiles, or a capture")->required();
-  app.add_option("-o,--output,--output_path", options->output, "Where to put cluster_analysis_output (default: DIR)");
-  app.add_option("-m,--mode", options->mode, "What to analyse (default: all)")->check(CLI::IsMember(cluster_modes));
+  app.add_option("DIR,-d,--profiling_path", options->input, "Ascend profiles, or a capture")
+      ->type_name("DIR")
+      ->required();
+  app.add_option("-o,--output,--output_path", options->output,
+                 "Where to put cluster_analysis_output (default: the input)")
+      ->type_name("OUT");
+  app.add_option("-m,--mode", options->mode, "What to analyse")
+      ->type_name("MODE")
+      ->capture_default_str()
+      ->check(CLI::IsMember(cluster_modes));
   return [options] { return run_cluster(*options); };
 }
 

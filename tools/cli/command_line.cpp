@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 #include <map>
 
@@ -14,34 +15,52 @@
 namespace hccl_diag::cli {
 namespace {
 
+/// CLI11 joins the name of the value and its checks, as in "MODE:{all,slow_rank}".
+void describe_value(const CLI::Option& declared, Manual::Option& option) {
+  const std::string type = declared.get_type_name();
+  option.value = type.substr(0, type.find(':'));
+  if (declared.get_expected_max() > 1) option.value += "...";
+  if (const std::size_t list = type.find(":{"); list != std::string::npos) {
+    option.choices = CLI::detail::split(type.substr(list + 2, type.size() - list - 3), ',');
+    if (option.help.find('\n') == std::string::npos) option.help += ": " + CLI::detail::join(option.choices, ", ");
+  }
+  if (!declared.get_default_str().empty()) option.help += fmt::format(" (default: {})", declared.get_default_str());
+}
+
 std::vector<Manual::Option> options_for_manual(const CLI::App& command) {
   std::vector<Manual::Option> options;
   for (const CLI::Option* declared : command.get_options()) {
     if (declared == command.get_help_ptr() || declared->get_group().empty()) continue;
-    Manual::Option& option = options.emplace_back(Manual::Option{.help = declared->get_description()});
+    Manual::Option& option = options.emplace_back(Manual::Option{.help = declared->get_description(),
+                                                                 .is_positional = declared->get_positional(),
+                                                                 .is_required = declared->get_required()});
     for (const std::string& name : declared->get_snames()) option.flags.push_back("-" + name);
     for (const std::string& name : declared->get_lnames()) option.flags.push_back("--" + name);
-    if (option.flags.empty()) {
-      option.value = declared->get_name(true);
-    } else if (declared->get_items_expected_max() != 0) {
-      option.value = declared->get_option_text().empty() ? declared->get_type_name() : declared->get_option_text();
-    }
+    if (declared->get_items_expected_max() != 0) describe_value(*declared, option);
   }
+  std::ranges::stable_partition(options, &Manual::Option::is_positional);
   return options;
 }
 
-void print_description(const Program& program, const CLI::App& app, const std::string& kind) {
+Manual manual_of(const Program& program, const CLI::App& app) {
   Manual manual{std::string(program.name), HCCL_DIAG_VERSION, std::string(program.purpose)};
   for (const Command& command : program.commands) {
     manual.subcommands.push_back({std::string(command.name), std::string(command.purpose), std::string(command.example),
                                   options_for_manual(*app.get_subcommand(std::string(command.name)))});
   }
-  fmt::print("{}", kind == "man" ? man_page(manual) : bash_completion(manual));
+  return manual;
+}
+
+/// For the subcommand that was given, if any.
+std::string help_for(const Program& program, const CLI::App& app) {
+  const Manual manual = manual_of(program, app);
+  if (app.get_subcommands().empty()) return help_text(manual);
+  const std::string& name = app.get_subcommands().front()->get_name();
+  return help_text(manual, *std::ranges::find(manual.subcommands, name, &Manual::Subcommand::name));
 }
 
 /// Says what was wrong with the command line, and what was probably meant.
-void explain_mistake(const CLI::App& app, const CLI::ParseError& error, int argc, char** argv) {
-  if (argc < 2) return fmt::print(stderr, "{}", app.help());
+void explain_mistake(const CLI::App& app, const CLI::ParseError& error, char** argv) {
   std::vector<std::string> known;
   if (app.get_subcommands().empty()) {
     for (const CLI::App* command : app.get_subcommands({})) known.push_back(command->get_name());
@@ -73,21 +92,28 @@ int run_command_line(const Program& program, int argc, char** argv) {
   std::map<const CLI::App*, Action> actions;
   for (const Command& command : program.commands) {
     CLI::App* options = app.add_subcommand(std::string(command.name), std::string(command.purpose));
-    options->footer(fmt::format("Example:\n  {}", command.example));
     actions[options] = command.declare_options(*options);
   }
 
   // The build runs this for the man page and the shell completion.
   if (argc == 3 && std::string_view(argv[1]) == "--describe") {
-    print_description(program, app, argv[2]);
+    const Manual manual = manual_of(program, app);
+    fmt::print("{}", std::string_view(argv[2]) == "man" ? man_page(manual) : bash_completion(manual));
     return success;
+  }
+  if (argc < 2) {
+    if (!program.quiet) fmt::print(stderr, "{}", help_for(program, app));
+    return bad_input;
   }
   try {
     app.parse(argc, argv);
+  } catch (const CLI::CallForHelp&) {
+    if (!program.quiet) fmt::print("{}", help_for(program, app));
+    return success;
   } catch (const CLI::Success& answered) {
     return program.quiet ? success : app.exit(answered);
   } catch (const CLI::ParseError& error) {
-    if (!program.quiet) explain_mistake(app, error, argc, argv);
+    if (!program.quiet) explain_mistake(app, error, argv);
     return bad_input;
   }
   const int status = actions.at(app.get_subcommands().front())();

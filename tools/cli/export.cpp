@@ -74,7 +74,10 @@ Action declare_export_options(CLI::App& app) {
     description.append(description.empty() ? "" : "\n").append(format.name).append(": ").append(format.purpose);
   }
   declare_inputs(app, options->job);
-  app.add_option("--format", options->format, description)->required()->check(CLI::IsMember(names));
+  app.add_option("--format", options->format, description)
+      ->type_name("FORMAT")
+      ->required()
+      ->check(CLI::IsMember(names));
   app.add_option("-o,--output", options->output, "Where to write")->type_name("OUT")->required();
   declare_attempt(app, options->job.selection);
   declare_window(app, options->job.selection);

@@ -42,10 +42,13 @@ int run_metrics(const MetricsOptions& options) {
 
 Action declare_metrics_options(CLI::App& app) {
   const auto options = std::make_shared<MetricsOptions>();
-  app.add_option("INPUT", options->input, "An HPCVIEW configuration, or a directory of captures")->required();
+  app.add_option("INPUT", options->input, "An HPCVIEW configuration, or a directory of captures")
+      ->type_name("INPUT")
+      ->required();
   app.add_option("-o,--output", options->output, "Directory for index.html, metrics.csv and experiment.xml")
       ->type_name("DIR");
   app.add_option("--top", options->top, "How many scopes to print (default: 30; all with --json)")
+      ->type_name("N")
       ->check(CLI::PositiveNumber.description(""));
   app.add_flag("--json", options->job.json, "Print the scopes as JSON");
   declare_attempt(app, options->job.selection);

@@ -60,9 +60,10 @@ std::string default_python() {
 Action declare_pipeline_options(CLI::App& app) {
   auto options = std::make_shared<PipelineOptions>();
   app.add_option("PROGRAM", options->program, "A Python program that imports mskpp or hccl_diag.pipeline")
+      ->type_name("PROGRAM")
       ->required()
       ->check(CLI::ExistingFile.description(""));
-  app.add_option("ARGUMENTS", options->arguments, "For the program; put them after --");
+  app.add_option("ARGUMENTS", options->arguments, "For the program; put them after --")->type_name("ARGUMENT");
   app.add_option("-o,--output", options->output, "Directory for the results")->required()->type_name("DIR");
   app.add_option("--costs", options->costs, "A table of measured rates, in place of the built-in model")
       ->type_name("FILE");

@@ -12,6 +12,7 @@ Action declare_record_options(CLI::App& app) {
   constexpr int all_words = CLI::detail::expected_max_vector_size;
   app.positionals_at_end();
   app.add_option("COMMAND", options->command, "The job and its arguments; put them after --")
+      ->type_name("COMMAND")
       ->required()
       ->allow_extra_args(false)
       ->expected(all_words, all_words)

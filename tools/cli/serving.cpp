@@ -75,7 +75,9 @@ Action declare_serving_options(CLI::App& app) {
       ->required();
   app.add_option("-o,--output,--output-path", options.output, "Directory for the results (default: ./output)")
       ->type_name("DIR");
-  app.add_option("--format", arguments->formats, "What to write besides the pictures and report.html (default: all)")
+  app.add_option("--format", arguments->formats,
+                 "What to write besides the pictures and report.html, by default all of")
+      ->type_name("FORMAT")
       ->delimiter(',')
       ->check(CLI::IsMember({"db", "csv", "json"}));
   const CLI::Option* span =
@@ -86,9 +88,11 @@ Action declare_serving_options(CLI::App& app) {
       ->type_name("ZONE")
       ->capture_default_str();
   app.add_option("--moe-layers", options.moe_layers, "MoE layers of the model, for ep_balance")
+      ->type_name("N")
       ->check(CLI::Range(1, 10'000))
       ->capture_default_str();
-  app.add_option("--log-level", arguments->log_level, "debug lists the input; error and above hide warnings")
+  app.add_option("--log-level", arguments->log_level, "The least message to show")
+      ->type_name("LEVEL")
       ->check(CLI::IsMember({"debug", "info", "warning", "error", "fatal", "critical"}))
       ->capture_default_str();
   app.add_flag("--json", options.print_json, "Print the summary as JSON");

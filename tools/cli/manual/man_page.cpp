@@ -32,7 +32,7 @@ std::string man_page(const Manual& manual) {
       ".SH COMMANDS\n",
       manual.program, manual.version, roff(manual.purpose));
   for (const Manual::Subcommand& command : manual.subcommands) {
-    page += fmt::format(".SS {}\n{}\n", command.name, roff(command.purpose));
+    page += fmt::format(".SS {}\n{}\n.PP\n{}\n", command.name, roff(command.purpose), roff(synopsis(manual, command)));
     for (const Manual::Option& option : command.options) page += describe_option(option);
     page += fmt::format(".PP\nExample:\n.RS\n.EX\n{}\n.EE\n.RE\n", roff(command.example));
   }

@@ -1,4 +1,5 @@
-// The man page and the shell completion are made from the options as they are declared, so they cannot fall behind.
+// `--help`, the man page and the shell completion are made from the options as they are declared, so they cannot fall
+// behind.
 #pragma once
 
 #include <string>
@@ -11,6 +12,9 @@ struct Manual {
     std::vector<std::string> flags;  ///< With their dashes. A positional argument has none.
     std::string value;               ///< What to give, or nothing for a plain flag.
     std::string help;
+    std::vector<std::string> choices;  ///< The only values that it takes, if they are few.
+    bool is_positional = false;
+    bool is_required = false;
   };
   struct Subcommand {
     std::string name;
@@ -25,6 +29,11 @@ struct Manual {
   std::vector<Subcommand> subcommands;
 };
 
+/// "hccl-diag snapshot [OPTIONS] -o FILE DIR..."
+std::string synopsis(const Manual& manual, const Manual::Subcommand& command);
+
+std::string help_text(const Manual& manual);
+std::string help_text(const Manual& manual, const Manual::Subcommand& command);
 std::string man_page(const Manual& manual);
 std::string bash_completion(const Manual& manual);
 
