@@ -13,6 +13,8 @@ namespace {
 constexpr Time least_unusual = 250 * millisecond;
 constexpr Time least_stall = 3 * second;
 constexpr Time longest_stall = 120 * second;
+/// Several heartbeats, and a usual difference between two hosts' clocks.
+constexpr Time out_of_date_after = 20 * second;
 
 Patience patience_for(const Job& job, const Options& options) {
   const Time twice_longest = 2 * std::min(longest_recent_pause(job), longest_stall);
@@ -40,6 +42,7 @@ class Diagnostician {
  public:
   Diagnostician(const Job& job, const Options& options)
       : job_(job),
+        now_(options.now),
         roster_(job),
         standings_(standings_of(roster_)),
         graph_(roster_, standings_),
@@ -64,6 +67,7 @@ class Diagnostician {
       diagnosis.situation = Situation::blocked;
     } else {
       diagnosis.situation = situation_without_culprit();
+      if (is_sound(diagnosis.situation) && is_out_of_date()) diagnosis.situation = Situation::out_of_date;
       diagnosis.verdict = is_sound(diagnosis.situation) ? Verdict::healthy : Verdict::unknown;
     }
     if (diagnosis.is_finding() || diagnosis.situation == Situation::undecided ||
@@ -116,6 +120,29 @@ class Diagnostician {
     return may_be_dead || one_fell_silent ? Situation::undecided : Situation::running;
   }
 
+  /// The segments of a job that was killed just stop, and look like those of a running job a moment ago.
+  bool is_out_of_date() const {
+    if (!now_ || job_.format != Format::capture || job_.window.end != end_of_time) return false;
+    const auto is_current = [&](const Standing& one) {
+      return one.is_alive() || (!one.has_finished && one.seen + out_of_date_after >= *now_);
+    };
+    return any_rank([](const Standing& one) { return !one.has_finished; }) && !any_rank(is_current);
+  }
+
+  /// Those that the calls in progress lead to, however short the waits.
+  std::vector<Rank> ranks_awaited_last() const {
+    std::vector<Digraph::Node> waiting;
+    for (const RankRecord& rank : job_.ranks) {
+      if (!standings_[rank.rank].held_by.empty()) waiting.push_back(rank.rank);
+    }
+    std::vector<Rank> awaited;
+    for (const std::vector<Digraph::Node>& end : graph_.certain().dead_ends_from(waiting)) {
+      if (end.size() == 1 && graph_.is_rank(end.front())) awaited.push_back(end.front());
+    }
+    make_set(awaited);
+    return awaited;
+  }
+
   /// No data is never health.
   bool is_sound(Situation situation) const {
     return (situation == Situation::finished || situation == Situation::running || situation == Situation::idle) &&
@@ -141,8 +168,9 @@ class Diagnostician {
 
   void add_evidence(Diagnosis& diagnosis) const {
     diagnosis.suspects = blame_.suspects;
+    if (diagnosis.situation == Situation::cut_off && blame_.suspects.empty()) diagnosis.suspects = ranks_awaited_last();
     diagnosis.cycles = blame_.cycles;
-    std::vector<Digraph::Node> causes = blame_.suspects;
+    std::vector<Digraph::Node> causes = diagnosis.suspects;
     for (const auto& [rank, condition] : blame_.culprits) causes.push_back(rank);
     add_held_ops(diagnosis, causes);
 
@@ -195,6 +223,7 @@ class Diagnostician {
   }
 
   const Job& job_;
+  std::optional<Time> now_;
   Roster roster_;
   std::vector<Standing> standings_;
   WaitGraph graph_;

@@ -80,6 +80,7 @@ enum class Situation : std::uint8_t {
   blocked,        ///< See the culprits, or else the held ops.
   finished,       ///< Every rank ended in order.
   running,        ///< Calls go on, or did where the data ends.
+  out_of_date,    ///< No rank was stuck where the data ends, but that was a while ago and nothing tells why it ends.
   idle,           ///< No rank has made a call for long, and none is in one.
   past_the_host,  ///< Every rank has launched every op, and then nothing for long.
   graph_replay,   ///< Ranks are silent, as they are while they replay a graph.
@@ -111,6 +112,8 @@ struct Diagnosis {
 struct Options {
   /// By default twice the longest pause of the job's recent past, but 3 s at least and 2 minutes at most.
   std::optional<Time> stall;
+  /// The time of asking. Without it, the end of the data is taken to be the present.
+  std::optional<Time> now;
 };
 
 /// It looks at each rank's last calls, so load the job with `Depth::newest` or with a window that reaches its end. It

@@ -82,6 +82,12 @@ std::string predicate_of(Condition condition, const std::vector<const Culprit*>&
 
 std::string hang_sentence(const Diagnosis& diagnosis, const Job& job) {
   if (diagnosis.culprits.empty()) {
+    if (job.format == Format::flight_recorder && !diagnosis.suspects.empty()) {
+      return fmt::format(
+          "{} wait for one another, and the dumps lack the peers or the older entries that would show "
+          "where it began",
+          format_ranks(diagnosis.suspects));
+    }
     const auto op = std::ranges::find_if(diagnosis.held_ops, &HeldOp::all_entered);
     if (op == diagnosis.held_ops.end())
       return "ranks wait for a member of their communicator that the data does not name";
@@ -135,6 +141,10 @@ std::string situation_sentence(const Diagnosis& diagnosis, const Job& job) {
       return std::ranges::any_of(job.ranks, [](const RankRecord& rank) { return rank.life.alive == true; })
                  ? "the job is running, and no rank is stuck"
                  : "the job was running where its data ends, and no rank was stuck";
+    case Situation::out_of_date:
+      return "no rank was stuck where the data ends, but without marks of exit or crash rings nothing shows whether "
+             "the "
+             "job ran on or was killed";
     case Situation::idle:
       return fmt::format("no rank waits in a call{}", silence.empty() ? "" : ", and none has made one" + silence);
     case Situation::past_the_host:

@@ -109,6 +109,20 @@ TEST_CASE("a job that is killed as a whole accuses nobody") {
   const Finding finding = job.diagnose();
   CHECK(finding.verdict == Verdict::unknown);
   CHECK(finding.situation == Situation::cut_off);
+  CHECK(finding.blamed.empty());
+  CHECK(finding.suspects == Ranks{1});
+}
+
+TEST_CASE("segments that stopped a while ago, without rings or marks of exit, are not a healthy job") {
+  HungJob job(3);
+  job.pass(millisecond);
+  const collectives::hang::Options a_day_later{.now = script_epoch + 24 * 60 * minute};
+  CHECK(job.diagnose({.now = script_epoch + 5 * second}).verdict == Verdict::healthy);
+  CHECK(job.diagnose(a_day_later).verdict == Verdict::unknown);
+
+  SECTION("a snapshot shows that it ran") { job.leave_rings({0, 1, 2}, true); }
+  SECTION("it ended in order") { job.exit(); }
+  CHECK(job.diagnose(a_day_later).verdict == Verdict::healthy);
 }
 
 TEST_CASE("a restart shows that the attempt before it is over, even without rings") {
