@@ -1,4 +1,4 @@
-"""Makes flight-recorder dumps of a made-up job, in the form that PyTorch writes.
+"""Makes flight-recorder dumps of a made-up job, in the forms that PyTorch and torch_npu write.
 
 `python3 flight_dumps.py FILE` writes tests/data/fuzz/dump/rank_0, the seed for fuzzing.
 """
@@ -27,7 +27,7 @@ class Dumps:
             numbers["p2p_seq_id" if is_p2p else "collective_seq_id"] += not same_batch
             self.entries[rank].append({
                 "pg_id": 2 * self.groups_of(rank).index(group), "process_group": (group, "undefined"), **numbers,
-                "profiling_name": f"hccl:{name}", "state": state, "is_p2p": is_p2p, "retired": state == "completed",
+                "profiling_name": f"nccl:{name}", "state": state, "is_p2p": is_p2p, "retired": state == "completed",
                 "time_created_ns": 1_767_225_600 * 10**9 + len(self.entries[rank]) * 10**6,
                 "input_sizes": [[size]], "output_sizes": [[size]], "input_dtypes": [dtype], "output_dtypes": [dtype],
                 "frames": [{"name": "step", "filename": "train.py", "line": 7}]})
@@ -51,10 +51,50 @@ class Dumps:
             if form == "json":
                 dump["pg_status"] = {key: {name: str(count) for name, count in counts.items()}
                                      for key, counts in dump["pg_status"].items()}
+                dump["entries"] = [{key: value for key, value in entry.items() if key != "frames"}
+                                   for entry in dump["entries"]]
                 (directory / f"trace_{rank}.json").write_text(json.dumps(dump, sort_keys=True))
             else:
                 (directory / f"hccl_trace_rank_{rank}").write_bytes(pickle.dumps(dump, protocol=int(form[-1])))
         return directory
+
+
+class NpuDumps(Dumps):
+    """An op is named only by its stack, a message names no peer, and a batch is numbered as a collective.
+
+    Ops are added under the names of their Python functions. Those of `_coalescing_manager` get no entry.
+    """
+
+    def __init__(self, groups, buffer_size=2000):
+        super().__init__(groups)
+        self.buffer_size = buffer_size
+
+    def dump_of(self, rank, only_unfinished=False):
+        entries, status = [], {}
+        for entry in self.entries[rank]:
+            name, number = entry["profiling_name"].removeprefix("nccl:"), entry["collective_seq_id"]
+            counts = status.setdefault(str(entry["pg_id"]), {"last_completed_collective": -1})
+            counts["last_enqueued_collective"] = number
+            if entry["state"] == "completed":
+                counts["last_completed_collective"] = number
+            if name != "_coalescing_manager":
+                entries.append({**entry, "profiling_name": "", "op_id": number,
+                                "process_group": (f"group_name_{entry['process_group'][0]}", ""),
+                                "frames": [{"name": name, "filename": "torch/distributed/distributed_c10d.py"},
+                                           *entry["frames"]]})
+        config = {f"group_name_{name}": {"desc": "", "ranks": str(self.groups[name])} for name in self.groups_of(rank)}
+        return {"version": "2.4", "pg_config": config, "pg_status": status, "entries": entries[-self.buffer_size:]}
+
+
+class GlooDumps(Dumps):
+    """Entries are never completed, only retired, and the one group that is described has no name."""
+
+    def dump_of(self, rank, only_unfinished=False):
+        dump = super().dump_of(rank)
+        return {**dump, "pg_config": {"": {"name": "", "desc": "", "ranks": "[0, 1]"}},
+                "entries": [{**entry, "state": "scheduled",
+                             "profiling_name": entry["profiling_name"].replace("nccl", "gloo")}
+                            for entry in dump["entries"]]}
 
 
 if __name__ == "__main__":

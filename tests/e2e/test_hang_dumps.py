@@ -7,7 +7,7 @@ import pickle
 import shutil
 
 import pytest
-from flight_dumps import Dumps
+from flight_dumps import Dumps, GlooDumps, NpuDumps
 
 EVERYONE = [0, 1, 2, 3]
 
@@ -21,12 +21,16 @@ def diagnose(hccl_diag):
     return run
 
 
-@pytest.fixture
-def dumps():
-    job = Dumps({"0": EVERYONE, "1": [0, 1], "2": [2, 3]})
+def started_job(kind=Dumps, **options):
+    job = kind({"0": EVERYONE, "1": [0, 1], "2": [2, 3]}, **options)
     for group, ranks in job.groups.items():
         job.add(ranks, group)
     return job
+
+
+@pytest.fixture
+def dumps():
+    return started_job()
 
 
 @pytest.mark.parametrize("case, blamed", [("gpu_error_1st", {12: "never_finished", 14: "never_finished"}),
@@ -80,6 +84,82 @@ def test_messages_of_a_finished_batch_are_not_taken_for_waits(diagnose, dumps, t
         dumps.add([rank], "1", name, "scheduled")
         dumps.add([rank], "1", "coalesced", same_batch=True)
     assert diagnose(dumps.write(tmp_path, only_unfinished=only_unfinished), status=0)["verdict"] == "healthy"
+
+
+def test_finished_batches_of_one_message_are_not_taken_for_waits(diagnose, dumps, tmp_path):
+    for rank, name in ((0, "send 0->1"), (1, "recv 1<-0")):
+        dumps.add([rank], "1", name, "scheduled")
+        dumps.add([rank], "1", "coalesced", same_batch=True)
+    dumps.add([0], "1", "send 0->1", "scheduled")
+    dumps.add([0], "1", "coalesced", "scheduled", same_batch=True)
+    result = diagnose(dumps.write(tmp_path, only_unfinished=True))
+    assert [(wait["op"], wait["number"]) for wait in result["waits"] if 0 in wait["waiting"]] == [("Send", 2)]
+
+
+def test_a_second_culprit_is_named_though_only_queued_ops_wait_for_it(diagnose, dumps, tmp_path):
+    dumps.add([0], "1", state="scheduled")
+    dumps.add([2], "0", "recv 2<-0", "scheduled")
+    dumps.add([2], "2", state="scheduled")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {1: "never_entered", 3: "never_entered"}
+
+
+def test_torch_npu_ops_are_known_by_their_stacks(diagnose, tmp_path):
+    dumps = started_job(NpuDumps)
+    for rank in EVERYONE:
+        dumps.add([rank], "0", "all_gather", size=10 + rank)
+    for rank in EVERYONE:
+        dumps.add([rank], "0", "broadcast" if rank == 1 else "all_reduce", "scheduled")
+    result = diagnose(dumps.write(tmp_path))
+    assert (result["verdict"], result["mismatches"][0]["field"], list(result["blamed"])) == ("mismatch", "op", [1])
+
+
+def test_a_torch_npu_message_waits_whatever_the_counts_of_collectives_say(diagnose, tmp_path):
+    dumps = started_job(NpuDumps)
+    dumps.add([0], "1", "recv", "scheduled")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {1: "never_entered"}
+
+
+@pytest.mark.parametrize("form", ["pickle2", "json"])
+def test_torch_npu_batches_are_not_matched_as_collectives(diagnose, tmp_path, form):
+    dumps = NpuDumps({"0": [0, 1, 2], "1": [0, 1, 2]})
+    for _ in range(5):
+        dumps.add([0, 1, 1, 2], "1", "batch_isend_irecv")
+    assert diagnose(dumps.write(tmp_path, form), status=0)["verdict"] == "healthy"
+    dumps.add([0, 2], "1", "batch_isend_irecv", "scheduled")
+    assert diagnose(dumps.write(tmp_path, form))["blamed"] == {1: "never_entered"}
+
+    dumps.add([1], "1", "batch_isend_irecv", "scheduled")
+    result = diagnose(dumps.write(tmp_path, form))
+    assert (result["blamed"], result["suspects"]) == ({}, [0, 1, 2]), "without peers, a cycle is a guess"
+
+
+def test_a_hang_in_a_collective_that_torch_npu_does_not_list_is_found(diagnose, tmp_path):
+    dumps = started_job(NpuDumps)
+    dumps.add([0, 1, 3], "0", "_coalescing_manager", "scheduled")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {2: "never_entered"}
+
+
+@pytest.mark.parametrize("buffer_size", [1, 2000])
+@pytest.mark.parametrize("form", ["pickle2", "json"])
+def test_a_torch_npu_buffer_may_hold_fewer_ops_than_are_unfinished(diagnose, tmp_path, form, buffer_size):
+    dumps = started_job(NpuDumps, buffer_size=buffer_size)
+    dumps.add([0, 1, 2], "0", state="scheduled")
+    dumps.add([0, 1], "1", state="scheduled")
+    result = diagnose(dumps.write(tmp_path, form))
+    assert (result["blamed"], result["victims"]) == ({3: "never_entered"}, [0, 1, 2])
+
+
+def test_a_gloo_op_that_timed_out_has_not_finished(diagnose, tmp_path):
+    dumps = started_job(GlooDumps)
+    assert diagnose(dumps.write(tmp_path), status=0)["verdict"] == "healthy"
+    dumps.add([2], "2")
+    dumps.add([0, 1], "0")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {3: "never_entered"}
+
+
+def test_a_number_that_is_not_the_rank_is_refused(hccl_diag, dumps, tmp_path):
+    (dumps.write(tmp_path) / "hccl_trace_rank_3").rename(tmp_path / "hccl_trace_rank_4711")
+    assert "none of its groups has a rank 4711" in hccl_diag("hang", tmp_path).stderr
 
 
 def test_a_missing_dump_is_never_health(diagnose, dumps, tmp_path):

@@ -32,6 +32,7 @@ class Judge : Evidence {
     for (const DeadEnd& end : ends) {
       if (to_culprit[end.ranks.front()] == Digraph::unreachable) weigh_with_others(end);
     }
+    if (job.format == Format::flight_recorder) blame_idle_ranks_behind_the_queues();
     weigh_missing_ranks(ends);
     if (blame_.culprits.empty() && is_over && !blame_.is_stuck) blame_last_awaited(ends);
 
@@ -134,8 +135,8 @@ class Judge : Evidence {
   }
 
   /// The ranks that are idle with nothing unfinished, and that unfinished calls may be waiting for.
-  std::vector<Rank> idle_ranks_beyond(const DeadEnd& end) const {
-    const std::vector<std::uint32_t> distances = graph.possible().distances_from(end.ranks);
+  std::vector<Rank> idle_ranks_beyond(std::span<const Rank> ranks) const {
+    const std::vector<std::uint32_t> distances = graph.possible().distances_from(ranks);
     std::vector<Rank> idle;
     for (const RankRecord& rank : job.ranks) {
       const Standing& standing = standings[rank.rank];
@@ -145,6 +146,11 @@ class Judge : Evidence {
       }
     }
     return idle;
+  }
+
+  /// A second rank that stopped may hold up only ops that are still queued behind those that wait for the first.
+  void blame_idle_ranks_behind_the_queues() {
+    for (const Rank rank : idle_ranks_beyond(blame_.waiters)) blame(rank, Condition::never_entered);
   }
 
   /// Weighs ranks whose unfinished calls lead to no culprit so far.
@@ -161,16 +167,32 @@ class Judge : Evidence {
       blame_.suspects.insert(blame_.suspects.end(), end.ranks.begin(), end.ranks.end());
     } else if (end.is_lone_rank()) {
       blame(first, Condition::never_entered);
-    } else if (const std::vector<Rank> idle = idle_ranks_beyond(end); !idle.empty()) {
+    } else if (const std::vector<Rank> idle = idle_ranks_beyond(end.ranks); !idle.empty()) {
       for (const Rank rank : idle) blame(rank, Condition::never_entered);
     } else {
       blame_group(end);
     }
   }
 
+  /// A dump may leave open whom a message is for, or which op a device is at. Every possibility is then an edge.
+  bool rests_on_guesses(const DeadEnd& end) const {
+    const auto has_unknown_peer = [](const Blocker* op) {
+      return op->call.op.is_point_to_point() && op->awaited.size() > 1;
+    };
+    const auto has_unknown_order = [&](Rank rank) {
+      const std::vector<RankCall>& calls = standings[rank].held_by;
+      return calls.size() > 1 &&
+             std::ranges::any_of(calls, [](const RankCall& call) { return !call.op.is_point_to_point(); });
+    };
+    return job.format == Format::flight_recorder &&
+           (std::ranges::any_of(end.ops, has_unknown_peer) || std::ranges::any_of(end.ranks, has_unknown_order));
+  }
+
   void blame_group(const DeadEnd& end) {
     blame_.is_stuck = true;
-    if (end.is_cycle()) {
+    if (rests_on_guesses(end)) {
+      blame_.suspects.insert(blame_.suspects.end(), end.ranks.begin(), end.ranks.end());
+    } else if (end.is_cycle()) {
       blame_.cycles.push_back(end.ranks);
       for (const Rank rank : odd_ones_of_cycle(end)) blame_.culprits.try_emplace(rank, Condition::deadlocked);
     } else if (end.ranks.size() < job.ranks.size() || end.ranks.size() == 1) {

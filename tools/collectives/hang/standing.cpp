@@ -50,12 +50,9 @@ Time gather_calls(Standing& standing) {
   return activity;
 }
 
-/// Of a queue, only the first call can be running. Sends and receives that were launched together run together.
+/// Of a queue, only the first call can be running. Calls of one time were launched together, or in an unknown order.
 void take_head_of_queue(Standing& standing) {
-  const RankCall head = standing.pending.front();
-  const auto rest = std::find_if(standing.pending.begin() + 1, standing.pending.end(), [&](const RankCall& call) {
-    return !head.op.is_point_to_point() || !call.op.is_point_to_point() || begin_of(call) != begin_of(head);
-  });
+  const auto rest = std::ranges::upper_bound(standing.pending, begin_of(standing.pending.front()), {}, begin_of);
   standing.held_by.insert(standing.held_by.end(), standing.pending.begin(), rest);
   standing.pending.erase(standing.pending.begin(), rest);
 }

@@ -18,7 +18,12 @@ Place place_in(const Standing& standing, CommIndex comm, OpId op) {
   const Membership* member = standing.record->membership(comm);
   if (member == nullptr || member->progress.collectives < op.number()) return Place::absent;
   const Call* call = member->find(op);
-  if (call == nullptr || call->is_complete()) return Place::past;
+  if (call == nullptr) {
+    const auto next = std::ranges::lower_bound(member->collectives, op.number(), {}, &Call::number);
+    const bool follows_open_call = next != member->collectives.begin() && (next - 1)->state == CallState::open;
+    return standing.has_queue && follows_open_call ? Place::held_up : Place::past;
+  }
+  if (call->is_complete()) return Place::past;
   if (standing.is_held_by(call)) return Place::inside;
   if (call->state == CallState::open) return standing.has_finished ? Place::past : Place::held_up;
   const bool is_behind_another = !standing.held_by.empty() && standing.held_by.front().call->begin <= call->begin;
@@ -113,8 +118,10 @@ Blocker WaitGraph::collective_blocker(const RankCall& call) const {
   }
   Blocker blocker{.call = call, .awaited = at[Place::absent]};
   const std::vector<Rank> unseen = unseen_members(comm);
-  blocker.is_done_elsewhere =
-      blocker.awaited.empty() && unseen.empty() && !at[Place::past].empty() && needs_every_rank(call.shape());
+  // An op of unknown kind may let a root finish early, but hardly half of its ranks.
+  const bool took_every_rank =
+      call.shape().kind == OpKind::unknown ? 2 * at[Place::past].size() >= comm.size() : needs_every_rank(call.shape());
+  blocker.is_done_elsewhere = blocker.awaited.empty() && unseen.empty() && !at[Place::past].empty() && took_every_rank;
   blocker.awaited.insert(blocker.awaited.end(), at[Place::held_up].begin(), at[Place::held_up].end());
   if (blocker.awaited.empty()) blocker.awaited = unseen;
   if (!blocker.awaited.empty() || std::ranges::count(comm.members, no_rank) != 0) return blocker;

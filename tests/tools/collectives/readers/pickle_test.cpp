@@ -18,8 +18,9 @@ std::string repeated(const std::string& part, std::size_t count) {
 TEST_CASE("a pickle's plain data reads as JSON") {
   const std::string pickle =
       "\x80\x02}(\x8c\x01k](NJ\xff\xff\xff\xff\x8a\x05\0\0\0\0\x01G\x3f\xf8\0\0\0\0\0\0\x88"
-      "eq\x07K\x09h\x07\x85\x8c\x03outNu."s;
-  CHECK(pickle_to_json(pickle, "out") == R"({"k":[null,-1,4294967296,1.5,true],"9":[[null,-1,4294967296,1.5,true]]})");
+      "eq\x07K\x09h\x07\x85\x8c\x03toph\x07u."s;
+  CHECK(pickle_to_json(pickle, "top") ==
+        R"({"k":[null,-1,4294967296,1.5,true],"9":[[null,-1,4294967296,1.5,true]],"top":[null]})");
 }
 
 TEST_CASE("a pickle that would import or call is refused") {

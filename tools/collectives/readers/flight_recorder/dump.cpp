@@ -57,17 +57,16 @@ std::vector<Rank> ranks_named_in(std::string_view text) {
 OpKind kind_named(std::string_view name) {
   using enum OpKind;
   // Only the uneven kinds fit where the ranks' sizes may differ by design.
-  constexpr std::array<std::pair<std::string_view, OpKind>, 16> kinds = {{{"batch", batch_send_receive},
+  if (name.ends_with("uneven")) return name.find("gather") != std::string_view::npos ? all_gather_v : reduce_scatter_v;
+  constexpr std::array<std::pair<std::string_view, OpKind>, 14> kinds = {{{"batch", batch_send_receive},
                                                                           {"send", send},
                                                                           {"recv", receive},
                                                                           {"barrier", barrier},
                                                                           {"alltoall", all_to_all_v},
                                                                           {"allreduce", all_reduce},
                                                                           {"allgatherv", all_gather_v},
-                                                                          {"allgatherbaseuneven", all_gather_v},
                                                                           {"allgather", all_gather},
                                                                           {"reducescatterv", reduce_scatter_v},
-                                                                          {"reducescatterbaseuneven", reduce_scatter_v},
                                                                           {"reducescatter", reduce_scatter},
                                                                           {"broadcast", broadcast},
                                                                           {"reduce", reduce},
@@ -112,18 +111,42 @@ void read_size(element entry, Shape& shape) {
   shape.bytes = shape.count * size_of(shape.data_type);
 }
 
-DumpEntry read_entry(element json, std::string group) {
-  const std::string title = lower_case(json_text(json, "profiling_name").value_or(""));
-  std::string name = title.substr(title.find(':') + 1);
+Backend backend_of(element entry) {
+  const std::optional<std::string_view> title = json_text(entry, "profiling_name");
+  if (title == "") return Backend::torch_npu;
+  return title && title->starts_with("gloo:") ? Backend::gloo : Backend::other;
+}
+
+/// The function of torch.distributed that made the entry, if its stack shows one.
+std::string calling_function(element entry) {
+  const std::vector<element> frames = items_in(json_member(entry, "frames"));
+  if (frames.empty() || !json_text(frames.front(), "filename").value_or("").ends_with("distributed_c10d.py")) return {};
+  const std::string name(json_text(frames.front(), "name").value_or(""));
+  // These two take a list of tensors, whose sizes may differ.
+  return name == "all_gather" || name == "reduce_scatter" ? name + "_v" : name;
+}
+
+/// As `kind_named` wants it.
+std::string op_name_of(element entry) {
+  const std::string_view title = json_text(entry, "profiling_name").value_or("");
+  std::string name = title.empty() ? calling_function(entry) : lower_case(title.substr(title.find(':') + 1));
   std::erase(name, '_');
+  return name;
+}
+
+DumpEntry read_entry(element json, std::string group) {
+  const Backend backend = backend_of(json);
+  const std::string name = op_name_of(json);
   const std::string_view state = json_text(json, "state").value_or("");
-  // Gloo follows no events: it only retires an entry when its work is done.
+  // Gloo only retires an entry when its work is done.
   const std::optional<element> retired = json_member(json, "retired");
-  const bool gloo_is_done = title.starts_with("gloo:") && retired && text_in(*retired) == "true";
+  const bool gloo_is_done = backend == Backend::gloo && retired && text_in(*retired) == "true";
+  // torch_npu's op_id also counts the collectives that get no entry, as its groups' counts do.
+  const std::uint64_t number = count_in(json, backend == Backend::torch_npu ? "op_id" : "seq_id");
 
   DumpEntry entry{.group = std::move(group),
                   .shape = {.kind = kind_named(name)},
-                  .collective_number = std::max(count_in(json, "collective_seq_id"), count_in(json, "seq_id")),
+                  .collective_number = std::max(count_in(json, "collective_seq_id"), number),
                   .message_number = std::max(count_in(json, "p2p_seq_id"), count_in(json, "seq_id")),
                   .created = count_in(json, "time_created_ns"),
                   .completed_at = count_in(json, "time_discovered_completed_ns"),
@@ -131,9 +154,9 @@ DumpEntry read_entry(element json, std::string group) {
                   .started = state == "started" || count_in(json, "time_discovered_started_ns") != 0,
                   .completed = state == "completed" || gloo_is_done};
   const std::optional<element> is_p2p = json_member(json, "is_p2p");
-  if (is_p2p && text_in(*is_p2p) == "true" && !is_point_to_point(entry.shape.kind))
-    entry.shape.kind = OpKind::batch_send_receive;
-  entry.is_message = is_point_to_point(entry.shape.kind);
+  const bool is_flagged = is_p2p && text_in(*is_p2p) == "true";
+  if (is_flagged && !is_point_to_point(entry.shape.kind)) entry.shape.kind = OpKind::unknown;
+  entry.is_message = is_flagged || is_point_to_point(entry.shape.kind);
   const std::vector<Rank> ends = ranks_named_in(name);
   if (entry.is_message && ends.size() == 2) entry.shape.peer = ends[1];
   read_size(json, entry.shape);
@@ -176,6 +199,7 @@ void read_counts(element root, std::map<std::int64_t, std::string> names_by_id, 
 Dump read_dump(element root) {
   Dump dump;
   for (const auto& [name, config] : members_in(json_member(root, "pg_config"))) {
+    if (name.empty()) continue;  // Gloo describes all its groups under this name, each overwriting the last.
     DumpGroup& group = dump.groups[std::string(name)];
     group.description = json_text(config, "desc").value_or("");
     if (const std::optional<element> ranks = json_member(config, "ranks"))
@@ -190,6 +214,7 @@ Dump read_dump(element root) {
     std::string& description = dump.groups[name].description;
     if (group.size() > 1 && description.empty()) description = text_in(group[1]);
     if (id) names_by_id[*id] = name;
+    dump.backend = backend_of(entry);
     dump.entries.push_back(read_entry(entry, name));
   }
   read_counts(root, std::move(names_by_id), dump);
@@ -210,7 +235,7 @@ auto about_file(const std::filesystem::path& source, const Work& work) {
 
 Dump parse_dump(std::string bytes, const std::filesystem::path& source) {
   if (bytes.empty()) fail("{}: is empty", source.string());
-  // Stack traces are most of a dump, and name no rank.
+  // Stack traces are most of a dump, and only their innermost frames are of use.
   if (starts_like_pickle(bytes)) bytes = about_file(source, [&] { return pickle_to_json(bytes, "frames"); });
   JsonReader reader;
   const element root = reader.parse(std::move(bytes), source);

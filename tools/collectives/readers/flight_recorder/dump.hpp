@@ -14,6 +14,13 @@ namespace hccl_diag::collectives {
 
 inline constexpr std::uint64_t max_dump_bytes = std::uint64_t{256} << 20;
 
+/// Who wrote a dump, where that changes its meaning.
+enum class Backend : std::uint8_t {
+  other,      ///< NCCL and those modelled on it.
+  gloo,       ///< It follows no events, and lists no messages.
+  torch_npu,  ///< It names neither ops nor peers, and lists no coalesced collectives.
+};
+
 struct DumpEntry {
   std::string group;  ///< Its name, which all ranks share.
   Shape shape;
@@ -28,7 +35,7 @@ struct DumpEntry {
 };
 
 struct DumpGroup {
-  /// Of its collectives or of its messages, whichever came last.
+  /// Of its collectives or of its messages, whichever came last. torch_npu counts no single messages.
   struct Counts {
     std::uint64_t enqueued = 0;
     std::uint64_t completed = 0;
@@ -42,6 +49,12 @@ struct DumpGroup {
 struct Dump {
   std::map<std::string, DumpGroup> groups;  ///< By name.
   std::vector<DumpEntry> entries;           ///< In the order of issue. A dump may hold only the unfinished ones.
+  Backend backend = Backend::other;
+};
+
+struct SourcedDump {
+  std::string source;
+  Dump dump;
 };
 
 /// Reads a pickle or JSON. Throws an `Error` that names `source`.

@@ -1,18 +1,12 @@
 #pragma once
 
 #include <map>
-#include <string>
 
 #include "collectives/model/job.hpp"
 #include "collectives/readers/flight_recorder/dump.hpp"
 #include "collectives/readers/source/selection.hpp"
 
 namespace hccl_diag::collectives {
-
-struct SourcedDump {
-  std::string source;
-  Dump dump;
-};
 
 /// One dump fills in what another lacks, so this takes all of them whatever the selection.
 Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& selection);

@@ -56,6 +56,17 @@ Rank rank_of_dump(const std::filesystem::path& path) {
   return static_cast<Rank>(*number);
 }
 
+/// The number in a name may be something else, such as a process id or a rank within the host.
+void check_membership(Rank rank, const SourcedDump& sourced) {
+  bool lists_members = false;
+  for (const auto& [name, group] : sourced.dump.groups) {
+    if (std::ranges::count(group.members, rank) != 0) return;
+    lists_members = lists_members || !group.members.empty();
+  }
+  if (!lists_members) return;
+  fail("{}: its name must end with its rank, and none of its groups has a rank {}", sourced.source, rank);
+}
+
 SourcedDump read_dump_file(const InputFile& file) {
   if (file.size() > max_dump_bytes) {
     fail("{}: holds more than {} MiB, the limit for a dump", file.path().string(), max_dump_bytes / mebibyte);
@@ -92,6 +103,7 @@ class DumpSource final : public JobSource {
       parallel_for(files_.size(), [&](std::size_t index) {
         try {
           readings[index] = {rank_of_dump(files_[index]->path()), read_dump_file(*files_[index])};
+          check_membership(readings[index].rank, readings[index].dump);
         } catch (const Error& error) {
           readings[index].problem = error.what();
         }

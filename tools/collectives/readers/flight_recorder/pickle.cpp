@@ -232,8 +232,8 @@ class Unpickler {
 
 class JsonTranscriber {
  public:
-  JsonTranscriber(std::span<const PickledValue> values, std::string_view left_out, std::size_t budget)
-      : values_(values), left_out_(left_out), budget_(budget) {}
+  JsonTranscriber(std::span<const PickledValue> values, std::string_view shortened, std::size_t budget)
+      : values_(values), shortened_(shortened), budget_(budget) {}
 
   std::string transcribe(ValueId root) && {
     write(root, 0);
@@ -277,15 +277,21 @@ class JsonTranscriber {
       const PickledValue& key = values_[container.items[at]];
       const auto* text = std::get_if<std::string_view>(&key);
       const auto* number = std::get_if<std::int64_t>(&key);
-      if (number == nullptr && (text == nullptr || (!left_out_.empty() && *text == left_out_))) continue;
+      if (number == nullptr && text == nullptr) continue;
       json_.key(number == nullptr ? counted_text(*text) : std::to_string(*number));
-      write(container.items[at + 1], depth);
+      const auto* list = std::get_if<Container>(&values_[container.items[at + 1]]);
+      if (text != nullptr && !text->empty() && *text == shortened_ && list != nullptr && !list->is_dict &&
+          !list->items.empty()) {
+        write(Container{.items = {list->items.front()}}, depth + 1);
+      } else {
+        write(container.items[at + 1], depth);
+      }
     }
     json_.end_object();
   }
 
   std::span<const PickledValue> values_;
-  std::string_view left_out_;
+  std::string_view shortened_;
   std::size_t budget_;
   StringSink out_;
   JsonWriter json_{out_};
@@ -297,12 +303,12 @@ bool starts_like_pickle(std::string_view bytes) {
   return bytes.size() > 2 && static_cast<Opcode>(bytes[0]) == Opcode::proto && bytes[1] >= 2 && bytes[1] <= 5;
 }
 
-std::string pickle_to_json(std::string_view bytes, std::string_view left_out) {
+std::string pickle_to_json(std::string_view bytes, std::string_view shortened) {
   constexpr std::size_t largest_growth = 256;
   Unpickler unpickler(bytes);
   const ValueId root = unpickler.run();
   const std::size_t budget = std::min(max_pickle_json_bytes, largest_growth * bytes.size());
-  return JsonTranscriber(unpickler.values(), left_out, budget).transcribe(root);
+  return JsonTranscriber(unpickler.values(), shortened, budget).transcribe(root);
 }
 
 }  // namespace hccl_diag::collectives
