@@ -2,12 +2,31 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 
 namespace hccl_diag {
+namespace {
+
+/// Leaves `errno` as it was.
+std::optional<std::pair<std::uint64_t, std::uint64_t>> device_and_inode(int number) {
+  if (number < 0) return std::nullopt;
+  const int cause = errno;
+  std::optional<std::pair<std::uint64_t, std::uint64_t>> file;
+  // On NFS, fstat first sends all that we have written to the server. But old kernels and sandboxes have no statx.
+  if (struct statx brief{}; ::statx(number, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &brief) == 0) {
+    file.emplace(makedev(brief.stx_dev_major, brief.stx_dev_minor), brief.stx_ino);
+  } else if (struct stat full{}; ::fstat(number, &full) == 0) {
+    file.emplace(full.st_dev, full.st_ino);
+  }
+  errno = cause;
+  return file;
+}
+
+}  // namespace
 
 // O_NONBLOCK keeps a named pipe in a file's place from blocking us for ever; it does nothing to regular files.
 Descriptor::Descriptor(const std::string& path, int flags, unsigned mode)
@@ -19,19 +38,22 @@ Descriptor Descriptor::adopt(int number) {
   }
   Descriptor owner;
   owner.number_ = number;
+  owner.file_ = device_and_inode(number);
   return owner;
 }
 
 Descriptor::~Descriptor() {
-  if (number_ < 0) return;
+  if (number() < 0) return;
   const int cause = errno;
   ::close(number_);
   errno = cause;
 }
 
+int Descriptor::number() const { return device_and_inode(number_) == file_ ? number_ : -1; }
+
 bool Descriptor::write_at(std::uint64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t written = ::pwrite(number_, bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    const ssize_t written = ::pwrite(number(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
     if (written < 0 && errno == EINTR) continue;
     if (written <= 0) return false;
     bytes.remove_prefix(static_cast<std::size_t>(written));
@@ -42,7 +64,7 @@ bool Descriptor::write_at(std::uint64_t offset, std::string_view bytes) const {
 
 std::optional<std::string> Descriptor::read_from(std::uint64_t offset, std::uint64_t limit) const {
   struct stat status {};
-  if (number_ < 0 || ::fstat(number_, &status) != 0) return std::nullopt;
+  if (number_ < 0 || ::fstat(number(), &status) != 0) return std::nullopt;
   if (!S_ISREG(status.st_mode)) {
     errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     return std::nullopt;

@@ -33,13 +33,7 @@ std::string SegmentSeries::path_of(std::uint64_t segment) const {
 
 bool SegmentSeries::append(std::string_view chunk) {
   make_room_for(chunk.size());
-  if (!file_) {
-    std::error_code error;
-    std::filesystem::create_directories(directory_, error);
-    file_ = Descriptor(path(), O_WRONLY | O_CREAT | O_EXCL);
-    if (!file_ && error) errno = error.value();
-    if (!file_) return false;
-  }
+  if (file_.number() < 0 && !open_segment()) return false;
   if (file_.write_at(size_, chunk)) {
     size_ += chunk.size();
     total_ += chunk.size();
@@ -55,6 +49,20 @@ bool SegmentSeries::append(std::string_view chunk) {
   }
   errno = cause;
   return false;
+}
+
+bool SegmentSeries::open_segment() {
+  file_ = {};        // First, or it would take a new descriptor with its old number for its own, and close that.
+  if (size_ != 0) {  // The job has closed our descriptor.
+    file_ = Descriptor(path(), O_WRONLY | O_NOFOLLOW);
+    if (!file_) begin_next_segment();
+  } else {
+    std::error_code error;
+    std::filesystem::create_directories(directory_, error);
+    file_ = Descriptor(path(), O_WRONLY | O_CREAT | O_EXCL);
+    if (!file_ && error) errno = error.value();
+  }
+  return static_cast<bool>(file_);
 }
 
 void SegmentSeries::begin_next_segment() {

@@ -30,6 +30,7 @@ class SegmentSeries {
 
  private:
   std::string path_of(std::uint64_t segment) const;
+  bool open_segment();
   void make_room_for(std::uint64_t bytes);
 
   std::string directory_;
