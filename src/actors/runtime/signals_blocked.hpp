@@ -16,6 +16,8 @@ class AllSignalsBlocked {
   }
   ~AllSignalsBlocked() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
 
+  const sigset_t& mask_before() const { return before_; }
+
  private:
   sigset_t before_{};
 };

@@ -99,7 +99,7 @@ actors::Pipeline* Recorder::start_pipeline() {
   if (pipeline_ != nullptr || pipeline_failed_) return pipeline_;
   try {
     actors::Pipeline& started = actors::Pipeline::start(settings_->pipeline, loss());
-    exit_thread_.emplace(started.thread_count(), started.intake().progress());
+    exit_thread_.emplace(started.thread_count(), &started.intake().progress());
     pipeline_ = &started;
   } catch (const std::exception& error) {
     pipeline_failed_ = true;

@@ -6,6 +6,7 @@
 #include <climits>
 #include <memory_resource>
 
+#include "actors/runtime/exit_thread.hpp"
 #include "actors/runtime/loops.hpp"
 #include "serving/recorder/controller.hpp"
 #include "serving/recorder/row_message.hpp"
@@ -49,6 +50,7 @@ struct Recorder::Pipeline {
   runtime::Mailbox<ControllerMessage> controller_inbox{most_pending_reviews};
   runtime::ThreadPool writer_thread{"serving-writer", 1};
   runtime::ThreadPool control_thread{"serving-control", 1};
+  runtime::ExitThread exit_thread{writer_thread.size() + control_thread.size(), &intake.progress()};
 };
 
 Recorder::Recorder(Board& board, std::string config_path, const Environment& environment)
@@ -99,8 +101,11 @@ void Recorder::flush() { pipeline_.intake.flush(); }
 void Recorder::finish() {
   board_.exiting = true;
   board_.level = Board::off;
-  pipeline_.lane.close();
-  flush();
+  const auto complete_file = [](void* parts) {
+    static_cast<Pipeline*>(parts)->lane.close();
+    static_cast<Pipeline*>(parts)->intake.flush();
+  };
+  pipeline_.exit_thread.run(complete_file, &pipeline_);
 }
 
 }  // namespace hccl_diag::serving_recorder

@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "actors/runtime/exit_thread.hpp"
 #include "actors/runtime/loops.hpp"
 #include "api/hccl/completion/event_pool.hpp"
 #include "api/hccl/completion/poller.hpp"
@@ -26,6 +27,7 @@ class Completions {
   Completions(const EventRuntime& runtime, std::uint64_t every) : runtime_(runtime), pool_(runtime, every) {
     Poller::Outputs outputs{.end_op = end_followed_op, .free_event = [this](const Watch& op) { freer_.try_send(op); }};
     runtime::spawn(thread_.context(), runtime::run_actor(Poller(runtime, std::move(outputs)), inbox_));
+    exit_thread_.emplace(thread_.size());
   }
 
   void take_event(Watch& op, bool is_point_to_point) {
@@ -61,13 +63,17 @@ class Completions {
   /// The runtime's own destructors run next, so nothing may call it afterwards.
   void stop() {
     if (exiting_.exchange(true)) return;
-    await_last_poll(nullptr, [&](Release release) { return stopper_.try_send(std::move(release)); });
+    exit_thread_->run([](void* self) { static_cast<Completions*>(self)->stop_poller(); }, this);
   }
 
  private:
   static constexpr std::chrono::seconds patience{2};
   /// Each event is in at most one message, so only releases could ever be refused.
   static constexpr std::size_t mailbox_size = 2 * EventPool::most_in_all;
+
+  void stop_poller() {
+    await_last_poll(nullptr, [&](Release release) { return stopper_.try_send(std::move(release)); });
+  }
 
   void collect_freed() {
     for (Watch op; freed_.try_receive(op);) pool_.take_back(op);
@@ -92,6 +98,7 @@ class Completions {
   runtime::Sender<PollerMessage> poller_{inbox_};
 
   runtime::ThreadPool thread_{"hccl-diag-poll", 1};
+  std::optional<runtime::ExitThread> exit_thread_;  ///< Made once nothing else can throw.
 };
 
 constinit std::atomic<Completions*> running = nullptr;
