@@ -101,6 +101,18 @@ TEST_CASE("a frozen rank that is killed with the rest is not said to have died")
   CHECK(job.diagnose().blamed == Culprits{{1, Condition::died_or_frozen}});
 }
 
+TEST_CASE("a freeze that has passed is seen by looking at its time") {
+  HungJob job(3);
+  job.enter({0, 1, 2});
+  job[1].commit();
+  job.pass(minute, {1});
+  const Time during = job[0].now() - 10 * second;
+  job[1].freeze(minute).commit();
+  const collectives::Job then =
+      job.load({.until = collectives::Moment::at(during), .depth = collectives::Depth::newest});
+  CHECK(diagnose(then).blamed == Culprits{{1, Condition::died_or_frozen}});
+}
+
 TEST_CASE("a job that is killed as a whole accuses nobody") {
   HungJob job(3);
   job.enter({0, 2});

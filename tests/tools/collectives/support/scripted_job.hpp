@@ -59,6 +59,11 @@ class ScriptedRank {
   /// Lives on, with heartbeats.
   ScriptedRank& pass(Time duration) { return pass_until(now_ + duration); }
   ScriptedRank& pass_until(Time time);
+  /// Passes it without a heartbeat.
+  ScriptedRank& freeze(Time duration) {
+    last_commit_ = now_ += duration;
+    return *this;
+  }
 
   /// Sets the op's id, time and pair number.
   OpId begin(const std::string& comm, Op op);

@@ -21,7 +21,9 @@ void ProcessBuilder::decode(const capture::Chunk& chunk, const Handler& handler)
   const Time written = std::min(scale_.anchor_ns(), options_.horizon);
   const bool is_past = scale_.anchor_ns() <= options_.horizon;
   if (std::exchange(data_is_missing_, false)) gaps_.push_back({{life_.last_sign, written}, Gap::Cause::missing_data});
-  life_.last_sign = std::max(life_.last_sign, written);
+  // A chunk from after the horizon shows life at the horizon only if the heartbeat had not stopped before it.
+  const bool was_silent = !is_past && life_.last_sign != 0 && life_.last_sign + 3 * second < written;
+  if (!was_silent) life_.last_sign = std::max(life_.last_sign, written);
   period_.include(written);
 
   const auto on_progress = [&](CommId comm, const CommProgress& progress) {
