@@ -96,9 +96,10 @@ def test_finished_batches_of_one_message_are_not_taken_for_waits(diagnose, dumps
     assert [(wait["op"], wait["number"]) for wait in result["waits"] if 0 in wait["waiting"]] == [("Send", 2)]
 
 
-def test_a_second_culprit_is_named_though_only_queued_ops_wait_for_it(diagnose, dumps, tmp_path):
+def test_a_second_culprit_is_named_though_only_queued_ops_wait_for_it(diagnose, tmp_path):
+    dumps = Dumps({"1": [0, 1], "2": [2, 3], "3": [0, 2]})
     dumps.add([0], "1", state="scheduled")
-    dumps.add([2], "0", "recv 2<-0", "scheduled")
+    dumps.add([0, 2], "3", state="scheduled")
     dumps.add([2], "2", state="scheduled")
     assert diagnose(dumps.write(tmp_path))["blamed"] == {1: "never_entered", 3: "never_entered"}
 
@@ -143,10 +144,19 @@ def test_a_hang_in_a_collective_that_torch_npu_does_not_list_is_found(diagnose, 
 @pytest.mark.parametrize("form", ["pickle2", "json"])
 def test_a_torch_npu_buffer_may_hold_fewer_ops_than_are_unfinished(diagnose, tmp_path, form, buffer_size):
     dumps = started_job(NpuDumps, buffer_size=buffer_size)
-    dumps.add([0, 1, 2], "0", state="scheduled")
+    dumps.add([0], "1")
+    dumps.add([1], "1", state="scheduled")
+    dumps.add([0, 1], "1", state="scheduled")
     dumps.add([0, 1], "1", state="scheduled")
     result = diagnose(dumps.write(tmp_path, form))
-    assert (result["blamed"], result["victims"]) == ({3: "never_entered"}, [0, 1, 2])
+    assert (result["blamed"], result["victims"]) == ({1: "never_finished"}, [0])
+
+
+def test_a_lagging_device_does_not_hide_behind_a_missing_dump(diagnose, dumps, tmp_path):
+    dumps.add([0, 1, 3], "0")
+    dumps.add([2], "0", state="scheduled")
+    (dumps.write(tmp_path) / "hccl_trace_rank_3").unlink()
+    assert diagnose(tmp_path)["blamed"] == {2: "never_finished"}
 
 
 def test_a_gloo_op_that_timed_out_has_not_finished(diagnose, tmp_path):

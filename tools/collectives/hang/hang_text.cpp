@@ -36,7 +36,7 @@ std::vector<std::string> caveats_of(const Diagnosis& diagnosis, const Job& job) 
   if (has_condition(diagnosis, Condition::no_data)) {
     caveats.emplace_back("A rank without data may be a victim whose files were not collected.");
   }
-  if (diagnosis.is_finding() && !diagnosis.suspects.empty()) {
+  if (!diagnosis.culprits.empty() && !diagnosis.suspects.empty()) {
     caveats.push_back(fmt::format("Ranks also wait for {}, against which there is too little evidence.",
                                   format_ranks(diagnosis.suspects)));
   }

@@ -179,6 +179,7 @@ std::string describe(const Mismatch& mismatch) {
   std::string field = mismatch.field;
   std::ranges::replace(field, '_', ' ');
   CallName call = mismatch.call;
+  if (field == "reduce") field = "reduction";
   if (field == "op") call.kind = OpKind::unknown;
   std::string text = fmt::format("at {}, the {} is", describe(call), field);
   for (std::size_t index = std::min(mismatch.sides.size(), most_sides); index-- > 0;) {

@@ -117,13 +117,12 @@ Blocker WaitGraph::collective_blocker(const RankCall& call) const {
     at[place_in(standings_[rank], call.membership->comm, call.op)].push_back(rank);
   }
   Blocker blocker{.call = call, .awaited = at[Place::absent]};
-  const std::vector<Rank> unseen = unseen_members(comm);
   // An op of unknown kind may let a root finish early, but hardly half of its ranks.
   const bool took_every_rank =
       call.shape().kind == OpKind::unknown ? 2 * at[Place::past].size() >= comm.size() : needs_every_rank(call.shape());
-  blocker.is_done_elsewhere = blocker.awaited.empty() && unseen.empty() && !at[Place::past].empty() && took_every_rank;
+  blocker.is_done_elsewhere = blocker.awaited.empty() && !at[Place::past].empty() && took_every_rank;
   blocker.awaited.insert(blocker.awaited.end(), at[Place::held_up].begin(), at[Place::held_up].end());
-  if (blocker.awaited.empty()) blocker.awaited = unseen;
+  if (blocker.awaited.empty()) blocker.awaited = unseen_members(comm);
   if (!blocker.awaited.empty() || std::ranges::count(comm.members, no_rank) != 0) return blocker;
 
   blocker.all_entered = true;
