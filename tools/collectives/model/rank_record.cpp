@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "collectives/model/merge_runs.hpp"
+
 namespace hccl_diag::collectives {
 
 const Call* Membership::find(OpId op) const {
@@ -36,9 +38,12 @@ const Membership* RankRecord::membership(CommIndex comm) const {
 }
 
 std::vector<CallRef> calls_in_time_order(const RankRecord& rank) {
+  std::size_t count = 0;
+  for (const Membership& member : rank.memberships) count += member.collectives.size() + member.point_to_point.size();
   std::vector<CallRef> calls;
+  calls.reserve(count);
   for_each_call(rank, [&](const CallRef& call) { calls.push_back(call); });
-  std::ranges::stable_sort(calls, {}, [](const CallRef& ref) { return ref.call->begin; });
+  merge_runs(calls, [](const CallRef& ref) { return ref.call->begin; });
   return calls;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "collectives/model/held_ranks.hpp"
 #include "collectives/slow/work.hpp"
@@ -33,17 +34,18 @@ struct LaunchGap {
 template <class Visit>
 void for_each_gap(const Job& job, const RankRecord& rank, const Splits& splits, Visit&& visit) {
   const std::vector<CallRef> calls = calls_in_time_order(rank);
+  float early = calls.empty() ? 0 : splits.of(rank, calls[0]).early;
   for (std::size_t next = 1; next < calls.size(); ++next) {
     const CallRef& before = calls[next - 1];
     const CallRef& call = calls[next];
     const auto length = static_cast<float>(call.call->begin - before.call->begin);
-    const float waited = splits.of(rank, before).early;
+    const float waited = std::exchange(early, splits.of(rank, call).early);
     const bool collective = !call.op.is_point_to_point();
     visit(GapKey{call.op.token, job.communicator(*call.membership).size(), rank.shape_of(*call.call).kind,
                  rank.shape_of(*before.call).kind},
           LaunchGap{.length = length,
                     .own = waited <= length ? length - waited : length,
-                    .early = collective ? splits.of(rank, call).early : 0,
+                    .early = collective ? early : 0,
                     .follows_same_comm = !before.op.is_point_to_point() && before.membership == call.membership},
           call.call->begin);
   }
@@ -51,22 +53,26 @@ void for_each_gap(const Job& job, const RankRecord& rank, const Splits& splits, 
 
 /// One gap on the ranks of a role.
 struct GapPool {
-  void add(const LaunchGap& gap) {
-    lengths.push_back(gap.length);
-    owns.push_back(gap.own);
-    leads.push_back(-gap.early);
-  }
+  struct Entry {
+    float length;
+    float own;
+    float lead;
+  };
 
-  void add(const GapPool& other) {
-    for (const auto values : {&GapPool::lengths, &GapPool::owns, &GapPool::leads}) {
-      std::ranges::copy(other.*values, std::back_inserter(this->*values));
-    }
-  }
+  void add(const LaunchGap& gap) { entries.push_back({gap.length, gap.own, -gap.early}); }
+  void add(const GapPool& other) { entries.insert(entries.end(), other.entries.begin(), other.entries.end()); }
 
   void close() {
-    usual = {.length = punctual(lengths), .own = punctual(owns), .early = -punctual(leads)};
-    majority_length = nth_smallest(lengths, lengths.size() / 2);
-    for (std::vector<float>* values : {&lengths, &owns, &leads}) *values = std::vector<float>();
+    std::vector<float> values(entries.size());
+    const auto punctual_value = [&](float Entry::*field) {
+      std::ranges::transform(entries, values.begin(), field);
+      return punctual(values);
+    };
+    usual.own = punctual_value(&Entry::own);
+    usual.early = -punctual_value(&Entry::lead);
+    usual.length = punctual_value(&Entry::length);
+    majority_length = nth_smallest(values, values.size() / 2);
+    entries = std::vector<Entry>();
   }
 
   float excess_of(const LaunchGap& gap, bool clocks_are_exact) const {
@@ -82,25 +88,23 @@ struct GapPool {
     return late > harmless_lateness_ns ? late : 0;
   }
 
-  std::vector<float> lengths;
-  std::vector<float> owns;
-  std::vector<float> leads;
+  std::vector<Entry> entries;
   LaunchGap usual;
   float majority_length = 0;
 };
 
-/// Sums one rank's excess by round.
+/// Sums one rank's excess by round. Its gaps must come in order of time.
 class RankExcess {
  public:
   RankExcess(const Rounds& rounds, std::span<double> row) : rounds_(rounds), row_(row), longest_(row.size()) {}
 
   /// Lateness lasts through many launches. It counts once in a round: at its longest gap, where hosts wait.
   void add(Time end, float length, float excess, float lateness) {
-    const RoundRange range = rounds_.overlapping({end - 1, end});
-    if (range.first == range.last) return;
-    row_[range.first] += excess;
+    while (round_ < row_.size() && end > rounds_.cuts[round_ + 1]) ++round_;
+    if (round_ == row_.size() || end <= rounds_.cuts[0]) return;
+    row_[round_] += excess;
     pieces_.add(std::max(excess, lateness));
-    if (length > longest_[range.first].length) longest_[range.first] = {length, std::max(0.F, lateness - excess)};
+    if (length > longest_[round_].length) longest_[round_] = {length, std::max(0.F, lateness - excess)};
   }
 
   /// Returns the two largest pieces together.
@@ -119,9 +123,31 @@ class RankExcess {
   std::span<double> row_;
   std::vector<LongestGap> longest_;
   TwoLargest pieces_;
+  std::size_t round_ = 0;
 };
 
 using GapPools = std::map<GapKey, GapPool>;
+
+/// Ranks of a role mostly make the same calls in the same order. So the pool that the rank before had at the same place
+/// is tried before a search.
+class PoolFinder {
+ public:
+  explicit PoolFinder(GapPools& pools) : pools_(pools) {}
+
+  void begin_rank() { next_ = 0; }
+
+  GapPool& next(const GapKey& key) {
+    if (next_ == recent_.size()) recent_.emplace_back();
+    auto& [recent_key, pool] = recent_[next_++];
+    if (pool == nullptr || recent_key != key) pool = &pools_[recent_key = key];
+    return *pool;
+  }
+
+ private:
+  GapPools& pools_;
+  std::vector<std::pair<GapKey, GapPool*>> recent_;
+  std::size_t next_ = 0;
+};
 
 /// Each pool is filled and closed by one process, and then known to all.
 GapPools close_in_team(const Team& team, GapPools own) {
@@ -136,9 +162,11 @@ GapPools close_in_team(const Team& team, GapPools own) {
 
 GapPools pool_gaps(const Job& job, const Splits& splits, const std::vector<std::size_t>& places) {
   GapPools pools;
+  PoolFinder finder(pools);
   for (const std::size_t place : places) {
+    finder.begin_rank();
     for_each_gap(job, job.ranks[place], splits,
-                 [&](const GapKey& key, const LaunchGap& gap, Time) { pools[key].add(gap); });
+                 [&](const GapKey& key, const LaunchGap& gap, Time) { finder.next(key).add(gap); });
   }
   if (!job.team->is_alone()) return close_in_team(*job.team, std::move(pools));
   for (auto& [key, pool] : pools) pool.close();
@@ -153,11 +181,13 @@ Work measure_launch_gaps(const Job& job, const Clocks& clocks, const Splits& spl
             .ranks = std::vector<RankTimes>(job.ranks.size())};
   const bool clocks_are_exact = clocks.error_bound().has_value();
   const auto measure_group = [&](std::size_t index) {
-    const GapPools pools = pool_gaps(job, splits, groups[index].peers);
+    GapPools pools = pool_gaps(job, splits, groups[index].peers);
+    PoolFinder finder(pools);
     for (const std::size_t place : groups[index].judged) {
+      finder.begin_rank();
       RankExcess excess(rounds, work.by_round[place]);
       for_each_gap(job, job.ranks[place], splits, [&](const GapKey& key, const LaunchGap& gap, Time end) {
-        const GapPool& pool = pools.at(key);
+        const GapPool& pool = finder.next(key);
         excess.add(clocks.to_job(place, end), gap.length, pool.excess_of(gap, clocks_are_exact),
                    pool.lateness_after_wait(gap));
       });
