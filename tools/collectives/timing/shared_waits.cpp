@@ -1,7 +1,8 @@
-// Splits on a team. A call's split depends on the other ranks' calls in the same op, and on nothing else. So the ops
-// are dealt out: each process gets all ranks' calls of some ops, splits them as a job of their own, and sends the
+// Splits on a team. Hidden waits aside, a call's split depends only on the other ranks' calls in the same op. So the
+// ops are dealt out: each process gets all ranks' calls of some ops, splits them as a job of their own, and sends the
 // results back to the ranks' holders.
 #include <algorithm>
+#include <map>
 
 #include "collectives/team/exchanges.hpp"
 #include "collectives/timing/waits.hpp"
@@ -82,12 +83,32 @@ Job dealt_job(const Job& job, std::size_t pass) {
 
 }  // namespace
 
+// `returns` follow from all of a rank's calls, so they travel beside its pieces.
+void Splits::deal_returns(Splits& part, std::size_t pass) const {
+  using Returns = std::map<std::pair<std::size_t, std::size_t>, std::vector<Time>>;  // By place and membership.
+  const Job& job = *job_;
+  std::vector<Returns> outgoing(job.team->size());
+  for (const RankRecord& rank : job.ranks) {
+    for_each_dealt_call(job, rank, pass, [&](std::size_t process, const CallRef& ref) {
+      const std::vector<Time>& returns = of(rank, *ref.membership).returns;
+      if (!ref.op.is_point_to_point() || returns.empty()) return;
+      outgoing[process][{place_of(job, rank), index_of(rank, *ref.membership)}].push_back(
+          returns[ref.call - ref.membership->point_to_point.data()]);
+    });
+  }
+  for (Returns& received : deal(*job.team, std::move(outgoing))) {
+    for (auto& [owner, returns] : received) part.ranks_[owner.first][owner.second].returns = std::move(returns);
+  }
+}
+
 void Splits::split_in_team(const Clocks& clocks) {
   using RankSplits = std::vector<MembershipSplits>;
   const Job& job = *job_;
   for (std::size_t pass = 0; pass < dealing_passes; ++pass) {
     const Job dealt = dealt_job(job, pass);
-    Splits part(dealt, clocks, marks_waits_);
+    Splits part(dealt, marks_waits_);
+    deal_returns(part, pass);
+    part.split_alone(clocks);
     std::vector<std::vector<RankSplits>> results(job.team->size());
     for (std::size_t place = 0; place < job.ranks.size(); ++place)
       results[job.ranks[place].holder].push_back(std::move(part.ranks_[place]));

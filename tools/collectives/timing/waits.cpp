@@ -27,9 +27,7 @@ MembershipSplits blank_splits(const Membership& member) {
   splits.waited_point_to_point.resize(member.point_to_point.size());
   for (const Wait& wait : member.waits) {
     const Call* call = member.find(wait.op);
-    if (call == nullptr || wait.end == 0) continue;
-    entry_for({&member, call, wait.op}, splits.waited_collectives, splits.waited_point_to_point)
-        .include({wait.begin, wait.end});
+    if (call != nullptr && wait.end != 0) splits.waited({&member, call, wait.op}).include({wait.begin, wait.end});
   }
   return splits;
 }
@@ -39,6 +37,12 @@ std::uint8_t marks_its_waits(const RankRecord& rank) {
 }
 
 }  // namespace
+
+CallSplit& MembershipSplits::of(const CallRef& call) { return entry_for(call, collectives, point_to_point); }
+
+Period& MembershipSplits::waited(const CallRef& call) {
+  return entry_for(call, waited_collectives, waited_point_to_point);
+}
 
 class Splits::CommSplitter {
  public:
@@ -58,6 +62,7 @@ class Splits::CommSplitter {
     Time begin;
     Time end;  ///< `end_of_time` if unknown.
     Period blocked;
+    Time returned = end_of_time;  ///< See `MembershipSplits::returns`.
     CallSplit* split;
     MembershipSplits* owner;
   };
@@ -73,15 +78,19 @@ class Splits::CommSplitter {
   Visit visit_of(const Participant& participant, const Call& call, OpId op) const {
     const std::size_t place = place_of(job_, *participant.rank);
     const CallRef ref{participant.membership, &call, op};
-    MembershipSplits& owner = splits_.ranks_[place][participant.membership - participant.rank->memberships.data()];
+    MembershipSplits& owner = splits_.to_change(*participant.rank, *participant.membership);
     Visit visit{.place = static_cast<std::uint32_t>(place),
                 .begin = clocks_.to_job(place, call.begin),
                 .end = call.is_complete() ? clocks_.to_job(place, call.end) : end_of_time,
-                .split = &entry_for(ref, owner.collectives, owner.point_to_point),
+                .split = &owner.of(ref),
                 .owner = &owner};
     if (const Period own = splits_.blocked(*participant.rank, ref); !own.empty()) {
       const Time begin = visit.begin + (own.begin - call.begin);
       visit.blocked = {begin, begin + own.length()};
+    }
+    if (op.is_point_to_point() && !owner.returns.empty()) {
+      const Time returned = owner.returns[&call - participant.membership->point_to_point.data()];
+      if (returned != 0) visit.returned = visit.begin + (returned - call.begin);
     }
     return visit;
   }
@@ -163,8 +172,10 @@ class Splits::CommSplitter {
     const Visit sender = visit(send);
     const Visit receiver = visit(receive);
     const auto wait_for = [](const Visit& self, const Visit& peer, bool must) {
-      const bool peer_joined = !peer.blocked.empty() && peer.blocked.begin <= self.end;
-      const Time arrival = peer_joined ? peer.blocked.begin : peer.begin;
+      Time arrival = peer.begin;
+      for (const Time joined : {peer.returned, peer.blocked.begin}) {
+        if (joined != end_of_time && joined <= self.end) arrival = joined;
+      }
       settle(self, {must || arrival <= self.end ? arrival : 0, peer.place});
       peer.owner->lateness += self.split->wait;
       return arrival;
@@ -186,21 +197,29 @@ class Splits::CommSplitter {
   std::vector<Time> begins_;
 };
 
-Splits::Splits(const Job& job, const Clocks& clocks) : Splits(job, clocks, ask_holders(job, marks_its_waits)) {}
+Splits::Splits(const Job& job, const Clocks& clocks) : Splits(job, ask_holders(job, marks_its_waits)) {
+  parallel_for(job.ranks.size(), [&](std::size_t place) { find_returns(job.ranks[place]); });
+  job.team->is_alone() ? split_alone(clocks) : split_in_team(clocks);
+  parallel_for(job.ranks.size(), [&](std::size_t place) { extend_joint_waits(job.ranks[place]); });
+  infer_polling();
+}
 
-Splits::Splits(const Job& job, const Clocks& clocks, std::vector<std::uint8_t> marks_waits)
+Splits::Splits(const Job& job, std::vector<std::uint8_t> marks_waits)
     : job_(&job), ranks_(job.ranks.size()), marks_waits_(std::move(marks_waits)) {
   parallel_for(job.ranks.size(), [&](std::size_t place) {
     for (const Membership& member : job.ranks[place].memberships) ranks_[place].push_back(blank_splits(member));
   });
-  if (!job.team->is_alone()) {
-    split_in_team(clocks);
-    return;
-  }
-  const std::vector<std::vector<Participant>> participants = participants_by_communicator(job);
+}
+
+void Splits::split_alone(const Clocks& clocks) {
+  const std::vector<std::vector<Participant>> participants = participants_by_communicator(*job_);
   parallel_for(participants.size(), [&](std::size_t comm) {
-    CommSplitter(*this, clocks, participants[comm], job.communicators[comm].size()).split();
+    CommSplitter(*this, clocks, participants[comm], job_->communicators[comm].size()).split();
   });
+}
+
+MembershipSplits& Splits::to_change(const RankRecord& rank, const Membership& member) {
+  return ranks_[place_of(*job_, rank)][&member - rank.memberships.data()];
 }
 
 const MembershipSplits& Splits::of(const RankRecord& rank, const Membership& member) const {
@@ -218,8 +237,9 @@ Period Splits::blocked(const RankRecord& rank, const CallRef& ref) const {
   if (said_to_block && (call.state == CallState::completed || call.state == CallState::failed)) {
     return {call.begin, call.end};
   }
-  if (ref.membership->waits.empty()) return {};
+  if (ref.membership->waits.empty() && call.state != CallState::seen_complete) return {};
   const MembershipSplits& splits = of(rank, *ref.membership);
+  if (splits.waited_collectives.empty() && splits.waited_point_to_point.empty()) return {};
   return entry_for(ref, splits.waited_collectives, splits.waited_point_to_point);
 }
 

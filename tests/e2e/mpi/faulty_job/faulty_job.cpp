@@ -5,6 +5,7 @@
 //   --pattern=world              One AllReduce of all ranks.
 //            |grid               An AllReduce in each row of two ranks, then one in each column.
 //            |ring               A message to the next rank and one from the previous, then the AllReduce.
+//            |polling            The same, but it polls for the message with MPI_Test.
 //   --rank=1 --fault=none        Delays: sleep, spin, pages (touches fresh ones), compete (spins, while a busy process
 //                                shares its CPU). Each adds --delay-ms=20 to one step in --every=10.
 //                                Failures, at step --at=50: die (SIGKILL), crash (SIGSEGV), exit, freeze (SIGSTOP),
@@ -119,7 +120,7 @@ void fail_by(const std::string& fault) {
 
 class Traffic {
  public:
-  explicit Traffic(const std::string& pattern) : ring_(pattern == "ring") {
+  explicit Traffic(const std::string& pattern) : polls_(pattern == "polling"), ring_(pattern == "ring" || polls_) {
     MPI_Comm_rank(MPI_COMM_WORLD, &rank_);
     MPI_Comm_size(MPI_COMM_WORLD, &size_);
     if (pattern == "grid") {
@@ -138,6 +139,7 @@ class Traffic {
       MPI_Request receive = MPI_REQUEST_NULL;
       MPI_Irecv(out_, count, MPI_FLOAT, (rank_ + size_ - 1) % size_, 7, MPI_COMM_WORLD, &receive);
       MPI_Send(in_, count, MPI_FLOAT, (rank_ + 1) % size_, 7, MPI_COMM_WORLD);
+      for (int done = 0; polls_ && done == 0;) MPI_Test(&receive, &done, MPI_STATUS_IGNORE);
       MPI_Wait(&receive, MPI_STATUS_IGNORE);
     }
     if (failure == "op") {
@@ -151,6 +153,7 @@ class Traffic {
  private:
   static constexpr int count = 256;
 
+  bool polls_;
   bool ring_;
   int rank_ = 0;
   int size_ = 0;

@@ -57,4 +57,18 @@ TEST_CASE("a team splits calls that are waited for later as one process does") {
   check_that_a_team_agrees(script.build());
 }
 
+TEST_CASE("a team finds the waits for a receiver that is away as one process does") {
+  test::ModelScript script(4);
+  for (int round = 0; round < 40; ++round) {
+    const double start = 10'000.0 * round;
+    for (Rank rank = 0; rank < 4; ++rank) {
+      const OpId op = script.call(rank, start, start + 4000, {.peer = (rank + 3) % 4, .kind = OpKind::receive});
+      script.call(rank, start + (rank == 2 ? 3000 : 10), start + 3100,
+                  {.peer = (rank + 1) % 4, .kind = OpKind::send, .blocking = true});
+      script.wait(rank, op, start + 3200, start + 4000);
+    }
+  }
+  check_that_a_team_agrees(script.build());
+}
+
 }  // namespace hccl_diag::collectives

@@ -57,6 +57,31 @@ TEST_CASE("a receive that was posted early waits only while its thread does") {
   CHECK(split.of(1).lateness == 200e3);
 }
 
+TEST_CASE("a message that is waited for together with a late one does not seem slow") {
+  ModelScript script(3);
+  script.wait(0, script.call(0, 0, 910, {.bytes = 8, .peer = 1, .kind = OpKind::receive}), 5, 910);
+  script.wait(0, script.call(0, 1, 910, {.bytes = 8, .peer = 2, .kind = OpKind::receive}), 5, 910);
+  script.call(1, 20, 30, {.peer = 0, .kind = OpKind::send, .blocking = true});
+  script.call(2, 900, 910, {.peer = 0, .kind = OpKind::send, .blocking = true});
+  const SplitJob split(script.build());
+
+  CHECK(in_microseconds(split.of(0).point_to_point[0]) == std::pair(895.F, 10.F));
+  CHECK_FALSE(split.of(0).point_to_point[0].whole);
+  CHECK(split.of(0).point_to_point[1].whole);
+}
+
+TEST_CASE("a send waits until a receiver that had posted its receive makes another call") {
+  ModelScript script(3);
+  const OpId receive = script.call(1, 0, 531, {.peer = 0, .kind = OpKind::receive});
+  script.call(1, 500, 529, {.peer = 2, .kind = OpKind::send, .blocking = true});
+  script.wait(1, receive, 530, 531);
+  script.call(0, 10, 520, {.peer = 1, .kind = OpKind::send, .blocking = true});
+  const SplitJob split(script.build());
+
+  CHECK(in_microseconds(split.of(0).point_to_point[0]) == std::pair(490.F, 20.F));
+  CHECK(split.of(0).point_to_point[0].awaited == 1);
+}
+
 TEST_CASE("messages that overtake each other are matched by tag") {
   ModelScript script(2);
   script.call(0, 100, 101, {.peer = 1, .tag = 1, .kind = OpKind::send, .blocking = true});
