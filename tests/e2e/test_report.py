@@ -1,6 +1,7 @@
 """The page that `report` writes, in a real browser."""
 
 import json
+import os
 
 from ascend_profiles import write_job
 
@@ -17,12 +18,20 @@ def test_a_report_of_1024_ranks_is_small_and_leads_with_the_verdict(generate_job
 
     page = browser(tmp_path / "report.html")
     assert texts(page, "main > .verdict.bad strong")[0].startswith("Rank 700 on node87 is slow")
+    assert len(texts(page, ".verdict")) == 1 and "HangNone" in texts(page, ".facts")[0]
+    assert texts(page, "#culprits td")[:2] == ["700", "node87"]
     assert texts(page, "h2") == ["Lateness", "Wait and transfer", "Links", "Bandwidth", "Ranks", "Communicators"]
     assert len(texts(page, "figure svg")) == 7
     assert texts(page, "#slow-links td:first-child") == ["rank 200 -> rank 328"]
     assert texts(page, "#ranks td:first-child")[0] == "700"
     page.find_element("css selector", "#ranks th").click()
     assert texts(page, "#ranks td:first-child") == [str(rank) for rank in reversed(range(1024))]
+
+
+def test_a_report_says_where_it_comes_from_and_in_which_time_zone(generate_job, hccl_diag, tmp_path):
+    generate_job(tmp_path / "job")
+    page = hccl_diag("report", tmp_path / "job", "-o", "-", env={**os.environ, "TZ": "NST+3:30"}).stdout
+    assert "Times of day are UTC-03:30." in page and f"from {tmp_path / 'job'}." in page
 
 
 def test_a_report_of_launch_times_says_what_it_cannot_show(generate_job, hccl_diag, browser, tmp_path):

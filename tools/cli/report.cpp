@@ -6,6 +6,7 @@
 #include "cli/timed_job.hpp"
 #include "collectives/hang/hang_output.hpp"
 #include "collectives/slow/slow_output.hpp"
+#include "output/human.hpp"
 #include "output/output_file.hpp"
 
 namespace hccl_diag::cli {
@@ -26,12 +27,17 @@ std::optional<collectives::JobEnding> read_ending(const JobOptions& options, con
   return ending;
 }
 
+std::string describe_origin(const std::vector<std::filesystem::path>& inputs) {
+  std::string origin = "Made by hccl-diag " HCCL_DIAG_VERSION " from " + inputs.front().string();
+  return origin + (inputs.size() == 1 ? "." : " and " + counted(inputs.size() - 1, "more input") + ".");
+}
+
 int run_report(const ReportArguments& arguments) {
   OutputFile page(job_team->leads() ? arguments.output : "/dev/null");
   const collectives::Job job = load_timed_job(arguments.job);
   const collectives::SlowAnalysis slow = collectives::analyse_slowness(job);
   const std::optional<collectives::JobEnding> ending = read_ending(arguments.job, job);
-  page.write(report_html(job, slow, ending));
+  page.write(report_html(job, slow, ending, describe_origin(arguments.job.inputs)));
   page.commit();
   if (arguments.output == "-") return success;
   const bool hangs = ending && ending->diagnosis.is_finding();

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstdlib>
+#include <ctime>
 #include <numeric>
 
 #include "collectives/counters/counter_totals.hpp"
@@ -33,6 +35,17 @@ std::string as_lines(const std::vector<std::string>& sentences) {
   return text;
 }
 
+/// The page is read in other places than it was made.
+std::string describe_time_zone(const Period& period) {
+  if (period.empty()) return {};
+  const auto seconds = static_cast<std::time_t>(period.begin / second);
+  std::tm local{};
+  localtime_r(&seconds, &local);
+  const long minutes = std::abs(local.tm_gmtoff) / 60;
+  return fmt::format("Times of day are UTC{}{:02}:{:02}. ", local.tm_gmtoff < 0 ? '-' : '+', minutes / 60,
+                     minutes % 60);
+}
+
 class ReportPage {
  public:
   ReportPage(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending)
@@ -43,8 +56,12 @@ class ReportPage {
     latest_places_.resize(latest_ranks_shown);
   }
 
-  std::string html() {
+  std::string html(std::string_view origin) {
     add_verdicts();
+    add_table(culprit_table(slow_, job_), "culprits");
+    add_facts();
+    page_.note(fmt::format("{} {} {}{}", describe_timing(job_.timing), slow_.clocks.describe(),
+                           describe_time_zone(job_.period), origin));
     if (ending_ && ending_->diagnosis.is_finding()) add_hang_evidence(*ending_);
     add_lateness();
     add_wait_and_transfer();
@@ -83,19 +100,20 @@ class ReportPage {
     if (hangs) page_.verdict(Tone::bad, hang::headline_of(ending_->diagnosis, ending_->job));
     page_.verdict(hangs && slow_.verdict == SlowVerdict::healthy ? Tone::neutral : tone_of(slow_.verdict),
                   (hangs ? "While it ran: " : "") + words.headline, as_lines(words.findings));
-    if (ending_ && !hangs) {
-      page_.verdict(ending_->diagnosis.verdict == hang::Verdict::healthy ? Tone::good : Tone::warning,
-                    hang::headline_of(ending_->diagnosis, ending_->job));
+    if (ending_ && ending_->diagnosis.verdict == hang::Verdict::unknown) {
+      page_.verdict(Tone::warning, "Is it hung? " + hang::headline_of(ending_->diagnosis, ending_->job));
     }
     for (const std::string& caveat : words.caveats) page_.note(caveat);
+  }
 
+  void add_facts() {
     std::uint64_t calls = 0;
     for (const auto& [key, series] : slow_.ops) calls += series.total().calls;
     std::vector<std::pair<std::string, std::string>> facts = {{"Ranks", format_count(job_.ranks.size())},
                                                               {"Time analysed", format_duration(slow_.span())},
                                                               {"Calls", format_count(calls)}};
     if (!slow_.steps.times.empty()) {
-      facts.emplace_back(slow_.steps.inferred ? "Median step (inferred)" : "Median step",
+      facts.emplace_back(slow_.steps.inferred ? "Inferred step" : "Median step",
                          format_duration(slow_.steps.median_duration()));
     }
     double wait = 0;
@@ -105,8 +123,8 @@ class ReportPage {
       all += times.own + times.wait + times.transfer;
     }
     if (all > 0) facts.emplace_back("Time spent waiting", format_percent(wait / all));
+    if (ending_ && ending_->diagnosis.verdict == hang::Verdict::healthy) facts.emplace_back("Hang", "None");
     page_.facts(facts);
-    page_.note(describe_timing(job_.timing) + " " + slow_.clocks.describe());
   }
 
   void add_hang_evidence(const JobEnding& ending) {
@@ -162,7 +180,9 @@ class ReportPage {
 
   void add_tables() {
     page_.section("Ranks");
-    page_.note(rank_table_legend(slow_));
+    page_.note(fmt::format(
+        "{}{}", rank_table_legend(slow_),
+        slow_.from_launch_gaps ? "" : " A rank also comes late to a call when it has waited in an earlier one."));
     add_table(rank_table(slow_, job_), "ranks");
     add_counters_section(page_, total_counters(job_));
     page_.section("Communicators");
@@ -179,8 +199,9 @@ class ReportPage {
 
 }  // namespace
 
-std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending) {
-  return ReportPage(job, slow, ending).html();
+std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending,
+                        std::string_view origin) {
+  return ReportPage(job, slow, ending).html(origin);
 }
 
 }  // namespace hccl_diag::collectives

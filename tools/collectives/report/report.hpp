@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <string_view>
 
 #include "collectives/hang/diagnosis.hpp"
 #include "collectives/slow/slow.hpp"
@@ -14,7 +15,9 @@ struct JobEnding {
   hang::Diagnosis diagnosis;
 };
 
-/// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them.
-std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending);
+/// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them. `origin` is a
+/// sentence that says what made it from which files.
+std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending,
+                        std::string_view origin);
 
 }  // namespace hccl_diag::collectives

@@ -28,6 +28,8 @@ std::vector<std::size_t> places_by_blame(const SlowAnalysis& slow);
 std::string_view rank_table_legend(const SlowAnalysis& slow);
 /// Every rank, by blame.
 Table rank_table(const SlowAnalysis& slow, const Job& job);
+/// Who, where, why and when.
+Table culprit_table(const SlowAnalysis& slow, const Job& job);
 Table slow_link_table(const SlowAnalysis& slow, const Job& job);
 /// By kind and size, or by communicator too. The most time comes first.
 Table op_table(const SlowAnalysis& slow, bool by_communicator);

@@ -71,6 +71,20 @@ Table rank_table(const SlowAnalysis& slow, const Job& job) {
   return table;
 }
 
+Table culprit_table(const SlowAnalysis& slow, const Job& job) {
+  Table table({"Culprit rank", "Host", "Process", "Cause", "Slow from", "Until", "Cost", "Of the job"});
+  for (std::size_t index = 0; index < slow.stragglers.culprits.size(); ++index) {
+    const Straggler& culprit = slow.stragglers.culprits[index];
+    const RankRecord& rank = job.ranks[culprit.place];
+    const Period when = slow.rounds.period(culprit.rounds);
+    table.add_row({rank.rank, rank.host,
+                   rank.pid == 0 ? rank.program : fmt::format("{} (pid {})", rank.program, rank.pid),
+                   name_of(slow.causes[index].cause), format_date_time(when.begin), format_date_time(when.end),
+                   Cell::duration(culprit.cost), Cell::percent(culprit.cost / slow.span())});
+  }
+  return table;
+}
+
 Table slow_link_table(const SlowAnalysis& slow, const Job& job) {
   Table table({"Link or communicator", "Bandwidth", "Others", "Added time"});
   for (const SlowLink& link : slow.links.slow) {
