@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "output/human.hpp"
@@ -13,6 +14,21 @@ namespace {
 std::string describe_period(const Period& period) {
   return fmt::format("{} from {}", format_duration(static_cast<double>(period.length())),
                      format_date_time(period.begin));
+}
+
+/// Hosts' clocks differ, so the time from the earliest reading to the latest may be far longer than the job.
+Period period_without_offsets(const Job& job) {
+  std::map<std::string_view, Period> by_host;
+  for (const RankRecord& rank : job.ranks) by_host[rank.host].include(rank.period);
+  if (by_host.size() < 2) return job.period;
+  Period longest;
+  for (const auto& [host, period] : by_host) {
+    if (period.length() > longest.length()) longest = period;
+  }
+  // The first rank's clock is the job's.
+  const Period first = by_host[job.ranks[0].host];
+  if (first.length() > longest.length() / 2) return {first.end - longest.length(), first.end};
+  return longest.empty() ? job.period : longest;
 }
 
 void add_loss_caveat(const Job& job, std::uint64_t Loss::*counter, std::string_view unit, std::string_view fate,
@@ -68,7 +84,7 @@ std::string describe_job(const Job& job) {
   std::string text = counted(job.world_size, "rank");
   if (job.ranks.size() != job.world_size) text = format_count(job.ranks.size()) + " of " + text;
   if (!hosts.empty()) text += " on " + counted(hosts.size(), "host");
-  if (!job.period.empty()) text += ", " + describe_period(job.period);
+  if (!job.period.empty()) text += ", " + describe_period(period_without_offsets(job));
   if (job.attempts.size() > 1) text += fmt::format(", attempt {} of {}", job.attempt, job.attempts.size());
   return text;
 }
