@@ -1,6 +1,7 @@
 """`slow` and `diff` on generated captures and on Ascend profiles."""
 
 import json
+import re
 
 import pytest
 from ascend_profiles import write_job
@@ -42,7 +43,9 @@ def test_skewed_clocks_leave_the_verdict_unchanged(generate_job, slow, hccl_diag
     assert (culprits(skewed), skewed["victims"]) == (culprits(true), true["victims"])
     assert skewed["culprits"][0]["cost_ms"] == pytest.approx(true["culprits"][0]["cost_ms"], rel=0.01)
     assert 0 < skewed["clock_error_ms"] < 10
-    assert "Aligned 8 clocks from the ops to within" in hccl_diag("slow", tmp_path / "skewed").stdout
+    shown = hccl_diag("slow", tmp_path / "skewed").stdout
+    assert "Aligned 8 clocks from the ops to within" in shown
+    assert float(re.search(r"on 8 hosts, ([\d.]+) s", shown)[1]) == pytest.approx(true["duration_ms"] / 1e3, rel=0.1)
 
 
 def test_tasks_name_the_slow_link_of_a_ring(generate_job, slow, tmp_path):
@@ -58,6 +61,11 @@ def test_a_missing_rank_makes_the_verdict_unknown(generate_job, slow, tmp_path):
         file.unlink()
     result = slow(tmp_path)
     assert (result["verdict"], result["culprits"], result["missing_ranks"]) == ("unknown", [], [6])
+
+
+def test_ranks_that_were_left_out_make_the_verdict_unknown(slow, slow_from_step_20):
+    assert slow(slow_from_step_20, "--ranks", "0-2")["verdict"] == "unknown"
+    assert culprits(slow(slow_from_step_20, "--ranks", "1-3")) == [3]
 
 
 def test_the_beginning_of_a_slowdown_is_found_from_inferred_steps(slow, hccl_diag, slow_from_step_20):
@@ -76,6 +84,7 @@ def test_diff_compares_a_window_with_the_time_before_it(hccl_diag, slow_from_ste
 
     early = ("--baseline-until", "+400ms", "--since", "+500ms", "--until", "+1s")
     assert "compare equal" in hccl_diag("diff", slow_from_step_20, *early).stdout
+    assert "no earlier time" in hccl_diag("diff", slow_from_step_20, "--last", "1h", status=2).stderr
     assert "--since or --last" in hccl_diag("diff", slow_from_step_20, status=2).stderr
 
 

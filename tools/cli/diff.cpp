@@ -36,6 +36,9 @@ int run_diff(const DiffArguments& arguments) {
   collectives::RunProfile after;
   {
     const collectives::Job job = load_job(second);
+    if (ends_at_second && !job.attempts.empty() && job.window.begin <= job.attempts.front().period.begin) {
+      fail("the window begins before the job does, so there is no earlier time to compare it with");
+    }
     after = profile_of(job);
     if (has_own_window || ends_at_second) {
       baseline.last.reset();

@@ -1,4 +1,6 @@
 hccl_diag_pytests()
+# A test beside this one may keep one rank from its core for long, and that rank would rightly be named.
+set_tests_properties("mpi: test_slow_jobs" PROPERTIES RUN_SERIAL TRUE)
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
 add_compile_options(-O0)

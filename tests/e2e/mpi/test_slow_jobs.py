@@ -54,6 +54,14 @@ def test_a_delay_in_a_tenth_of_one_ranks_calls_is_found_and_priced(mpirun, hccl_
     assert_blamed(slow(hccl_diag, tmp_path), job, 1)
 
 
+def test_a_rank_that_polls_for_a_late_message_is_no_culprit(mpirun, hccl_diag, tmp_path):
+    job = mpirun.record(tmp_path, 4, mpirun.faulty_job, "--pattern=polling", "--steps=100", "--fault=sleep",
+                        "--delay-ms=100")
+    result = slow(hccl_diag, tmp_path)
+    assert_blamed(result, job, 1)
+    assert all(other["cost_ms"] < 300 for other in result["culprits"][1:])
+
+
 @pytest.mark.parametrize("ranks", [3, 8])
 def test_a_healthy_job_with_more_ranks_than_cores_accuses_nobody(mpirun, hccl_diag, tmp_path, ranks):
     mpirun.record(tmp_path, ranks, mpirun.faulty_job, "--work=spin", "--work-us=300", "--pattern=ring", "--steps=150")
@@ -63,7 +71,8 @@ def test_a_healthy_job_with_more_ranks_than_cores_accuses_nobody(mpirun, hccl_di
 
 def test_diff_tells_a_delayed_run_from_a_healthy_one(mpirun, hccl_diag, tmp_path):
     for name, fault in ("a", "none"), ("b", "none"), ("c", "sleep"):
-        mpirun.record(tmp_path / name, 4, mpirun.faulty_job, "--steps=80", f"--fault={fault}", "--delay-ms=200")
+        mpirun.record(tmp_path / name, 4, mpirun.faulty_job, "--steps=40", "--work-us=25000", f"--fault={fault}",
+                      "--delay-ms=200")
     hccl_diag("diff", tmp_path / "a", tmp_path / "b")
     shown = hccl_diag("diff", tmp_path / "a", tmp_path / "c", status=1).stdout
     assert shown.startswith("AllReduce of 1.00 KiB on world regressed") and "Newly slow: rank 1." in shown

@@ -27,6 +27,14 @@ constexpr double slowest_major_fault_ns = 2e7;
 /// On a crowded host all work waits for a CPU, so extra work brings extra waiting: up to this many times its length.
 constexpr double most_stretch = 4;
 
+/// What an unlucky rank on a crowded host may seem to spend on other things: a few time slices, or this part of that
+/// time.
+constexpr double crowding_noise_ns = 30e6;
+constexpr double crowding_noise_share = 0.04;
+
+/// The totals of two ranks can be compared if their samples cover times that differ by less than this part.
+constexpr double most_uneven_coverage = 0.1;
+
 /// What one process of a team knows of a late rank and its peers. Only a rank's holder has its samples.
 struct Sides {
   GapUsage rank;
@@ -55,6 +63,21 @@ Usage usage_beyond(const GapUsage& rank, const GapUsage& peers, double cost) {
   return extra;
 }
 
+/// In short gaps, the fit confuses sleep with the wait for a CPU. The totals are exact, though, and bound the extra
+/// sleep: from below since a late rank spends less time in calls than its peers, and from above since it cannot have
+/// slept longer in its gaps than in all.
+void correct_by_totals(Usage& extra, const Usage& rank, const GapUsage& peers) {
+  if (std::abs(rank.time() - peers.overall.time()) > most_uneven_coverage * peers.overall.time()) return;
+  const double usual = peers.overall.blocked * rank.time() / peers.overall.time();
+  double usual_in_gaps = 0;
+  for (const GapClass& gaps : peers.classes) usual_in_gaps += gaps.usage.blocked;
+  const double blocked = std::clamp(extra.blocked, rank.blocked - usual, rank.blocked - std::min(usual, usual_in_gaps));
+  const double queued = std::max(0.0, extra.run_queue);
+  const double moved = std::clamp(blocked - extra.blocked, std::min(0.0, queued - rank.run_queue), queued);
+  extra.blocked += moved;
+  extra.run_queue -= moved;
+}
+
 /// The extra time that goes back to each cause, in the order of `Cause`.
 std::array<double, 4> time_by_cause(const Usage& extra, const Usage& usual) {
   const double runnable = std::max(0.0, extra.cpu + extra.run_queue);
@@ -78,6 +101,12 @@ std::string_view name_of(Cause cause) {
   return names.at(static_cast<std::size_t>(cause));
 }
 
+bool Diagnosis::is_crowding() const {
+  const double otherwise = extra.cpu + extra.blocked;
+  return extra.run_queue > std::max(0.0, otherwise) && extra.run_queue < uneven_share_of_queue * usual_run_queue &&
+         otherwise < std::max(crowding_noise_ns, crowding_noise_share * usual_run_queue);
+}
+
 std::string Diagnosis::describe() const {
   if (!has_samples) return "was late for an unknown cause: the data has no samples of its threads.";
   if (extra.time() <= 0) return "was late for an unknown cause: its threads' samples do not account for the time.";
@@ -99,9 +128,11 @@ std::string Diagnosis::describe() const {
 
 Diagnosis diagnose(const GapUsage& rank, const GapUsage& peers, double cost) {
   Diagnosis diagnosis{.has_samples = rank.overall.time() > 0};
-  const Usage extra = usage_beyond(rank, peers, cost);
+  Usage extra = usage_beyond(rank, peers, cost);
   if (!diagnosis.has_samples || peers.overall.time() <= 0 || extra.time() < least_explained * cost) return diagnosis;
+  correct_by_totals(extra, rank.overall, peers);
   diagnosis.extra = extra;
+  diagnosis.usual_run_queue = peers.overall.run_queue;
   const std::array<double, 4> times = time_by_cause(extra, peers.overall);
   const auto* const largest = std::ranges::max_element(times);
   if (*largest >= least_for_one_cause * extra.time()) diagnosis.cause = static_cast<Cause>(largest - times.begin());

@@ -14,10 +14,17 @@ enum class Cause : std::uint8_t { descheduled, page_faulting, more_host_work, bl
 /// "descheduled", "page-faulting", "more host work", "blocked" or "unknown".
 std::string_view name_of(Cause cause);
 
+/// The scheduler shares out a crowded host unevenly, by up to this part of the time that each rank waits for a CPU.
+inline constexpr double uneven_share_of_queue = 0.4;
+
 struct Diagnosis {
   Cause cause = Cause::unknown;
   bool has_samples = false;
-  Usage extra;  ///< Over its peers. All 0 if the samples explain too little.
+  Usage extra;                 ///< Over its peers. All 0 if the samples explain too little.
+  double usual_run_queue = 0;  ///< How long its peers waited for a CPU meanwhile, in calls too.
+
+  /// Whether the rank merely had bad luck on a host where all ranks wait for a CPU.
+  bool is_crowding() const;
 
   /// A sentence with the cause and its evidence, to follow "Rank 5".
   std::string describe() const;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "collectives/coverage/coverage.hpp"
+#include "collectives/slow/crowding.hpp"
 #include "collectives/timing/quantile.hpp"
 #include "common/error.hpp"
 
@@ -63,7 +64,9 @@ std::vector<Rank> new_culprits_of(const RunProfile& before, const RunProfile& af
 class OpJudge {
  public:
   OpJudge(const RunProfile& before, const RunProfile& after)
-      : run_(after), has_new_culprit_(!new_culprits_of(before, after).empty()) {}
+      : run_(after),
+        has_new_culprit_(!new_culprits_of(before, after).empty()),
+        added_crowding_(std::max(1.0, after.crowding / before.crowding)) {}
 
   std::optional<OpChange::Cause> regression(const OpSeries& before, const OpSeries& after) const {
     using enum OpChange::Cause;
@@ -76,7 +79,7 @@ class OpJudge {
     const Shift core = on_device ? Shift(before, after, transfer_per_call)
                                  : Shift(before, after, [](const OpCost& cost) { return cost.shortest; });
     const bool core_is_sure =
-        core.has_parts ? core.ratio >= least_rise : on_device && core.ratio >= least_unexplained_rise;
+        core.has_parts ? core.ratio >= least_rise * added_crowding_ : on_device && core.ratio >= least_unexplained_rise;
     if (core.is_clear && core_is_sure && share_of_run(std::min(core.rise, rise)) >= least_share_of_run) {
       return run_.from_launch_gaps ? launch_gap : transfer;
     }
@@ -86,7 +89,8 @@ class OpJudge {
                             share_of_run(rise) >= least_share_of_run;
     // On a crowded host, calls take far longer than their shortest, by however much else is running.
     const bool was_steady = on_device || time_per_call(old_total) < most_steady_spread * old_total.shortest;
-    const bool by_size = was_steady && whole.has_parts && whole.is_clear && whole.ratio >= least_unexplained_rise &&
+    const bool by_size = was_steady && whole.has_parts && whole.is_clear &&
+                         whole.ratio >= least_unexplained_rise * added_crowding_ &&
                          share_of_run(rise) >= least_unexplained_share_of_run;
     if (!by_culprit && !by_size) return std::nullopt;
     if (run_.from_launch_gaps) return launch_gap;
@@ -96,6 +100,7 @@ class OpJudge {
  private:
   const RunProfile& run_;
   bool has_new_culprit_;
+  double added_crowding_;  ///< The factor by which a busier host alone would slow its calls.
 };
 
 /// The baseline's name for each communicator. HCCL's names can hold an address or a port, so one that is not there
@@ -128,6 +133,7 @@ RunProfile profile_of(const Job& job) {
                      .timing = job.timing,
                      .from_launch_gaps = slow.from_launch_gaps,
                      .span = std::max(slow.span(), 1.0),
+                     .crowding = crowding_factor(job),
                      .ops = std::move(slow.ops)};
   for (const StepTime& step : slow.steps.times) profile.step_time += step.duration() / slow.steps.times.size();
   for (const Communicator& comm : job.communicators) profile.members[comm.name] = comm.members;

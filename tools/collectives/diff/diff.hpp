@@ -18,6 +18,7 @@ struct RunProfile {
   bool from_launch_gaps = false;
   double span = 0;       ///< In nanoseconds, as is `step_time`.
   double step_time = 0;  ///< The mean, or 0 without steps.
+  double crowding = 1;   ///< See `crowding_factor`.
   OpCosts ops;
   std::map<std::string, std::vector<Rank>> members;  ///< By communicator.
   std::map<Rank, double> culprits;                   ///< With the share of the job that each cost.

@@ -13,6 +13,7 @@ namespace hccl_diag::collectives {
 namespace {
 
 constexpr std::size_t most_changes_listed = 10;
+constexpr double notable_crowding = 1.25;
 
 std::string_view words_for(OpChange::Cause cause) {
   if (cause == OpChange::Cause::launch_gap) return "gap before launch";
@@ -58,6 +59,9 @@ std::string change_table(std::string_view title, const std::vector<OpChange>& ch
 std::string describe_side(std::string_view name, const RunProfile& run) {
   std::string text = fmt::format("{}: {}", name, printable(run.description));
   if (run.step_time > 0) text += fmt::format("; a step takes {}", format_duration(run.step_time));
+  if (run.crowding >= notable_crowding) {
+    text += fmt::format("; waiting for a CPU made its work {:.1f} times as long", run.crowding);
+  }
   text += ".\n";
   for (const std::string& caveat : run.caveats) text += fmt::format("   Note: {}\n", printable(caveat));
   return text;

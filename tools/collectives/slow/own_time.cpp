@@ -1,6 +1,8 @@
 #include <algorithm>
 
 #include "collectives/model/held_ranks.hpp"
+#include "collectives/model/merge_runs.hpp"
+#include "collectives/slow/slack.hpp"
 #include "collectives/slow/work.hpp"
 #include "common/parallel.hpp"
 
@@ -23,7 +25,7 @@ struct Timeline {
 
 /// Sorts the periods and joins those that overlap. Returns their total length.
 double unite(std::vector<Period>& periods) {
-  std::ranges::stable_sort(periods, {}, &Period::begin);
+  merge_runs(periods, &Period::begin);
   std::size_t count = 0;
   for (const Period& period : periods) {
     if (count > 0 && period.begin <= periods[count - 1].end) {
@@ -44,6 +46,7 @@ Timeline measure_rank(const Job& job, std::size_t place, const Clocks& clocks, c
   Timeline timeline;
   std::vector<Period> blocked;
   std::vector<Period> waiting;
+  std::vector<Period> waiting_for_messages;
   for_each_call(rank, [&](const CallRef& ref) {
     const Period own = splits.blocked(rank, ref);
     if (own.empty()) return;
@@ -53,17 +56,22 @@ Timeline measure_rank(const Job& job, std::size_t place, const Clocks& clocks, c
     if (ref.op.is_point_to_point() && split.awaited == place) timeline.unmatched += split.wait + split.transfer;
     if (split.wait == 0) return;
     waiting.push_back({begin, begin + std::min(static_cast<Time>(split.wait), own.length())});
+    if (ref.op.is_point_to_point()) waiting_for_messages.push_back(waiting.back());
     if (split.early == 0) return;
     timeline.releases.push_back(
         {clocks.to_job(place, ref.call->begin) + static_cast<Time>(split.early), split.awaited});
   });
-  std::ranges::stable_sort(timeline.releases, {}, [](const Release& release) { return release.time; });
+  merge_runs(timeline.releases, [](const Release& release) { return release.time; });
   timeline.releases.shrink_to_fit();
 
   RankTimes& times = work.ranks[place];
   for (const Membership& member : rank.memberships) times.overrun += splits.of(rank, member).overrun;
   times.wait = unite(waiting);
   times.transfer = unite(blocked) - times.wait;
+  unite(waiting_for_messages);
+  work.message_waits[place].resize(rounds.count());
+  for (const Period& period : waiting_for_messages) rounds.add_overlap(period, work.message_waits[place]);
+
   std::vector<double>& row = work.by_round[place];
   row.resize(rounds.count());
   TwoLargest pieces;
@@ -118,7 +126,8 @@ bool calls_block(const Job& job, const Splits& splits) {
       const auto vote = [&](const std::vector<Call>& calls, OpId (*id_of)(std::uint64_t), std::int64_t& votes) {
         const std::size_t stride = calls.size() / sample_size + 1;
         for (std::size_t index = 0; index < calls.size(); index += stride) {
-          const bool blocks = !splits.blocked(rank, {&member, &calls[index], id_of(calls[index].number)}).empty();
+          const bool blocks = calls[index].state != CallState::seen_complete &&
+                              !splits.blocked(rank, {&member, &calls[index], id_of(calls[index].number)}).empty();
           votes += static_cast<std::int64_t>(stride) * (blocks ? 1 : -1);
         }
       };
@@ -132,13 +141,17 @@ bool calls_block(const Job& job, const Splits& splits) {
 }
 
 Work measure_own_time(const Job& job, const Clocks& clocks, const Splits& splits, const Rounds& rounds) {
-  Work work{.by_round = RoundTable(job.ranks.size()), .ranks = std::vector<RankTimes>(job.ranks.size())};
+  Work work{.by_round = RoundTable(job.ranks.size()),
+            .ranks = std::vector<RankTimes>(job.ranks.size()),
+            .message_waits = RoundTable(job.ranks.size()),
+            .pipelines = number_pipelines(job)};
   std::vector<Timeline> timelines(job.ranks.size());
   parallel_for(job.ranks.size(),
                [&](std::size_t place) { timelines[place] = measure_rank(job, place, clocks, splits, rounds, work); });
 
   share(job, work.by_round);
   share(job, work.ranks);
+  share(job, work.message_waits);
 
   double unmatched = 0;
   double blocked = 0;

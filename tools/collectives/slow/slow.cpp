@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "collectives/model/held_ranks.hpp"
+#include "collectives/slow/crowding.hpp"
 #include "collectives/slow/culprit_causes.hpp"
 #include "collectives/timing/quantile.hpp"
 
@@ -119,7 +120,8 @@ SlowVerdict verdict_of(const Job& job, const SlowAnalysis& slow) {
   const double rank_cost = slow.stragglers.culprits.empty() ? 0 : slow.stragglers.culprits[0].cost;
   const double link_cost = slow.links.slow.empty() ? 0 : slow.links.slow[0].cost;
   if (rank_cost > 0 || link_cost > 0) return rank_cost >= link_cost ? SlowVerdict::straggler : SlowVerdict::slow_link;
-  if (!job.missing_ranks.empty() || slow.known_share < least_known_share) return SlowVerdict::unknown;
+  if (!job.missing_ranks.empty() || job.ranks.size() < job.world_size || slow.known_share < least_known_share)
+    return SlowVerdict::unknown;
   return slow.slowdown ? SlowVerdict::slowdown : SlowVerdict::healthy;
 }
 
@@ -153,10 +155,12 @@ SlowAnalysis analyse_slowness(const Job& job) {
     for (const Membership& member : rank.memberships) lateness += splits.of(rank, member).lateness;
   }
   share(job, slow.lateness);
-  slow.victims = find_victims(job, slow, groups);
   slow.causes = diagnose_culprits(job, slow, splits, groups);
+  excuse_crowded_ranks(job, slow);
+  slow.victims = find_victims(job, slow, groups);
   slow.imbalance = find_imbalance(job, slow, groups);
   slow.links = examine_links(job, splits);
+  excuse_crowded_links(job, slow.links.slow);
   slow.ops = tally_op_costs(job, splits);
 
   slow.steps = find_steps(job, slow.clocks);

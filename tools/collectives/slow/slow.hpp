@@ -42,6 +42,7 @@ struct SlowAnalysis {
   Stragglers stragglers;
   std::vector<Diagnosis> causes;  ///< Of each culprit.
   std::vector<Rank> victims;      ///< Late too, but only because they had waited.
+  std::vector<Rank> crowded_out;  ///< Late, but by no more than a crowded host explains. See `Diagnosis::is_crowding`.
   std::optional<Imbalance> imbalance;
   Links links;
   OpCosts ops;

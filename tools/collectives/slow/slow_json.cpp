@@ -91,7 +91,7 @@ void write_slow_json(Sink& out, const SlowAnalysis& slow, const Job& job) {
   JsonWriter json(out, JsonStyle::indented);
   json.begin_object().member("verdict", name_of(slow.verdict)).member("summary", words.headline);
   write_stragglers(json, "culprits", slow.stragglers.culprits, slow, job, slow.causes);
-  json.member("victims", slow.victims);
+  json.member("victims", slow.victims).member("crowded_out", slow.crowded_out);
   write_stragglers(json, "stalls", slow.stragglers.stalls, slow, job);
   write_slow_links(json, slow, job);
   json.member("duration_ms", json_ms(slow.span()));

@@ -107,6 +107,11 @@ class Wording {
   std::string unknown() const {
     if (job_.ranks.size() < 2) return "Cannot tell: a rank can only be slow beside others, and the data has one.";
     if (slow_.known_share == 0) return "Cannot tell: there is no stretch of time with ops from two ranks.";
+    if (job_.missing_ranks.empty() && job_.ranks.size() < job_.world_size) {
+      return fmt::format(
+          "Cannot tell: none of the {} asked for stands out, but the cause may lie with one of the others.",
+          counted(job_.ranks.size(), "rank"));
+    }
     if (job_.missing_ranks.empty()) {
       return fmt::format("Cannot tell: no rank stands out, but the data covers only {} of the job.",
                          format_percent(slow_.known_share));
@@ -131,6 +136,11 @@ class Wording {
       findings.push_back(fmt::format("{} {} late too, but only because {} had waited.",
                                      capitalised(format_ranks(slow_.victims)), one ? "was" : "were",
                                      one ? "it" : "they"));
+    }
+    if (!slow_.crowded_out.empty()) {
+      findings.push_back(
+          fmt::format("{} lost time waiting for a CPU, but on a crowded host where all ranks wait for one.",
+                      capitalised(format_ranks(slow_.crowded_out))));
     }
     if (slow_.imbalance) {
       findings.push_back(fmt::format("{} have another role than the rest, and work {:.2f} times as long.",

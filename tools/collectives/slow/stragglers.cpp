@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "collectives/slow/slack.hpp"
 #include "collectives/slow/stretch.hpp"
 #include "collectives/timing/quantile.hpp"
 
@@ -29,14 +30,15 @@ struct Tolerance {
   double of_job;
   double of_overrun;  ///< Of a typical peer's. A crowded host takes time from ranks outside calls as it does inside.
   double least_cost_ns;
+  double least_cost_once_ns;  ///< For one or two stalls.
 
   bool is_exceeded_by(double cost, const Rounds& rounds, RoundRange when) const {
     return cost >= std::max({least_cost_ns, of_job * rounds.length(rounds.all()), of_stretch * rounds.length(when)});
   }
 };
 /// Processes that share a host's cores and caches differ by a few percent, and a few time slices, for no fault.
-constexpr Tolerance host_tolerance{0.02, 0.03, 0.01, 0.15, 20e6};
-constexpr Tolerance device_tolerance{0.005, 0.0075, 0.005, 0, 1e6};
+constexpr Tolerance host_tolerance{0.02, 0.03, 0.01, 0.15, 20e6, 100e6};
+constexpr Tolerance device_tolerance{0.005, 0.0075, 0.005, 0, 1e6, 1e6};
 
 void set_excess(const Work& work, const PeerGroup& group, RoundTable& excess) {
   const std::size_t round_count = work.by_round[group.peers[0]].size();
@@ -142,8 +144,8 @@ class PeerJudge {
   std::vector<Stretch> worst_;  ///< Likewise.
 };
 
-/// A host library moves a message only while both ranks are in calls. So a peer can wait for a rank that has posted its
-/// receive and then dawdles, and that looks like transfer time, which the critical path does not follow.
+/// A host library moves a message only while both ranks are in calls. Waiting for that is not always told from transfer
+/// time, which the critical path does not follow.
 double waiting_disguised_as_transfer(const Work& work, const PeerGroup& group, std::size_t place) {
   double most = 0;
   for (const std::size_t peer : group.peers)
@@ -175,17 +177,22 @@ Stragglers find_stragglers(const Work& work, const Rounds& rounds, const std::ve
     const PeerJudge judge(work, rounds, group, tolerance);
     for (const std::size_t place : group.judged) {
       result.excess[place] = judge.excess(place);
-      const std::optional<Straggler> suspect = judge.judge(place);
+      std::optional<Straggler> suspect = judge.judge(place);
       if (!suspect) continue;
+      // More than half may as well be peers that waited for it through messages. The critical path then decides.
+      if (const double slack = slack_used(work, rounds, group, place); slack < suspect->cost / 2)
+        suspect->cost -= slack;
       suspects.push_back(*suspect);
       if (timing != Timing::device) disguised = std::max(disguised, waiting_disguised_as_transfer(work, group, place));
     }
   }
   limit_to_critical_path(suspects, work.critical, rounds, disguised);
   std::ranges::sort(suspects, {}, [](const Straggler& suspect) { return std::pair(-suspect.cost, suspect.place); });
+  const double least_cost_once =
+      std::max(tolerance.least_cost_once_ns, least_share_of_job_once * rounds.length(rounds.all()));
   for (const Straggler& suspect : suspects) {
     if (!tolerance.is_exceeded_by(suspect.cost, rounds, suspect.rounds)) continue;
-    const bool minor = suspect.once && suspect.cost < least_share_of_job_once * rounds.length(rounds.all());
+    const bool minor = suspect.once && suspect.cost < least_cost_once;
     (minor ? result.stalls : result.culprits).push_back(suspect);
   }
   return result;

@@ -23,6 +23,9 @@ struct Work {
   std::vector<RankTimes> ranks;
   /// Each rank's time on the chain of waits that decided when the job ended. Empty if that chain is not known.
   RoundTable critical;
+  /// The time for which each rank waited in point-to-point calls. Empty for launches.
+  RoundTable message_waits;
+  std::vector<std::size_t> pipelines;  ///< See `number_pipelines`.
 };
 
 /// Whether most calls hold up their thread or stream, so that the time outside them is the rank's own.

@@ -116,6 +116,25 @@ TEST_CASE("on a crowded host, extra work is still extra work, though most of its
   CHECK(TwoRanks({.delay = queueing, .work = crowded, .waiting = crowded}).diagnosis().cause == Cause::descheduled);
 }
 
+TEST_CASE("sleep that the totals prove is not taken for a wait for a CPU") {
+  GapUsage late{.overall = {.cpu = 90e6, .run_queue = 520e6, .blocked = 290e6}};
+  late.classes[6] = {.count = 50, .time = 130e6, .usage = {.run_queue = 105e6, .blocked = 25e6}};
+  const GapUsage peers{.overall = {.cpu = 135e6, .run_queue = 585e6, .blocked = 180e6}};
+  const Diagnosis diagnosis = diagnose(late, peers, 130e6);
+  CHECK(diagnosis.cause == Cause::blocked);
+  CHECK_FALSE(diagnosis.is_crowding());
+}
+
+TEST_CASE("sleep that the totals rule out is a wait for a CPU") {
+  GapUsage late{.overall = {.cpu = 30e6, .run_queue = 263e6, .blocked = 147e6}};
+  late.classes[6] = {.count = 80, .time = 190e6, .usage = {.run_queue = 10e6, .blocked = 180e6}};
+  GapUsage peers{.overall = {.cpu = 30e6, .run_queue = 267e6, .blocked = 143e6}};
+  peers.classes[6] = {.count = 80, .time = 152e6, .usage = {.run_queue = 7e6, .blocked = 145e6}};
+  const Diagnosis diagnosis = diagnose(late, peers, 38e6);
+  CHECK(diagnosis.cause == Cause::descheduled);
+  CHECK(diagnosis.is_crowding());
+}
+
 TEST_CASE("an even mixture has no single cause") {
   const Diagnosis diagnosis = TwoRanks({.delay = {.cpu = 0.33, .run_queue = 0.33, .blocked = 0.34}}).diagnosis();
   CHECK(diagnosis.cause == Cause::unknown);

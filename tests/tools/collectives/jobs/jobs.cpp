@@ -98,6 +98,18 @@ Job generated_job(const generator::JobPlan& plan) {
   return script.build();
 }
 
+Job on_crowded_hosts(Job job, double queued_share) {
+  for (RankRecord& rank : job.ranks) {
+    const auto queued = static_cast<Time>(queued_share * rank.period.length());
+    rank.samples.threads = {{.time = rank.period.begin, .has_run_queue = true},
+                            {.time = rank.period.end,
+                             .cpu_ns = rank.period.length() - queued,
+                             .run_queue_ns = queued,
+                             .has_run_queue = true}};
+  }
+  return job;
+}
+
 double true_cost(generator::JobPlan plan) {
   const Time with_faults = generator::simulate(plan).duration;
   plan.faults.clear();

@@ -37,6 +37,9 @@ class ModelScript {
 /// What reading the captures of the plan gives.
 Job generated_job(const generator::JobPlan& plan);
 
+/// Gives each rank samples by which it waited for a CPU for this share of the job, and ran for the rest.
+Job on_crowded_hosts(Job job, double queued_share);
+
 /// The nanoseconds that the plan's faults add to it.
 double true_cost(generator::JobPlan plan);
 

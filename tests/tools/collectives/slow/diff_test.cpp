@@ -28,6 +28,14 @@ TEST_CASE("a slower transfer comes before the waits that it causes") {
   CHECK(compare(faulty, healthy).improvements.at(0).key.comm == "tp1");
 }
 
+TEST_CASE("a transfer has not regressed if a busier host slowed it no more than all else") {
+  const Job job =
+      generated_job({.faults = {{.kind = generator::FaultKind::slow_link, .rank = 2, .peer = 3, .factor = 3}}});
+  const RunProfile baseline = profile_of(on_crowded_hosts(generated_job({}), 0.2));
+  CHECK(compare(baseline, profile_of(on_crowded_hosts(job, 0.2))).verdict == DiffVerdict::regressed);
+  CHECK(compare(baseline, profile_of(on_crowded_hosts(job, 0.8))).verdict == DiffVerdict::equal);
+}
+
 TEST_CASE("a new straggler is named with the op that waits for it") {
   generator::JobPlan plan{.data = 1, .pipeline = 1, .launch_only = GENERATE(false, true)};
   const RunProfile healthy = run_of(plan);

@@ -24,6 +24,12 @@ TEST_CASE("a slow link between stages is named, and no rank is blamed") {
   CHECK(slow.links.slow[0].usual_bandwidth / slow.links.slow[0].bandwidth == Approx(6).epsilon(0.1));
 }
 
+TEST_CASE("a link is not blamed for less time than its ranks' wait for a CPU explains") {
+  const Job job = generated_job(plan_with_slow_link(2, 10));
+  CHECK(analyse_slowness(on_crowded_hosts(job, 0.05)).links.slow.size() == 1);
+  CHECK(analyse_slowness(on_crowded_hosts(job, 0.9)).links.slow.empty());
+}
+
 TEST_CASE("without times per link, a slow link in a ring is narrowed down to its communicator") {
   const Job job = generated_job(plan_with_slow_link(5, 6));
   const SlowAnalysis slow = analyse_slowness(job);

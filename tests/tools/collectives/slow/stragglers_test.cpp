@@ -71,6 +71,13 @@ TEST_CASE("a single stall is blamed only if it is a large part of the job") {
   CHECK(found.stalls.size() == (stall > 100e3 ? 0 : 1));
 }
 
+TEST_CASE("one hiccup of a host accuses nobody, however short the job") {
+  const auto work = [](Rank rank, int round) { return rank == 1 && round == 70 ? 50'000 : 1000; };
+  const Stragglers found = analyse_slowness(all_reduce_loop(4, 100, work).build()).stragglers;
+  CHECK(found.culprits.empty());
+  CHECK(found.stalls.size() == 1);
+}
+
 TEST_CASE("a brief burst of delays counts as one stall") {
   const auto work = [](Rank rank, int round) { return rank == 1 && round / 10 == 7 ? 4000 : 1000; };
   const Stragglers found = analyse_slowness(all_reduce_loop(4, 1000, work).build()).stragglers;
@@ -121,6 +128,64 @@ TEST_CASE("a rank that is late because it waited in another communicator is a vi
   REQUIRE(culprits_of(slow, job) == std::vector<Rank>{4});
   CHECK(slow.victims == std::vector<Rank>{5});
   CHECK(slow.stragglers.culprits[0].cost == Approx(true_cost(plan)).epsilon(0.05));
+}
+
+TEST_CASE("ranks that poll for a late one are waiting, but not in the work that they overlap with the op") {
+  const double delay = GENERATE(0, 20'000);
+  ModelScript script(4);
+  double time = 0;
+  for (int round = 0; round < 100; ++round) {
+    const double late = round % 10 == 5 ? delay : 0;
+    for (Rank rank = 0; rank < 4; ++rank) {
+      const double begin = time + (rank == 2 ? late : 0);
+      const double seen = rank == 2 ? begin + 1000 : time + std::max(1000.0, late + 10);
+      script.call(rank, begin, seen, {.bytes = 8, .kind = OpKind::all_reduce});
+      script.rank(rank).memberships[0].collectives.back().state = CallState::seen_complete;
+      for (int call = 0; call < 2; ++call) {
+        script.all_reduce(rank, call == 0 ? seen : time + late + 1010, time + late + 1010 + 10 * call);
+      }
+    }
+    time += late + 1020;
+  }
+  const Job job = script.build();
+  const SlowAnalysis slow = analyse_slowness(job);
+
+  REQUIRE(culprits_of(slow, job) == std::vector<Rank>(delay == 0 ? 0 : 1, 2));
+  CHECK(slow.cost_of(2) == Approx(10 * delay * 1000).epsilon(0.02));
+}
+
+TEST_CASE("a rank that waits for a CPU is blamed, unless all ranks wait far longer for one") {
+  const double queued_share = GENERATE(0.15, 0.8);
+  ModelScript script =
+      all_reduce_loop(4, 1000, [](Rank rank, int round) { return rank == 1 && round % 50 == 5 ? 8000 : 1000; });
+  for (Rank rank = 0; rank < 4; ++rank) {
+    ThreadSample sample{.has_run_queue = true};
+    Time before = ModelScript::start;
+    for (const Call& call : script.rank(rank).memberships[0].collectives) {
+      for (const Time time : {call.begin, call.end}) {
+        const Time length = time - std::exchange(before, time);
+        const auto cpu = static_cast<Time>((1 - queued_share) * (time == call.begin ? millisecond : length));
+        sample.time = time;
+        sample.cpu_ns += cpu;
+        sample.run_queue_ns += length - cpu;
+        script.rank(rank).samples.threads.push_back(sample);
+      }
+    }
+  }
+  const Job job = script.build();
+  const SlowAnalysis slow = analyse_slowness(job);
+
+  const bool crowded = queued_share > 0.5;
+  CHECK(culprits_of(slow, job) == std::vector<Rank>(crowded ? 0 : 1, 1));
+  CHECK(slow.crowded_out == std::vector<Rank>(crowded ? 1 : 0, 1));
+  CHECK_THAT(slow_text(slow, job), Catch::Contains(crowded ? "on a crowded host" : "was descheduled"));
+}
+
+TEST_CASE("the part of a delay that a pipeline's idle time absorbs costs nothing") {
+  JobPlan plan{.tensor = 2, .data = GENERATE(2U, 4U), .pipeline = 8, .steps = 10};
+  plan.faults = {{.rank = GENERATE(false, true) ? plan.ranks() - 1 : 0, .factor = 1.8}};
+  CAPTURE(plan.data, plan.faults[0].rank);
+  CHECK(analyse_slowness(generated_job(plan)).cost_of(plan.faults[0].rank) == Approx(true_cost(plan)).epsilon(0.15));
 }
 
 TEST_CASE("a straggler is found in a pipeline that has only messages between its stages") {
