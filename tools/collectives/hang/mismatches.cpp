@@ -124,7 +124,8 @@ const Field* conflicting_field(const RankCall& send, const RankCall& receive) {
   static constexpr Field count{"count", nullptr, count_text};
   const Shape& sent = send.shape();
   const Shape& expected = receive.shape();
-  if (both_known_and_differ(sent.tag, expected.tag, no_tag)) return &tag;
+  // A receive that was posted in advance is rightly overtaken by those with other tags.
+  if (both_known_and_differ(sent.tag, expected.tag, no_tag)) return receive.is_waited_for() ? &tag : nullptr;
   // MPI, whose sends have tags, lets a receive be larger than its message.
   return sent.tag == no_tag && sent.count != expected.count && sent.bytes != expected.bytes ? &count : nullptr;
 }

@@ -12,6 +12,8 @@ struct RankCall : CallRef {
   const RankRecord* rank = nullptr;
 
   const Shape& shape() const { return rank->shape_of(*call); }
+  /// Whether a thread is blocked on it, if it is open.
+  bool is_waited_for() const;
   explicit operator bool() const { return call != nullptr; }
 };
 

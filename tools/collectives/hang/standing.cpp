@@ -20,11 +20,6 @@ Time begin_of(const RankCall& call) { return call.call->begin; }
 /// A call that ends in a timeout has made no progress. 0 if there is no such end.
 Time successful_end_of(const Call& call) { return call.state == CallState::failed ? 0 : call.end; }
 
-bool is_waited_for(const RankCall& call) {
-  return call.shape().blocking || std::any_of(call.membership->waits.rbegin(), call.membership->waits.rend(),
-                                              [&](const Wait& wait) { return wait.op == call.op && wait.end == 0; });
-}
-
 bool ever_waits(const RankRecord& rank) {
   return std::ranges::any_of(rank.shapes, &Shape::blocking) ||
          std::ranges::any_of(rank.memberships, [](const Membership& member) { return !member.waits.empty(); });
@@ -38,7 +33,7 @@ Time gather_calls(Standing& standing) {
     activity = std::max({activity, call.call->begin, successful_end_of(*call.call)});
     if (!standing.last || begin_of(call) >= begin_of(standing.last)) standing.last = call;
     if (call.call->state == CallState::open)
-      (is_waited_for(call) ? standing.held_by : standing.pending).push_back(call);
+      (call.is_waited_for() ? standing.held_by : standing.pending).push_back(call);
   });
   for (const Membership& member : rank.memberships) {
     if (!member.waits.empty()) activity = std::max(activity, member.waits.back().begin);

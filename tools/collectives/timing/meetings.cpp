@@ -19,14 +19,40 @@ bool tags_agree(const Attendee& send, const Attendee& receive) {
   return send.shape->tag == receive.shape->tag || receive.shape->tag == no_tag;
 }
 
-/// The n-th receive takes the n-th send, unless tags let messages overtake each other.
-void match_channel(Channel& channel, const MessageVisitor& visit) {
-  const auto pair_number = [](const Attendee& end) { return end.call->pair_number; };
-  for (std::vector<Attendee>* calls : {&channel.sends, &channel.receives}) {
-    if (!std::ranges::is_sorted(*calls, {}, pair_number)) std::ranges::stable_sort(*calls, {}, pair_number);
+std::uint32_t pair_number(const Attendee& end) { return end.call->pair_number; }
+
+/// Whether calls in the order of their pair numbers are all that their rank had made by then.
+bool is_unbroken(const std::vector<Attendee>& calls) {
+  const auto skips = [](const Attendee& a, const Attendee& b) { return pair_number(b) > pair_number(a) + 1; };
+  return (calls.empty() || pair_number(calls.front()) == 1) && std::ranges::adjacent_find(calls, skips) == calls.end();
+}
+
+/// MPI's rule: each receive takes the earliest send with its tag that is still free. One that names no tag takes any.
+void match_in_order(const Channel& channel, const MessageVisitor& visit) {
+  using Place = std::vector<Attendee>::const_iterator;
+  std::map<std::int32_t, std::deque<Place>> passed_over;  // By tag. No queue is empty.
+  Place next = channel.sends.begin();
+  for (const Attendee& receive : channel.receives) {
+    const auto queue = receive.shape->tag != no_tag
+                           ? passed_over.find(receive.shape->tag)
+                           : std::ranges::min_element(passed_over, {}, [](auto& one) { return one.second.front(); });
+    if (queue != passed_over.end()) {
+      visit(*queue->second.front(), receive);
+      queue->second.pop_front();
+      if (queue->second.empty()) passed_over.erase(queue);
+      continue;
+    }
+    for (; next != channel.sends.end() && !tags_agree(*next, receive); ++next) {
+      passed_over[next->shape->tag].push_back(next);
+    }
+    if (next != channel.sends.end()) visit(*next++, receive);
   }
-  std::map<std::int32_t, std::deque<Attendee>> overtaken_sends;
-  std::vector<Attendee> overtaken_receives;
+}
+
+/// With calls missing, nothing says which sends were still free. So the n-th receive takes the n-th send, and only
+/// those whose tags differ are matched in order.
+void match_by_number(const Channel& channel, const MessageVisitor& visit) {
+  Channel overtaken;
   auto send = channel.sends.begin();
   for (const Attendee& receive : channel.receives) {
     while (send != channel.sends.end() && pair_number(*send) < pair_number(receive)) ++send;
@@ -35,16 +61,21 @@ void match_channel(Channel& channel, const MessageVisitor& visit) {
     if (tags_agree(*send, receive)) {
       visit(*send, receive);
     } else {
-      overtaken_sends[send->shape->tag].push_back(*send);
-      overtaken_receives.push_back(receive);
+      overtaken.sends.push_back(*send);
+      overtaken.receives.push_back(receive);
     }
   }
-  for (const Attendee& receive : overtaken_receives) {
-    std::deque<Attendee>& sends = overtaken_sends[receive.shape->tag];
-    if (sends.empty()) continue;
-    visit(sends.front(), receive);
-    sends.pop_front();
+  match_in_order(overtaken, visit);
+}
+
+void match_channel(Channel& channel, const MessageVisitor& visit) {
+  bool is_whole = true;
+  for (std::vector<Attendee>* calls : {&channel.sends, &channel.receives}) {
+    if (!std::ranges::is_sorted(*calls, {}, pair_number)) std::ranges::stable_sort(*calls, {}, pair_number);
+    is_whole = is_whole && is_unbroken(*calls);
+    std::erase_if(*calls, [](const Attendee& end) { return end.call->state == CallState::cancelled; });
   }
+  is_whole ? match_in_order(channel, visit) : match_by_number(channel, visit);
 }
 
 }  // namespace

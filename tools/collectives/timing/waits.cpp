@@ -149,11 +149,13 @@ class Splits::CommSplitter {
   /// Without the other ranks' files, only the device's own account tells wait from transfer.
   static void trust_device(const Participant& participant, OpId op, const Visit& visit) {
     const DeviceTimes* times = participant.membership->device_times_of(op);
-    if (times == nullptr || times->transit == 0) return;
-    const Time transfer = std::min(times->transit, visit.blocked.length());
+    if (times == nullptr || (times->transit == 0 && times->wait == 0)) return;
+    const Time length = visit.blocked.length();
+    const Time transfer =
+        times->transit != 0 ? std::min(times->transit, length) : length - std::min(times->wait, length);
     visit.split->transfer = static_cast<float>(transfer);
-    visit.split->wait = static_cast<float>(visit.blocked.length() - transfer);
-    visit.split->whole = transfer > 0;
+    visit.split->wait = static_cast<float>(length - transfer);
+    visit.split->whole = times->transit != 0 && transfer > 0;
   }
 
   void split_as_unmatched(const Participant& participant) {

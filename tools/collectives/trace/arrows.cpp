@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "collectives/timing/meetings.hpp"
+
 namespace hccl_diag::collectives {
 namespace {
 
@@ -28,35 +30,48 @@ void Arrows::add(const Membership& member, const Task& task, const Placement& pl
   notifications_.push_back({member.comm, to, turn.token, task.notify, is_head, place, task.peer == no_rank});
 }
 
-void Arrows::add(const Membership& member, const Call& call, const Shape& shape, const Placement& place) {
-  const bool is_head = shape.kind == OpKind::receive;
-  if ((!is_head && shape.kind != OpKind::send) || call.pair_number == 0) return;
-  if (is_head && !call.is_complete()) return;
-  const auto [from, to] = is_head ? std::pair(shape.peer, member.rank) : std::pair(member.rank, shape.peer);
-  const std::uint64_t channel = std::uint64_t{from} << 32 | static_cast<std::uint32_t>(shape.tag);
-  messages_.push_back({member.comm, to, call.pair_number, channel, is_head, place});
+void Arrows::add(const Call& call, const Shape& shape, const Placement& place) {
+  if (shape.kind == OpKind::send || (shape.kind == OpKind::receive && call.is_complete())) {
+    message_ends_.emplace(&call, place);
+  }
 }
 
-void Arrows::join(std::vector<End>& ends, std::string_view name, TraceWriter& trace) {
-  const auto key = [](const End& end) { return std::tie(end.comm, end.to, end.turn, end.channel); };
-  std::ranges::sort(ends, {}, [&](const End& end) {
-    return std::tuple_cat(key(end), std::tie(end.is_head, end.place.begin, end.place.process));
-  });
+void Arrows::draw_one(std::string_view name, const Placement& tail, const Placement& head, TraceWriter& trace) {
   const auto point = [&](FlowPoint which, const Placement& place, std::int64_t time) {
     trace.flow(which, drawn_,
                {.name = name, .process = place.process, .thread = place.lane, .time = time, .category = name});
   };
+  ++drawn_;
+  point(FlowPoint::start, tail, tail.begin);
+  point(FlowPoint::finish, head, head.end - 1);
+}
+
+void Arrows::join_messages(const Job& job, TraceWriter& trace) {
+  const std::vector<std::vector<Participant>> participants = participants_by_communicator(job);
+  for (std::size_t comm = 0; comm < participants.size(); ++comm) {
+    for_each_message(participants[comm], job.communicators[comm].size(),
+                     [&](const Attendee& send, const Attendee& receive) {
+                       const auto tail = message_ends_.find(send.call);
+                       const auto head = message_ends_.find(receive.call);
+                       if (tail == message_ends_.end() || head == message_ends_.end()) return;
+                       draw_one("Message", tail->second, head->second, trace);
+                     });
+  }
+}
+
+void Arrows::join_notifications(TraceWriter& trace) {
+  std::vector<End>& ends = notifications_;
+  const auto key = [](const End& end) { return std::tie(end.comm, end.to, end.turn, end.notify); };
+  std::ranges::sort(ends, {}, [&](const End& end) {
+    return std::tuple_cat(key(end), std::tie(end.is_head, end.place.begin, end.place.process));
+  });
 
   std::vector<End> unmatched;
   for (auto tail = ends.begin(); tail != ends.end();) {
     const auto last = std::find_if(tail, ends.end(), [&](const End& end) { return key(end) != key(*tail); });
     const auto heads = std::find_if(tail, last, [](const End& end) { return end.is_head; });
     auto head = heads;
-    for (; tail != heads && head != last; ++tail, ++head) {
-      ++drawn_;
-      point(FlowPoint::start, tail->place, tail->place.begin);
-      point(FlowPoint::finish, head->place, head->place.end - 1);
-    }
+    for (; tail != heads && head != last; ++tail, ++head) draw_one("Notify", tail->place, head->place, trace);
     unmatched.insert(unmatched.end(), tail, heads);
     unmatched.insert(unmatched.end(), head, last);
     tail = last;
@@ -64,14 +79,14 @@ void Arrows::join(std::vector<End>& ends, std::string_view name, TraceWriter& tr
   ends = std::move(unmatched);
 }
 
-std::uint64_t Arrows::draw(TraceWriter& trace) {
-  join(messages_, "Message", trace);
-  join(notifications_, "Notify", trace);
+std::uint64_t Arrows::draw(const Job& job, TraceWriter& trace) {
+  join_messages(job, trace);
+  join_notifications(trace);
 
   // A library may name no peer, and leave the pairing to the notification's id alone.
   std::erase_if(notifications_, [](const End& end) { return !end.is_head && !end.names_no_peer; });
   for (End& end : notifications_) end.to = no_rank;
-  join(notifications_, "Notify", trace);
+  join_notifications(trace);
   return drawn_;
 }
 

@@ -2,9 +2,10 @@
 
 #include <cstdint>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
-#include "collectives/model/rank_record.hpp"
+#include "collectives/model/job.hpp"
 #include "collectives/trace/lanes.hpp"
 #include "output/trace_writer.hpp"
 
@@ -15,28 +16,30 @@ class Arrows {
  public:
   /// These ignore a task or call that does neither.
   void add(const Membership& member, const Task& task, const Placement& place);
-  void add(const Membership& member, const Call& call, const Shape& shape, const Placement& place);
+  void add(const Call& call, const Shape& shape, const Placement& place);
 
-  /// Returns how many it drew.
-  std::uint64_t draw(TraceWriter& trace);
+  /// Returns how many it drew. The calls must be those of `job`.
+  std::uint64_t draw(const Job& job, TraceWriter& trace);
 
  private:
-  /// The n-th tail with some key belongs to the n-th head with that key.
+  /// One end of a notification. The n-th tail with some key belongs to the n-th head with that key.
   struct End {
     CommIndex comm;
     Rank to;
-    std::uint64_t turn;     ///< The op, in terms that both sides share.
-    std::uint64_t channel;  ///< The notification's id, or the message's sender and tag.
+    std::uint64_t turn;  ///< The op, in terms that both sides share.
+    std::uint64_t notify;
     bool is_head;
     Placement place;
     bool names_no_peer = false;
   };
 
+  void draw_one(std::string_view name, const Placement& tail, const Placement& head, TraceWriter& trace);
+  void join_messages(const Job& job, TraceWriter& trace);
   /// Removes the ends that it joins.
-  void join(std::vector<End>& ends, std::string_view name, TraceWriter& trace);
+  void join_notifications(TraceWriter& trace);
 
   std::vector<End> notifications_;
-  std::vector<End> messages_;
+  std::unordered_map<const Call*, Placement> message_ends_;
   std::uint64_t drawn_ = 0;
 };
 

@@ -120,7 +120,7 @@ class RankPainter {
       const Time end = call->state == CallState::open ? rank_.period.end : call->end;
       const Placement place = slice(group, name_of(shape.kind), "op", {call->begin, end},
                                     [&](JsonWriter& args) { describe_call(args, member, *call); });
-      canvas_.arrows.add(member, *call, shape, place);
+      canvas_.arrows.add(*call, shape, place);
     }
   }
 
@@ -211,7 +211,7 @@ TimelineTotals write_timeline(Sink& out, const Job& job, const Clocks& clocks) {
                 .trace = TraceWriter(out, {.nanosecond_display = true}),
                 .totals = {.origin = earliest_time(job, clocks)}};
   for (const RankRecord& rank : job.ranks) RankPainter(canvas, rank).draw();
-  canvas.totals.arrows = canvas.arrows.draw(canvas.trace);
+  canvas.totals.arrows = canvas.arrows.draw(job, canvas.trace);
   canvas.trace.finish();
   return canvas.totals;
 }

@@ -95,6 +95,45 @@ TEST_CASE("messages that overtake each other are matched by tag") {
   CHECK_FALSE(split.of(1).point_to_point[1].whole);
 }
 
+TEST_CASE("a receive that is posted in advance or cancelled does not shift the others") {
+  const bool cancelled = GENERATE(false, true);
+  ModelScript script(2);
+  script.call(1, 0, 900, {.peer = 0, .tag = cancelled ? 1 : 9, .kind = OpKind::receive});
+  if (cancelled) script.rank(1).memberships[0].point_to_point[0].state = CallState::cancelled;
+  for (const double round : {100, 300, 500}) {
+    script.call(0, round + 50, round + 51, {.peer = 1, .tag = 1, .kind = OpKind::send, .blocking = true});
+    script.call(1, round, round + 55, {.peer = 0, .tag = 1, .kind = OpKind::receive, .blocking = true});
+  }
+  const SplitJob split(script.build());
+
+  for (const std::size_t receive : {1, 2, 3}) {
+    CHECK(in_microseconds(split.of(1).point_to_point[receive]) == std::pair(50.F, 5.F));
+  }
+}
+
+TEST_CASE("messages are matched by number where the first are missing at one end") {
+  ModelScript script(2);
+  for (const double round : {100, 300, 500}) {
+    script.call(0, round + 50, round + 51, {.peer = 1, .tag = 1, .kind = OpKind::send, .blocking = true});
+    script.call(1, round, round + 55, {.peer = 0, .tag = 1, .kind = OpKind::receive, .blocking = true});
+  }
+  std::vector<Call>& receives = script.rank(1).memberships[0].point_to_point;
+  receives.erase(receives.begin());
+  const SplitJob split(script.build());
+
+  for (const CallSplit& receive : split.of(1).point_to_point) CHECK(in_microseconds(receive) == std::pair(50.F, 5.F));
+}
+
+TEST_CASE("a device's wait counts although it states no transit") {
+  ModelScript script(2);
+  const OpId op = script.all_reduce(0, 0, 100);
+  script.rank(0).memberships[0].device_times = {{.op = op, .wait = 90'000}};
+  const SplitJob split(script.build());
+
+  CHECK(in_microseconds(split.of(0).collectives[0]) == std::pair(90.F, 10.F));
+  CHECK_FALSE(split.of(0).collectives[0].whole);
+}
+
 TEST_CASE("with ranks missing, the device's own account splits a call") {
   ModelScript script(2);
   const OpId op = script.all_reduce(0, 0, 100);
