@@ -29,6 +29,8 @@ struct Tally {
 
   Tally& operator+=(const Tally& other);
 
+  /// Whether the device told waiting from transit. A Level0 profile does not, and may hold zeros for both.
+  bool has_device_split() const { return wait != 0 || transit != 0; }
   /// NaN without a timed call.
   double mean_time() const;
   /// Bytes per second of time in the calls, waiting included. NaN if no timed call has bytes.

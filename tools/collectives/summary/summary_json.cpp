@@ -16,8 +16,8 @@ void write_tally(JsonWriter& json, const Tally& tally, Timing timing) {
   milliseconds("longest_ms", tally.timed_calls != 0, tally.longest);
   json.member("bytes_per_second", std::round(tally.bandwidth()));
   milliseconds("launch_ms", timing == Timing::launch_only || timing == Timing::mixed, tally.launch_time);
-  milliseconds("wait_ms", timing == Timing::device, tally.wait);
-  milliseconds("transit_ms", timing == Timing::device, tally.transit);
+  milliseconds("wait_ms", tally.has_device_split(), tally.wait);
+  milliseconds("transit_ms", tally.has_device_split(), tally.transit);
 }
 
 void write_rank(JsonWriter& json, const RankSummary& rank, Timing timing) {

@@ -32,8 +32,8 @@ class TallyTable {
       cells.insert(cells.end(), {timed(tally.time), Cell::duration(tally.mean_time()), timed(tally.longest),
                                  Cell::bandwidth(tally.bandwidth())});
     }
-    if (timing_ == Timing::device)
-      cells.insert(cells.end(), {Cell::duration(tally.wait), Cell::duration(tally.transit)});
+    const auto split = [&](std::uint64_t time) { return Cell::duration(tally.has_device_split() ? 1.0 * time : NAN); };
+    if (timing_ == Timing::device) cells.insert(cells.end(), {split(tally.wait), split(tally.transit)});
     table_.add_row(std::move(cells));
   }
 

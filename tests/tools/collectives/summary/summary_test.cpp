@@ -16,6 +16,15 @@ std::string text_of(ScriptedJob& job) {
   return summary_text(summarise(model), model);
 }
 
+TEST_CASE("wait and transit that the device did not measure are not shown as zero") {
+  ScriptedJob job(2);
+  job.all_call(world, all_reduce(250), millisecond);
+  job.exit();
+  Job model = job.load();
+  model.timing = Timing::device;
+  CHECK_THAT(summary_text(summarise(model), model), Contains("Transit") && !Contains("0 ns"));
+}
+
 TEST_CASE("a summary adds up calls by kind, size, communicator and rank") {
   ScriptedJob job(3);
   job[1].pass(2 * millisecond);
