@@ -53,6 +53,20 @@ bool looks_chinese(std::string_view bytes) {
   return balance >= 0;
 }
 
+/// Empty if none is declared. Templates declare Latin-1 whatever an editor then saves, so that counts as none.
+std::string declared_encoding(std::string_view bytes) {
+  if (!bytes.starts_with("<?xml")) return {};
+  const std::string_view declaration = bytes.substr(0, bytes.substr(0, 200).find("?>")).substr(0, 200);
+  const std::size_t quote = declaration.find_first_of("\"'", declaration.find("encoding"));
+  if (quote == std::string_view::npos) return {};
+  const std::string_view rest = declaration.substr(quote + 1);
+  const std::string_view name = rest.substr(0, rest.find_first_of("\"'/"));
+  for (const std::string_view ignored : {"ISO-8859-1", "latin1", "windows-1252", "UTF-16", "UTF-32"}) {
+    if (equal_ignoring_case(name, ignored)) return {};
+  }
+  return std::string(name);
+}
+
 void unify_line_ends(std::string& text) {
   std::size_t kept = text.find('\r');
   if (kept == std::string::npos) return;
@@ -80,7 +94,9 @@ std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view))
   }
   if (!validate(bytes)) {
     if (bytes.starts_with(utf8_mark)) throw MalformedText("starts as UTF-8 text, but is cut short or damaged");
-    std::optional<std::string> text = looks_chinese(bytes) ? converted_to_utf8(bytes, "GB18030") : std::nullopt;
+    const std::string declared = declared_encoding(bytes);
+    std::optional<std::string> text = declared.empty() ? std::nullopt : converted_to_utf8(bytes, declared.c_str());
+    if (!text && looks_chinese(bytes)) text = converted_to_utf8(bytes, "GB18030");
     if (!text) text = converted_to_utf8(bytes, "WINDOWS-1252");
     if (!text) throw MalformedText("is not text in UTF-8, UTF-16, GBK or Windows-1252");
     bytes = std::move(*text);

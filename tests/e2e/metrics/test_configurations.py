@@ -52,6 +52,14 @@ def test_the_worked_example_is_reproduced_however_it_was_saved(hccl_diag, exampl
     assert done.stdout.startswith("性能 & more: 13 of 13 scopes, by CYC") and done.stderr == ""
 
 
+@pytest.mark.parametrize("declared, saved", [("Big5", "big5"), ("Shift_JIS", "sjis"), ("ISO-8859-1", "gbk")])
+def test_a_declared_encoding_is_used_unless_it_is_a_templates(hccl_diag, example, tmp_path, declared, saved):
+    text = (example / "config.xml").read_text().replace("worked example", "性能")
+    declaration = f'<?xml version="1.0" encoding="{declared}"?>'
+    (example / "config.xml").write_bytes((declaration + text[text.index("<HPCVIEW>"):]).encode(saved))
+    assert hccl_diag("metrics", example / "config.xml", "-o", tmp_path / "out").stdout.startswith("性能: 13 of 13")
+
+
 def test_experiment_xml_has_hpcviews_scopes_and_values(hccl_diag, example, shared_dir, tmp_path):
     hccl_diag("metrics", example / "config.xml", "-o", tmp_path)
     ours = ElementTree.parse(tmp_path / "experiment.xml").getroot()
