@@ -1,4 +1,3 @@
-#include <chrono>
 #include <memory>
 
 #include "cli/command.hpp"
@@ -17,8 +16,7 @@ int run_hang(const HangArguments& arguments) {
   using namespace collectives;
   const auto source = open_job(arguments.job.inputs, Depth::newest, print_warning);
   const Job job = load_job(*source, arguments.job);
-  const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
-  const hang::Diagnosis diagnosis = hang::diagnose(job, {arguments.options.stall, static_cast<Time>(now.count())});
+  const hang::Diagnosis diagnosis = hang::diagnose(job, {arguments.options.stall, time_of_asking()});
   const Job earlier = job.attempt > 1 ? source->load({.attempt = job.attempt - 1, .depth = Depth::newest}) : Job();
   const hang::Diagnosis ending = hang::diagnose(earlier, arguments.options);
 

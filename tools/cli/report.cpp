@@ -23,7 +23,7 @@ std::optional<collectives::JobEnding> read_ending(const JobOptions& options, con
   collectives::Selection newest{.attempt = options.selection.attempt, .depth = collectives::Depth::newest};
   if (options.selection.until) newest.until = collectives::Moment::at(job.window.end);
   collectives::JobEnding ending{collectives::load_job(options.inputs, newest, [](std::string_view) {})};
-  ending.diagnosis = collectives::hang::diagnose(ending.job);
+  ending.diagnosis = collectives::hang::diagnose(ending.job, {.now = time_of_asking()});
   return ending;
 }
 

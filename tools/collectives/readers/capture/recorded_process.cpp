@@ -170,7 +170,8 @@ std::optional<capture::RingSnapshot> read_ring(const RecordedProcess& process, c
         file->is_on_disk() ? capture::copy_ring(file->path()) : read_or_warn(*file, max_ring_bytes, warn);
     if (!bytes) continue;  // Its process has just exited.
     std::optional<capture::RingSnapshot> ring = capture::parse_ring(*bytes);
-    if (!ring) warn(fmt::format("{}: is not a crash ring that this version can read", file->path().string()));
+    if (!ring)
+      warn(fmt::format("{}: is damaged, or is not a crash ring that this version can read", file->path().string()));
     if (ring && (!latest || ring->taken > latest->taken)) latest = std::move(ring);
   }
   return latest;
