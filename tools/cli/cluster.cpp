@@ -1,6 +1,6 @@
 #include "collectives/cluster/cluster.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <memory>

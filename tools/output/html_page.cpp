@@ -1,6 +1,6 @@
 #include "output/html_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 #include <cmath>

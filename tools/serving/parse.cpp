@@ -1,6 +1,6 @@
 #include "serving/parse.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "common/error.hpp"
 #include "serving/present/summary_tables.hpp"

@@ -7,7 +7,7 @@
 
 #include "collectives/ascend/op_batches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "collectives/ascend/json_keys.hpp"
 #include "input/file.hpp"

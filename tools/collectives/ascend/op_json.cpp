@@ -1,6 +1,6 @@
 #include "collectives/ascend/op_json.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

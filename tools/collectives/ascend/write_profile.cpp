@@ -1,6 +1,6 @@
 #include "collectives/ascend/write_profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

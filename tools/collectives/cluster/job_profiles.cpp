@@ -1,6 +1,6 @@
 #include "collectives/cluster/job_profiles.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

@@ -1,6 +1,6 @@
 #include "collectives/cluster/overview.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>

@@ -1,6 +1,6 @@
 #include "collectives/counters/counter_tracks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <utility>

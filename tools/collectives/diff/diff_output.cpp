@@ -1,6 +1,6 @@
 #include "collectives/diff/diff_output.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

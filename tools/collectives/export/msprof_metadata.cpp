@@ -1,6 +1,6 @@
 #include "collectives/export/msprof_metadata.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <ctime>
 

@@ -1,6 +1,6 @@
 #include "collectives/export/msprof_records.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>

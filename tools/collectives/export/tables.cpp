@@ -1,6 +1,6 @@
 #include "collectives/export/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "collectives/export/table_rows.hpp"
 #include "output/csv_writer.hpp"

@@ -3,7 +3,7 @@
 #include <cxxabi.h>
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 

@@ -1,6 +1,6 @@
 #include "metrics/symbols/call_resolver.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,6 +1,6 @@
 #include "metrics/tree/line_profile.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

@@ -1,6 +1,6 @@
 #include "metrics/views/experiment_xml.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "metrics/views/value_text.hpp"
 #include "output/html_page.hpp"

@@ -1,6 +1,6 @@
 #include "metrics/views/tree_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 

@@ -1,6 +1,6 @@
 #include "metrics/views/value_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

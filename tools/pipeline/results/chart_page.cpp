@@ -1,6 +1,6 @@
 #include "pipeline/results/chart_page.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <tuple>

@@ -1,6 +1,6 @@
 #include "pipeline/results/chart_picture.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -1,6 +1,6 @@
 #include "pipeline/results/summary.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/human.hpp"
 #include "output/json_writer.hpp"

@@ -1,6 +1,6 @@
 #include "pipeline/results/tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/human.hpp"
 

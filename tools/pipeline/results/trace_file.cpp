@@ -1,6 +1,6 @@
 #include "pipeline/results/trace_file.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/trace_writer.hpp"
 

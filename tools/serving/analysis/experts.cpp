@@ -1,6 +1,6 @@
 #include "serving/analysis/experts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

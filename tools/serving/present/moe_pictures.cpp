@@ -1,6 +1,6 @@
 #include "serving/present/moe_pictures.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

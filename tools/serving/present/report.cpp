@@ -1,6 +1,6 @@
 #include "serving/present/report.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "output/html_page.hpp"
 #include "output/human.hpp"

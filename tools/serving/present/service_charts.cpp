@@ -1,6 +1,6 @@
 #include "serving/present/service_charts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "serving/present/summary_tables.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

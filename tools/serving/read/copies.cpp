@@ -1,6 +1,6 @@
 #include "serving/read/copies.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

@@ -1,6 +1,6 @@
 #include "serving/read/load.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <optional>
 #include <stdexcept>

@@ -1,6 +1,6 @@
 #include "serving/tables/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>

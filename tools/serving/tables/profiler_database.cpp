@@ -1,6 +1,6 @@
 #include "serving/tables/profiler_database.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <vector>
 

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "serving/analysis/summary.hpp"
 #include "serving/tables/fields.hpp"

@@ -1,6 +1,6 @@
 #include "serving/tables/table_writer.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <stdexcept>
 

@@ -1,6 +1,6 @@
 #include "collectives/ascend/discovery.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <catch2/catch.hpp>
 

@@ -1,6 +1,6 @@
 #include "collectives/ascend/op_batches.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <catch2/catch.hpp>
 

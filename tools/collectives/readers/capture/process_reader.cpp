@@ -1,6 +1,6 @@
 #include "collectives/readers/capture/process_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>
