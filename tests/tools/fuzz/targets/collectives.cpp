@@ -22,7 +22,7 @@ void analyse_directory(const std::filesystem::path& directory) {
   Job job = load_job(*source, {.depth = Depth::tasks});
   add_task_transfers(job, *source);
   summary_text(summarise(job), job);
-  report_html(job, analyse_slowness(job), std::nullopt);
+  report_html(job, analyse_slowness(job), std::nullopt, "");
   StringSink trace;
   write_timeline(trace, job, align_clocks(job));
 
