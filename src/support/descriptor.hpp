@@ -18,7 +18,8 @@ class Descriptor {
 
   /// Opens with O_CLOEXEC, and never as descriptor 0, 1 or 2: a job that has closed those would write into our file.
   Descriptor(const std::string& path, int flags, unsigned mode = 0666);
-  Descriptor(Descriptor&& other) noexcept : number_(std::exchange(other.number_, -1)), file_(other.file_) {}
+  Descriptor(Descriptor&& other) noexcept
+      : number_(std::exchange(other.number_, -1)), file_(std::exchange(other.file_, std::nullopt)) {}
   Descriptor& operator=(Descriptor other) noexcept {
     std::swap(number_, other.number_);
     std::swap(file_, other.file_);

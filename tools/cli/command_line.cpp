@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
+#include <functional>
 #include <map>
 
 #include "cli/manual/manual.hpp"
@@ -38,7 +39,7 @@ std::vector<Manual::Option> options_for_manual(const CLI::App& command) {
     for (const std::string& name : declared->get_lnames()) option.flags.push_back("--" + name);
     if (declared->get_items_expected_max() != 0) describe_value(*declared, option);
   }
-  std::ranges::stable_partition(options, &Manual::Option::is_positional);
+  std::stable_partition(options.begin(), options.end(), std::mem_fn(&Manual::Option::is_positional));
   return options;
 }
 
