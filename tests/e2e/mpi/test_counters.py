@@ -80,6 +80,7 @@ def test_slow_gives_the_cause_of_a_real_delay(mpirun, hccl_diag, tmp_path, fault
     mpirun.record(tmp_path, 3, mpirun.faulty_job, f"--fault={fault}", "--steps=100", "--delay-ms=80")
     culprit = json.loads(hccl_diag("slow", tmp_path, "--json").stdout)["culprits"][0]
     assert (culprit["rank"], culprit["cause"]) == (1, cause), culprit
+    assert set(culprit["extra"]) == {"cpu_ms", "run_queue_ms", "blocked_ms", "minor_faults", "major_faults"}
     assert cause in hccl_diag("slow", tmp_path).stdout
 
 
