@@ -118,14 +118,26 @@ Mismatch describe_mismatch(const Roster& roster, const Field& field, std::span<c
   return mismatch;
 }
 
-const Field* conflicting_field(const RankCall& send, const RankCall& receive) {
+/// Whether the send pairs with any receive of the rank that made `receive`.
+bool is_taken(const Job& job, const RankCall& send, const RankCall& receive) {
+  std::vector<Participant> ends = {{send.rank, send.membership}};
+  if (receive.rank != send.rank) ends.push_back({receive.rank, receive.membership});
+  bool taken = false;
+  for_each_message(ends, job.communicator(*send.membership).size(),
+                   [&](const Attendee& sent, const Attendee&) { taken = taken || sent.call == send.call; });
+  return taken;
+}
+
+const Field* conflicting_field(const Job& job, const RankCall& send, const RankCall& receive) {
   static constexpr Field tag{"tag", nullptr,
                              [](const Shape& shape, const Communicator&) { return std::to_string(shape.tag); }};
   static constexpr Field count{"count", nullptr, count_text};
   const Shape& sent = send.shape();
   const Shape& expected = receive.shape();
   // A receive that was posted in advance is rightly overtaken by those with other tags.
-  if (both_known_and_differ(sent.tag, expected.tag, no_tag)) return receive.is_waited_for() ? &tag : nullptr;
+  if (both_known_and_differ(sent.tag, expected.tag, no_tag)) {
+    return receive.is_waited_for() && !is_taken(job, send, receive) ? &tag : nullptr;
+  }
   // MPI, whose sends have tags, lets a receive be larger than its message.
   return sent.tag == no_tag && sent.count != expected.count && sent.bytes != expected.bytes ? &count : nullptr;
 }
@@ -168,7 +180,7 @@ std::vector<Mismatch> find_message_mismatches(const Roster& roster) {
       if (found || receive.shape().kind != OpKind::receive) return;
       if (state != CallState::open && state != CallState::launch_only) return;
       const RankCall send = roster.counterpart_of(receive).call;
-      const Field* field = send ? conflicting_field(send, receive) : nullptr;
+      const Field* field = send ? conflicting_field(roster.job(), send, receive) : nullptr;
       if (field != nullptr) mismatches.push_back(describe_mismatch(roster, *field, std::array{receive, send}));
       found = field != nullptr;
     });

@@ -115,6 +115,19 @@ TEST_CASE("a message that waits for another tag is a mismatch") {
   CHECK_THAT(job.diagnose().text, Contains("the tag is") && Contains("7 on rank 0") && Contains("8 on rank 1"));
 }
 
+TEST_CASE("a message that a later receive took is no mismatch for the one that it overtook") {
+  HungJob job(2);
+  const OpId overtaken = job[1].begin(job.world, non_blocking(receive_from(0, 9)));
+  job[0].call(job.world, send_to(1, 7));
+  job[1].call(job.world, receive_from(0, 7));
+  job[1].mark(job.world, overtaken, Mark::waiting);
+  job.enter({0}, receive_from(1, 7));
+  job.pass(minute);
+  const Finding finding = job.diagnose();
+  CHECK(finding.verdict == Verdict::hang);
+  CHECK(finding.cycles.size() == 1);
+}
+
 TEST_CASE("a receive that was posted in advance for another tag is no mismatch") {
   HungJob job(2);
   job.enter({1}, non_blocking(receive_from(0, 9)));
