@@ -61,7 +61,7 @@ std::string declared_encoding(std::string_view bytes) {
   if (quote == std::string_view::npos) return {};
   const std::string_view rest = declaration.substr(quote + 1);
   const std::string_view name = rest.substr(0, rest.find_first_of("\"'/"));
-  for (const std::string_view ignored : {"ISO-8859-1", "latin1", "windows-1252", "UTF-16", "UTF-32"}) {
+  for (const std::string_view ignored : {"ISO-8859-1", "latin1", "windows-1252"}) {
     if (equal_ignoring_case(name, ignored)) return {};
   }
   return std::string(name);
@@ -96,6 +96,7 @@ std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view))
     if (bytes.starts_with(utf8_mark)) throw MalformedText("starts as UTF-8 text, but is cut short or damaged");
     const std::string declared = declared_encoding(bytes);
     std::optional<std::string> text = declared.empty() ? std::nullopt : converted_to_utf8(bytes, declared.c_str());
+    if (text && !text->starts_with("<?xml")) text.reset();  // It declares a wide encoding, but was saved narrow.
     if (!text && looks_chinese(bytes)) text = converted_to_utf8(bytes, "GB18030");
     if (!text) text = converted_to_utf8(bytes, "WINDOWS-1252");
     if (!text) throw MalformedText("is not text in UTF-8, UTF-16, GBK or Windows-1252");
