@@ -51,8 +51,6 @@ std::string quote_name(std::string_view name) {
   return quoted + '"';
 }
 
-bool has_database_magic(std::string_view first_bytes) { return first_bytes.starts_with("SQLite format 3"); }
-
 void Database::Close::operator()(sqlite3* connection) const { sqlite3_close_v2(connection); }
 
 Database::Database(const fs::path& path, std::string_view uri_parameters, int flags) {

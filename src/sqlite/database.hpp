@@ -13,9 +13,6 @@ namespace hccl_diag::sqlite {
 /// Makes any text usable as the name of a table or column.
 std::string quote_name(std::string_view name);
 
-/// Whether a file that starts with these bytes is a database.
-bool has_database_magic(std::string_view first_bytes);
-
 /// A connection, for one thread at a time.
 class Database {
  public:

@@ -59,8 +59,6 @@ void Statement::reset() { sqlite3_reset(statement_.get()); }
 
 int Statement::column_count() const { return sqlite3_column_count(statement_.get()); }
 
-std::string_view Statement::column_name(int column) const { return sqlite3_column_name(statement_.get(), column); }
-
 Type Statement::type(int column) const {
   switch (sqlite3_column_type(statement_.get(), column)) {
     case SQLITE_INTEGER:

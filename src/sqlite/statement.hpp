@@ -62,7 +62,6 @@ class Statement {
   void reset();
 
   int column_count() const;
-  std::string_view column_name(int column) const;
 
   Type type(int column) const;
   bool is_null(int column) const { return type(column) == Type::null; }

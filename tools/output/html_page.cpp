@@ -108,7 +108,6 @@ void HtmlPage::section(std::string_view heading) {
 void HtmlPage::subheading(std::string_view heading) { element("h3", heading); }
 void HtmlPage::paragraph(std::string_view text) { element("p", text); }
 void HtmlPage::note(std::string_view text) { element("p", text, " class=\"note\""); }
-void HtmlPage::preformatted(std::string_view text) { element("pre", text); }
 
 void HtmlPage::list(const std::vector<std::string>& items) {
   if (items.empty()) return;

@@ -28,7 +28,6 @@ class HtmlPage {
   /// Small print, such as what qualifies a result.
   void note(std::string_view text);
   void list(const std::vector<std::string>& items);
-  void preformatted(std::string_view text);
   /// A coloured box of class `verdict`.
   void verdict(Tone tone, std::string_view headline, std::string_view detail = {});
   /// A row of headline figures, as label and value.

@@ -25,7 +25,7 @@ OpName parse_op_name(std::string_view name) {
   const auto value = [&](std::size_t from_last) {
     return static_cast<std::uint64_t>(parse_integer(numbers[from_last]).value_or(0));
   };
-  if (count == 3) return {name, numbers[2], value(1), value(0)};
+  if (count == 3) return {name, numbers[2], value(1)};
   if (count == 2 && (numbers[1].size() == 3 || name.ends_with('_'))) return {name, numbers[1], value(0)};
   if (count == 1) return {name, {}, value(0)};
   return {name};

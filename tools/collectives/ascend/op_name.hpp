@@ -7,12 +7,11 @@
 
 namespace hccl_diag::ascend {
 
-/// The parts of "hcom_allReduce__662_5_1". Older names end after the index.
+/// The parts of "hcom_allReduce__662_5_1". The last number, which older names lack, counts the replays of a graph.
 struct OpName {
   std::string_view type;          ///< "hcom_allReduce_".
   std::string_view group_digits;  ///< The last three of the communicator's id; empty if the name has none.
   std::optional<std::uint64_t> index;
-  std::uint64_t iteration = 1;  ///< Counts the replays of a graph.
 };
 
 OpName parse_op_name(std::string_view name);

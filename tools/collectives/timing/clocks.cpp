@@ -35,16 +35,6 @@ double Clocks::largest_offset() const {
   return largest;
 }
 
-double Clocks::largest_drift_ppm() const {
-  double largest = 0;
-  for (const HostClock& clock : clocks) {
-    double sum = 0;
-    for (const OffsetLine& line : clock.lines) sum += line.slope;
-    if (!clock.lines.empty()) largest = std::max(largest, std::abs(sum) / clock.lines.size() * 1e6);
-  }
-  return largest;
-}
-
 std::string Clocks::describe() const {
   if (clocks.size() <= 1) return "All ranks share one clock.";
   std::string text;

@@ -37,9 +37,8 @@ struct Clocks {
 
   /// The largest error of any clock, if all have a bound.
   std::optional<double> error_bound() const;
-  /// The largest correction, in nanoseconds, and the largest mean drift, in parts per million.
+  /// The largest correction, in nanoseconds.
   double largest_offset() const;
-  double largest_drift_ppm() const;
   /// A sentence or two on what was done and how exact it is.
   std::string describe() const;
 };

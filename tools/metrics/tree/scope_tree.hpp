@@ -30,7 +30,6 @@ class ScopeTree {
 
   NameId intern(std::string_view name);
   const std::string& name(NameId name) const { return names_[name]; }
-  std::size_t name_count() const { return names_.size(); }
 
   /// Whether `outer` is the scope or one of its ancestors.
   bool lies_within(ScopeId scope, ScopeId outer) const;

@@ -6,10 +6,6 @@ bool Recording::any_event_named(std::string_view name) const {
   return any_event([name](const Event& event) { return event.name == name; });
 }
 
-bool Recording::any_event_with(std::string_view key) const {
-  return any_event([key](const Event& event) { return event.find(key) != nullptr; });
-}
-
 std::string Recording::key_of(const Event& event) const {
   std::string key;
   for (const Entry& entry : event.entries) {

@@ -57,7 +57,6 @@ struct Recording {
     return std::any_of(events.begin(), events.end(), predicate);
   }
   bool any_event_named(std::string_view name) const;
-  bool any_event_with(std::string_view key) const;
 
   /// The event's request ids, joined by commas.
   std::string key_of(const Event& event) const;
