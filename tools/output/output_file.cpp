@@ -20,6 +20,7 @@ namespace fs = std::filesystem;
 /// Follows symbolic links, so that a rename replaces the link's target and not the link.
 fs::path resolve_destination(const fs::path& destination) {
   if (destination.empty()) fail("the output path is empty");
+  if (destination == "-") fail("-: this result cannot go to standard output; name a path");
   std::error_code error;
   const fs::path resolved = fs::weakly_canonical(fs::absolute(destination), error);
   if (error) fail("{}: cannot write: {}", destination.string(), error.message());

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "collectives/ascend/exported_folders.hpp"
 #include "collectives/ascend/op_json.hpp"
 #include "output/csv_writer.hpp"
 #include "output/output_file.hpp"
@@ -69,6 +70,7 @@ void write_step_table(const std::filesystem::path& path, const StepTable& table)
 void write_profile(const Profile& profile, const std::filesystem::path& parent) {
   const RankFacts& facts = profile.facts;
   const std::filesystem::path folder = parent / fmt::format("rank{}_ascend_pt", facts.rank);
+  write_export_note(folder, facts.rank);
   write_json_object(folder / fmt::format("profiler_info_{}.json", facts.rank),
                     [&](JsonWriter& json) { json.member("rank_id", facts.rank); });
   write_json_object(folder / "profiler_metadata.json", [&](JsonWriter& json) { write_group_info(json, facts); });

@@ -8,6 +8,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "collectives/ascend/exported_folders.hpp"
 #include "collectives/ascend/link_statistics.hpp"
 #include "collectives/ascend/op_name.hpp"
 #include "collectives/ascend/step_times.hpp"
@@ -217,6 +218,7 @@ void export_profiles(const ProfileSource& source, const std::filesystem::path& o
     ascend::write_profile(profile, folder.path());
     return [] {};
   });
+  ascend::check_export_destination(folder.path(), output);
   folder.commit();
 }
 

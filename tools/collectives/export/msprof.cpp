@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "collectives/ascend/exported_folders.hpp"
 #include "collectives/export/msprof_records.hpp"
 #include "common/error.hpp"
 #include "common/parallel.hpp"
@@ -34,8 +35,7 @@ void write_rank(const std::filesystem::path& directory, const Job& job, const Ra
     write_msprof_metadata(directory / fmt::format("device_{}", device), device, rank, clock);
   }
   write_msprof_metadata(directory / "host", msprof_host, rank, clock);
-  write_output_file(directory / "README.txt", fmt::format("Rank {}, exported by hccl-diag.\n{}", rank.rank,
-                                                          plan.tasks == 0 ? host_lane_only : derived_times));
+  ascend::write_export_note(directory, rank.rank, plan.tasks == 0 ? host_lane_only : derived_times);
 }
 
 }  // namespace
@@ -60,6 +60,7 @@ std::string export_msprof(const Job& job, const std::filesystem::path& directory
   if (ranks < job.ranks.size()) warn(fmt::format("left out {} without ops", counted(job.ranks.size() - ranks, "rank")));
   if (tasks_left_out != 0) warn(fmt::format("left out {} without a time or an op", counted(tasks_left_out, "task")));
   forbid_others_to_write(staged.path());
+  ascend::check_export_destination(staged.path(), directory);
   staged.commit();
   return fmt::format("Wrote {} with {} and {} to {}\n{}", counted(ranks, "PROF directory", "PROF directories"),
                      counted(ops, "op"), counted(tasks, "task"), printable(directory.string()),
