@@ -10,6 +10,7 @@ hccl_diag_program(hccl-diag
   collectives_export
   metrics_symbols
   metrics_views
+  job_archive
   job_call_sites
   job_capture_reader
   job_coverage

@@ -2,8 +2,11 @@
 
 #include <memory>
 
+#include "backends/capture/format/chunk.hpp"
 #include "cli/capture_profile.hpp"
 #include "cli/command.hpp"
+#include "collectives/readers/archive/archive_reader.hpp"
+#include "input/file.hpp"
 #include "metrics/tree/load_view.hpp"
 #include "metrics/views/summary.hpp"
 #include "metrics/views/view_files.hpp"
@@ -14,17 +17,30 @@ namespace {
 constexpr std::size_t default_top_scopes = 30;
 
 struct MetricsOptions {
-  std::string input;
   std::string output;
   std::size_t top = 0;
   JobOptions job;
 };
 
-int run_metrics(const MetricsOptions& options) {
+/// As opposed to a configuration.
+bool is_recording(const std::filesystem::path& input) {
+  if (std::error_code error; !is_regular_file(input, error)) return is_directory(input, error);
+  const std::string head = read_first_bytes(input, collectives::archive_head_bytes);
+  return head.starts_with(capture::chunk_magic) || collectives::is_archive_head(head);
+}
+
+metrics::MetricView view_of(const JobOptions& job) {
+  if (job.inputs.size() > 1 || is_recording(job.inputs.front())) {
+    return metrics::view_of_capture(job.inputs.front(), capture_profile(job), print_warning);
+  }
   const auto read_capture = [&](const std::filesystem::path& directory) {
-    return capture_profile({{directory}, options.job.selection});
+    return capture_profile({{directory}, job.selection});
   };
-  const metrics::MetricView view = metrics::load_view(options.input, read_capture, print_warning);
+  return metrics::load_view(job.inputs.front(), read_capture, print_warning);
+}
+
+int run_metrics(const MetricsOptions& options) {
+  const metrics::MetricView view = view_of(options.job);
   if (!options.output.empty()) metrics::write_view_files(view, options.output, print_warning);
 
   StandardOutput out;
@@ -42,7 +58,7 @@ int run_metrics(const MetricsOptions& options) {
 
 Action declare_metrics_options(CLI::App& app) {
   const auto options = std::make_shared<MetricsOptions>();
-  app.add_option("INPUT", options->input, "An HPCVIEW configuration, or a directory of captures")
+  app.add_option("INPUT", options->job.inputs, "An HPCVIEW configuration, or a job's directories or snapshots")
       ->type_name("INPUT")
       ->required();
   app.add_option("-o,--output", options->output, "Directory for index.html, metrics.csv and experiment.xml")

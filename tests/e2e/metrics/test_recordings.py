@@ -36,6 +36,13 @@ def scopes(done):
     return {scope["scope"]: scope["values"] for scope in json.loads(done.stdout)["scopes"]}
 
 
+def test_snapshots_and_single_files_give_what_their_directory_does(hccl_diag, runs, tmp_path):
+    hccl_diag("snapshot", runs / "after", "-o", tmp_path / "snapshot")
+    expected = scopes(hccl_diag("metrics", runs / "after", "--json"))
+    assert scopes(hccl_diag("metrics", tmp_path / "snapshot", "--json")) == expected
+    assert scopes(hccl_diag("metrics", *(runs / "after").glob("*.capture"), "--json")) == expected
+
+
 def test_a_capture_needs_no_configuration(hccl_diag, runs, tmp_path):
     done = hccl_diag("metrics", runs / "after", "-o", tmp_path, "--json")
     values = scopes(done)

@@ -94,11 +94,16 @@ Config config_for(const std::filesystem::path& directory, const LineProfile& pro
 }  // namespace
 
 MetricView load_view(const std::filesystem::path& input, const CaptureReader& read_capture, const WarningSink& warn) {
-  if (std::error_code error; !std::filesystem::is_directory(input, error))
-    return build_view(read_config(input, warn), read_capture, warn);
-  LineProfile profile = read_capture(input);
-  return build_view(
-      config_for(input, profile), [&](const std::filesystem::path&) { return profile; }, warn);
+  return build_view(read_config(input, warn), read_capture, warn);
+}
+
+MetricView view_of_capture(const std::filesystem::path& input, const LineProfile& profile, const WarningSink& warn) {
+  Config config = config_for(input, profile);
+  ScopeTree tree(config.metrics.size());
+  ScopeMatcher matcher(tree, config);
+  read_line_profile(profile, wanted_profiles(config).front(), tree, matcher);
+  config.remarks = {profile.remarks};
+  return {std::move(config), std::move(tree), matcher.readable_sources()};
 }
 
 }  // namespace hccl_diag::metrics

@@ -14,7 +14,9 @@ using CaptureReader = std::function<LineProfile(const std::filesystem::path&)>;
 
 /// Reads an HPCVIEW file and all that it names; each profile once, however many metrics select from it. A FILE metric
 /// that names a directory may select by a column's name as well as by its position.
-/// If `input` is itself a directory, the view has all its columns.
 MetricView load_view(const std::filesystem::path& input, const CaptureReader& read_capture, const WarningSink& warn);
+
+/// All the columns of the profile that was made of `input`.
+MetricView view_of_capture(const std::filesystem::path& input, const LineProfile& profile, const WarningSink& warn);
 
 }  // namespace hccl_diag::metrics

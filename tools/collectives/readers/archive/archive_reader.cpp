@@ -24,14 +24,10 @@ bool is_capture_name(std::string_view name) {
   return name.ends_with(capture::segment_extension) || name.ends_with(capture::ring_extension);
 }
 
-/// Whether it begins as gzip, Zstandard or tar does. A file that cannot be read is left to the readers of formats.
+/// A file that cannot be read is left to the readers of formats.
 bool may_be_archive(const InputFile& file) {
-  constexpr std::size_t tar_magic_offset = 257;
-  constexpr std::string_view tar_magic = "ustar";
   try {
-    const std::string head = file.read(0, tar_magic_offset + tar_magic.size());
-    return head.starts_with("\x1f\x8b") || head.starts_with("\x28\xb5\x2f\xfd") ||
-           (head.size() > tar_magic_offset && head.substr(tar_magic_offset) == tar_magic);
+    return is_archive_head(file.read(0, archive_head_bytes));
   } catch (const Error&) {
     return false;
   }
@@ -114,6 +110,12 @@ class ArchiveLoader {
 
 std::uint64_t ArchiveLimits::half_of_memory() {
   return static_cast<std::uint64_t>(::sysconf(_SC_PHYS_PAGES)) * static_cast<std::uint64_t>(::getpagesize()) / 2;
+}
+
+bool is_archive_head(std::string_view head) {
+  constexpr std::size_t tar_magic_offset = 257;
+  return head.starts_with("\x1f\x8b") || head.starts_with("\x28\xb5\x2f\xfd") ||
+         (head.size() > tar_magic_offset && head.substr(tar_magic_offset).starts_with("ustar"));
 }
 
 InputFiles with_archive_members(const InputFiles& files, std::span<const fs::path> named, const WarningSink& warn,

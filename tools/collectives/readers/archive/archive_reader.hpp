@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <span>
+#include <string_view>
 
 #include "collectives/readers/source/input_file.hpp"
 
@@ -16,6 +17,11 @@ struct ArchiveLimits {
 
   static std::uint64_t half_of_memory();
 };
+
+inline constexpr std::size_t archive_head_bytes = 262;
+
+/// Whether a file that begins with these bytes may be an archive: they are those of gzip, Zstandard or tar.
+bool is_archive_head(std::string_view head);
 
 /// `files`, with the segments and crash rings of each archive among them in its place, after all others. An archive
 /// that is not one of `named`, but was found in a directory, counts only if it begins with a capture. Damage is warned
