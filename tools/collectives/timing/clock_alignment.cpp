@@ -45,7 +45,7 @@ class PairReadings {
     }
   }
 
-  bool empty() const { return bounded_.empty() && launches_.empty(); }
+  bool empty() const { return bounded_.empty() && guessed_.empty() && launches_.empty(); }
 
   /// Whether the second rank may have the first's clock.
   bool allow_same_clock() const {
@@ -60,10 +60,11 @@ class PairReadings {
       return std::abs(reading.guess - own_offset(reading)) < same_clock_launch_ns;
     };
     if (!bounded_.empty()) return std::ranges::none_of(bounded_, contradicts);
-    return launches_.empty() || std::ranges::any_of(launches_, is_near);
+    return empty() || std::ranges::any_of(launches_, is_near) || std::ranges::any_of(guessed_, is_near);
   }
 
   HostClock fit(const RankRecord& known, const RankRecord& other) && {
+    if (bounded_.empty()) bounded_ = std::move(guessed_);
     if (bounded_.empty()) prefer_wake_ups(find_wake_ups(known, other));
     Period active;
     for (const Membership& member : other.memberships) {
@@ -105,12 +106,13 @@ class PairReadings {
       if (send.participant == receive.participant || seen++ % stride != 0) return;
       const bool batch = send.shape->kind == OpKind::batch_send_receive;
       const bool both_ways = synchronizes(*send.shape, timing_);
-      if (send.participant == 0) add(*send.call, *receive.call, both_ways || !batch, both_ways);
-      if (send.participant == 1) add(*receive.call, *send.call, both_ways, both_ways || !batch);
+      if (send.participant == 0) add(*send.call, *receive.call, both_ways || !batch, both_ways, receive.is_guessed);
+      if (send.participant == 1) add(*receive.call, *send.call, both_ways, both_ways || !batch, receive.is_guessed);
     });
   }
 
-  void add(const Call& known, const Call& other, bool other_needs_known, bool known_needs_other) {
+  void add(const Call& known, const Call& other, bool other_needs_known, bool known_needs_other,
+           bool is_guessed = false) {
     const Time known_begin = clock_.to_job(known.begin);
     if (!shift_) shift_ = elapsed(other.begin, known_begin);
     OffsetReading reading{.time = static_cast<double>(elapsed(origin_, other.begin))};
@@ -124,7 +126,7 @@ class PairReadings {
     reading.guess = relative(other.end, known_end);
     if (other_needs_known) reading.low = relative(other.end, known_begin);
     if (known_needs_other) reading.high = relative(other.begin, known_end);
-    bounded_.push_back(reading);
+    (is_guessed ? guessed_ : bounded_).push_back(reading);
   }
 
   Timing timing_;
@@ -132,6 +134,7 @@ class PairReadings {
   Time origin_;
   std::optional<std::int64_t> shift_;
   std::vector<OffsetReading> bounded_;
+  std::vector<OffsetReading> guessed_;  ///< Bounds from calls that may not belong together: the last resort.
   std::vector<OffsetReading> launches_;
 };
 

@@ -54,7 +54,8 @@ void match_in_order(const Channel& channel, const MessageVisitor& visit) {
 void match_by_number(const Channel& channel, const MessageVisitor& visit) {
   Channel overtaken;
   auto send = channel.sends.begin();
-  for (const Attendee& receive : channel.receives) {
+  for (Attendee receive : channel.receives) {
+    receive.is_guessed = receive.shape->tag != no_tag;
     while (send != channel.sends.end() && pair_number(*send) < pair_number(receive)) ++send;
     if (send == channel.sends.end()) break;
     if (pair_number(*send) != pair_number(receive)) continue;

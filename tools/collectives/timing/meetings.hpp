@@ -13,6 +13,7 @@ struct Attendee {
   std::size_t participant = 0;  ///< A place among the participants that were searched.
   const Call* call = nullptr;
   const Shape* shape = nullptr;
+  bool is_guessed = false;  ///< A receive that, through a call which the data lacks, may have taken another message.
 };
 
 /// Whether no rank can finish the call before all have begun it.

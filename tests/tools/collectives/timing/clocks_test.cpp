@@ -37,6 +37,18 @@ TEST_CASE("offsets of 12 s and drift of 100 ppm are removed to within the stated
   if (plan.faults.empty()) CHECK(clocks.error_bound().value() < 20e6);
 }
 
+TEST_CASE("messages that may be wrongly paired do not split the clock of a host") {
+  ModelScript script(2);
+  script.call(1, 0, 1e6, {.peer = 0, .tag = 9, .kind = OpKind::receive});
+  for (const double round : {20e3, 40e3, 60e3, 80e3}) {
+    script.call(0, round, round + 1, {.peer = 1, .tag = 1, .kind = OpKind::send, .blocking = true});
+    script.call(1, round - 50, round + 5, {.peer = 0, .tag = 1, .kind = OpKind::receive, .blocking = true});
+  }
+  std::vector<Call>& receives = script.rank(1).memberships[0].point_to_point;
+  receives.erase(receives.begin());
+  CHECK(align_clocks(script.build()).clocks.size() == 1);
+}
+
 TEST_CASE("launch times give an estimate of the offsets but no bound") {
   const generator::JobPlan plan{.ranks_per_host = 4, .clock_offset_s = 12, .launch_only = true};
   const Job job = generated_job(plan);
