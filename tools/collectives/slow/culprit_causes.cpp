@@ -31,11 +31,13 @@ std::vector<Diagnosis> diagnose_culprits(const Job& job, const SlowAnalysis& slo
                                          const std::vector<PeerGroup>& groups) {
   const std::vector<Straggler>& culprits = slow.stragglers.culprits;
   std::vector<Diagnosis> causes(culprits.size());
-  for (std::size_t index = 0; index < std::min(culprits.size(), most_culprits_examined); ++index) {
+  std::size_t unexcused = 0;
+  for (std::size_t index = 0; index < culprits.size() && unexcused < most_culprits_examined; ++index) {
     const Straggler& culprit = culprits[index];
     const std::vector<std::size_t> peers = punctual_peers_of(culprit.place, culprits, groups);
     causes[index] =
         diagnose(job, slow.clocks, splits, {culprit.place, peers, slow.rounds.period(culprit.rounds), culprit.cost});
+    unexcused += causes[index].is_crowding() ? 0 : 1;
   }
   return causes;
 }
