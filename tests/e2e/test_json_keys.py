@@ -67,7 +67,8 @@ def inputs(generate_job, hccl_diag, build_dir, data_dir, tmp_path_factory):
 
 
 def printed_by(tool, arguments, folder):
-    with subprocess.Popen([tool, *arguments, "--json"], stdout=subprocess.PIPE, cwd=folder) as process:
+    command = ["timeout", "120", tool, *arguments, "--json"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder) as process:
         text = process.stdout.readline() if arguments[0] == "watch" else process.stdout.read()
         process.terminate()
     return json.loads(text)

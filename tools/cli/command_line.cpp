@@ -43,10 +43,15 @@ std::vector<Manual::Option> options_for_manual(const CLI::App& command) {
   return options;
 }
 
+std::string example_of(const Program& program, const Command& command) {
+  if (program.launcher.empty()) return std::string(command.example);
+  return fmt::format("{} {}{}", program.launcher, program.name, command.example.substr(command.example.find(' ')));
+}
+
 Manual manual_of(const Program& program, const CLI::App& app) {
   Manual manual{std::string(program.name), HCCL_DIAG_VERSION, std::string(program.purpose)};
   for (const Command& command : program.commands) {
-    manual.subcommands.push_back({std::string(command.name), std::string(command.purpose), std::string(command.example),
+    manual.subcommands.push_back({std::string(command.name), std::string(command.purpose), example_of(program, command),
                                   options_for_manual(*app.get_subcommand(std::string(command.name)))});
   }
   return manual;

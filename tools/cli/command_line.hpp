@@ -11,7 +11,8 @@ struct Program {
   std::string_view name;
   std::string_view purpose;
   std::vector<Command> commands;
-  bool quiet = false;  ///< Another process reports mistakes in the command line.
+  std::string_view launcher;  ///< What examples put before the name.
+  bool quiet = false;         ///< Another process reports mistakes in the command line.
 };
 
 /// Runs the subcommand that the arguments name, and returns the exit status. Bad input throws.

@@ -39,7 +39,8 @@ void set_counters(const CounterOptions& options, JobEnvironment& environment, co
            *options.slots);
     }
     const std::string why = counters::PerfGroup(group, static_cast<ThreadId>(gettid())).why_unavailable();
-    if (!why.empty()) warn(fmt::format("{} is unavailable on this host: {}", leader, why));
+    const std::string_view what = group.events.size() == 1 ? "" : "the group of ";
+    if (!why.empty()) warn(fmt::format("{}{} is unavailable on this host: {}", what, leader, why));
   }
   environment.set("HCCL_DIAG_COUNTERS", list);
 }

@@ -24,6 +24,7 @@ int run_as_member(const MpiTeam& team, int argc, char** argv) {
         run_command_line({.name = "hccl-diag-mpi",
                           .purpose = "hccl-diag's analyses, shared among the processes that mpirun or srun starts.",
                           .commands = {summary_command, slow_command, report_command},
+                          .launcher = "mpirun -np 16",
                           .quiet = !team.leads()},
                          argc, argv);
   } catch (const PartnerFailed&) {

@@ -98,10 +98,10 @@ class Wording {
   std::string healthy() const {
     std::string text =
         fmt::format("No {} is holding the job back", slow_.links.traffic.empty() ? "rank" : "rank or link");
-    if (slow_.from_launch_gaps) text = "No host launches its ops late; the devices were not observed";
+    if (slow_.from_launch_gaps) text = "No host launches its ops late";
     if (slow_.known_share < 0.9)
-      text += fmt::format(", in the {} of it that the data covers", format_percent(slow_.known_share));
-    return text + ".";
+      text += fmt::format(", in the {} of the job that the data covers", format_percent(slow_.known_share));
+    return text + (slow_.from_launch_gaps ? "; the devices were not observed." : ".");
   }
 
   std::string unknown() const {
