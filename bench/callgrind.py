@@ -13,7 +13,8 @@ from measure import run
 @dataclass(frozen=True)
 class Counts:
     instructions_by_thread: list[int]
-    calls_to: Counter[str]
+    calls: Counter[tuple[str, str]]
+    """By caller and callee. Once a pair has run in the counted region, callgrind adds its calls from outside too."""
 
 
 def count(command: Sequence[str | Path | int], inside: str = "", env: Mapping[str, str] | None = None) -> Counts:
@@ -25,7 +26,9 @@ def count(command: Sequence[str | Path | int], inside: str = "", env: Mapping[st
         profiles = [path.read_text() for path in sorted(Path(scratch).glob("out-*"))]
 
     totals = [int(total) for text in profiles for total in re.findall(r"^totals: (\d+)", text, re.M)]
-    calls_to: Counter[str] = Counter()
-    for function, calls, cost in re.findall(r"^cfn=(.*)\ncalls=(\d+).*\n\S+ ?(\d*)", "".join(profiles), re.M):
-        calls_to[function] += int(calls) if int(cost or 0) else 0
-    return Counts(totals, calls_to)
+    calls: Counter[tuple[str, str]] = Counter()
+    for function in "".join(profiles).split("\nfn=")[1:]:
+        caller = function.partition("\n")[0]
+        for callee, times, cost in re.findall(r"^cfn=(.*)\ncalls=(\d+).*\n\S+ ?(\d*)", function, re.M):
+            calls[caller, callee] += int(times) if int(cost or 0) else 0
+    return Counts(totals, calls)

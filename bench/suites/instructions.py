@@ -28,5 +28,6 @@ def figures(scratch: Path) -> Iterator[Figure]:
 
     # The first op enters its two names into the table.
     first, all_ops = (callgrind.count([BENCH, "op", "--ops", ops], inside="*issue_timed_ops*") for ops in (1, 4096))
-    others = sum(calls for name, calls in (all_ops.calls_to - first.calls_to).items() if not HARMLESS.search(name))
+    others = sum(times for (caller, callee), times in (all_ops.calls - first.calls).items()
+                 if HARMLESS.search(caller) and not HARMLESS.search(callee))
     yield Figure("calls that could allocate, lock or enter the kernel, in 4,096 ops", others, at_most=0)
