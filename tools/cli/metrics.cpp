@@ -31,7 +31,7 @@ bool is_recording(const std::filesystem::path& input) {
 
 metrics::MetricView view_of(const JobOptions& job) {
   if (job.inputs.size() > 1 || is_recording(job.inputs.front())) {
-    return metrics::view_of_capture(job.inputs.front(), capture_profile(job), print_warning);
+    return metrics::view_of_capture(job.inputs.front(), capture_profile(job));
   }
   const auto read_capture = [&](const std::filesystem::path& directory) {
     return capture_profile({{directory}, job.selection});

@@ -97,7 +97,7 @@ MetricView load_view(const std::filesystem::path& input, const CaptureReader& re
   return build_view(read_config(input, warn), read_capture, warn);
 }
 
-MetricView view_of_capture(const std::filesystem::path& input, const LineProfile& profile, const WarningSink& warn) {
+MetricView view_of_capture(const std::filesystem::path& input, const LineProfile& profile) {
   Config config = config_for(input, profile);
   ScopeTree tree(config.metrics.size());
   ScopeMatcher matcher(tree, config);

@@ -17,6 +17,6 @@ using CaptureReader = std::function<LineProfile(const std::filesystem::path&)>;
 MetricView load_view(const std::filesystem::path& input, const CaptureReader& read_capture, const WarningSink& warn);
 
 /// All the columns of the profile that was made of `input`.
-MetricView view_of_capture(const std::filesystem::path& input, const LineProfile& profile, const WarningSink& warn);
+MetricView view_of_capture(const std::filesystem::path& input, const LineProfile& profile);
 
 }  // namespace hccl_diag::metrics
