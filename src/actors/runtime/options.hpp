@@ -19,8 +19,8 @@ struct IntakeOptions {
   OnFull on_full = OnFull::wait;
   std::size_t collectors = 1;
 
-  /// The pause between sweeps while there is traffic. A shorter one costs CPU time; a longer one needs larger lanes.
-  Duration tick = std::chrono::milliseconds(10);
+  /// The longest pause between sweeps. A shorter one costs CPU time; with a longer one a sudden burst fills a lane.
+  Duration tick = std::chrono::milliseconds(20);
 
   /// Reads HCCL_DIAG_LANE_CAPACITY, HCCL_DIAG_ON_FULL and HCCL_DIAG_TICK_MS.
   static IntakeOptions from(const Environment& environment);

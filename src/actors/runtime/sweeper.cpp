@@ -36,13 +36,21 @@ std::optional<Intake::Barrier> Sweeper::take_barrier() {
 }
 
 std::optional<Duration> Sweeper::end_sweep() {
-  const IntakeOptions& options = intake_.options();
   if (quiet_ >= quiet_before_parking && try_park()) return std::nullopt;
-  quiet_ += options.tick;
-  // Callers who fill much of a lane between two sweeps would soon find it full.
+  pause_ = next_pause();
+  quiet_ += pause_;
+  return pause_;
+}
+
+// Waking up costs more than a few hundred messages do. So the pause is as long as the busiest lane, at its last rate,
+// takes to fill an eighth.
+Duration Sweeper::next_pause() const {
+  constexpr Duration shortest = std::chrono::milliseconds(1);
+  const IntakeOptions& options = intake_.options();
+  if (fullest_ == 0) return options.tick;
   if (fullest_ > options.lane_capacity / 2) return Duration::zero();
-  return fullest_ > options.lane_capacity / 16 ? std::min<Duration>(options.tick, std::chrono::milliseconds(1))
-                                               : options.tick;
+  const Duration fitting = std::max(pause_, shortest) * options.lane_capacity / (8 * fullest_);
+  return std::min(std::max(fitting, shortest), options.tick);
 }
 
 // A caller reads `parked` after it has taken its lane's flag. So either it sees us parked and rings, or we see its

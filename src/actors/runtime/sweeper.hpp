@@ -33,6 +33,7 @@ class Sweeper {
   Doorbell& doorbell() { return station_.doorbell; }
 
  private:
+  Duration next_pause() const;
   bool try_park();
 
   Intake& intake_;
@@ -43,6 +44,7 @@ class Sweeper {
   std::size_t fullest_ = 0;
   std::uint64_t flush_served_ = 0;
   std::uint64_t flush_sent_ = 0;
+  Duration pause_{};  ///< Before this sweep.
   Duration quiet_{};
 };
 

@@ -135,8 +135,11 @@ TEST_CASE("the fuller a lane was, the sooner the next sweep") {
     return open.pause.value();
   };
   CHECK(pause_after(10) == open.intake.options().tick);
-  CHECK(pause_after(1000) == std::chrono::milliseconds(1));
+  CHECK(pause_after(1024) == open.intake.options().tick);
+  CHECK(pause_after(4096) == open.intake.options().tick / 4);
+  CHECK(pause_after(512) == open.intake.options().tick / 2);
   CHECK(pause_after(5000) == Duration::zero());
+  CHECK(pause_after(2000) == std::chrono::milliseconds(1));
 }
 
 TEST_CASE("only the first call after the collector has parked rings its bell") {
