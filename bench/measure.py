@@ -51,3 +51,8 @@ def run(command: Sequence[str | Path | int], env: Mapping[str, str] | None = Non
             raise subprocess.CalledProcessError(process.returncode, arguments)
         stdout.seek(0)
         return Usage(wall_seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, stdout.read())
+
+
+def best_of(runs: int, command: Sequence[str | Path | int]) -> Usage:
+    """The run with the least CPU time, since a shared host only ever adds to it."""
+    return min((run(command) for _ in range(runs)), key=lambda usage: usage.cpu_seconds)

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import SOURCE_DIR, TOOL, Figure, Usage, run
+from measure import SOURCE_DIR, TOOL, Figure, Usage, best_of, run
 
 LATE_RANK = 5
 
@@ -14,7 +14,7 @@ LATE_RANK = 5
 def measure_job(scratch: Path, ranks: int, ops: int) -> dict[str, Usage]:
     job = scratch / "job"
     run([sys.executable, SOURCE_DIR / "bench" / "make_cluster_input.py", job, ranks, ops])
-    usage = {"cluster": run([TOOL, "cluster", job]), "slow": run([TOOL, "slow", job, "--json"])}
+    usage = {"cluster": best_of(3, [TOOL, "cluster", job]), "slow": best_of(3, [TOOL, "slow", job, "--json"])}
     shutil.rmtree(job)
     culprits = [culprit["rank"] for culprit in json.loads(usage["slow"].stdout)["culprits"]]
     if culprits != [LATE_RANK]:

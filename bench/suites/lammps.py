@@ -10,7 +10,7 @@ from measure import SOURCE_DIR, TOOL, Figure, Usage, run
 
 MELT = Path("/usr/share/lammps/examples/melt/in.melt")
 ON_LOOPBACK = SOURCE_DIR / "scripts" / "on-loopback"
-PAIRS = 15
+PAIRS = 41
 STEPS = 1000
 
 

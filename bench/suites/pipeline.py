@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from measure import TOOL, Figure, Usage, run
+from measure import TOOL, Figure, Usage, best_of
 
 # Rounds of two loads, set, wait, vadd, set, wait and store. An event id serves once, so a long program needs cores.
 PROGRAM = """
@@ -35,9 +35,9 @@ with Chip("Ascend910B1") as chip:
 """
 
 
-def best_of(runs: int, scratch: Path, cores: int, buffers: str) -> Usage:
+def model(runs: int, scratch: Path, cores: int, buffers: str) -> Usage:
     command: list[str | Path | int] = [TOOL, "pipeline", scratch / "program.py", "-o", scratch / "out", "--json"]
-    best = min((run([*command, cores, buffers]) for _ in range(runs)), key=lambda usage: usage.cpu_seconds)
+    best = best_of(runs, [*command, cores, buffers])
     modelled = json.loads(best.stdout)["chips"][0]["instructions"]
     if modelled != cores * 100_000:
         raise RuntimeError(f"{modelled} instructions were modelled")
@@ -46,12 +46,12 @@ def best_of(runs: int, scratch: Path, cores: int, buffers: str) -> Usage:
 
 def figures(scratch: Path) -> Iterator[Figure]:
     (scratch / "program.py").write_text(PROGRAM)
-    small = best_of(3, scratch, 1, "fresh")
+    small = model(3, scratch, 1, "fresh")
     yield Figure("100,000 instructions (msKPP: 9.6)", small.cpu_seconds, "CPU s", at_most=0.5)
     yield Figure("100,000 instructions, peak memory (msKPP: 166)", small.peak_mib, "MiB")
-    racy = best_of(1, scratch, 1, "reuse")
+    racy = model(1, scratch, 1, "reuse")
     yield Figure("100,000 instructions that race on three buffers", racy.cpu_seconds, "CPU s", at_most=0.5)
-    large = best_of(1, scratch, 10, "fresh")
+    large = model(1, scratch, 10, "fresh")
     yield Figure("1,000,000 instructions on ten cores", large.cpu_seconds, "CPU s", at_most=5)
     yield Figure("1,000,000 instructions, peak memory", large.peak_mib, "MiB")
     yield Figure("time for ten times the instructions", large.cpu_seconds / small.cpu_seconds, "times", at_most=13)
