@@ -27,7 +27,8 @@ constexpr uint32_t hops = 2 * (ranks - 1);
 /// Where a rank's left neighbour puts its chunks. Neighbours are never a whole op apart, so a slot per hop is enough.
 struct Inbox {
   sem_t filled;
-  float slots[hops][chunk_size];
+  // Some CPUs copy five times more slowly between addresses that lie at nearly the same place in their pages.
+  alignas(512) float slots[hops][chunk_size];
 };
 
 class Ring {
