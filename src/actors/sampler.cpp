@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "support/beat.hpp"
+
 namespace hccl_diag::actors {
 
 void Sampler::on(ActiveThreads active) {
@@ -16,17 +18,15 @@ void Sampler::on(Acknowledge acknowledge) {
   reporter_.try_send(acknowledge);
 }
 
-// Waking up costs more than sampling. So a sample is taken a little early if a message has woken us anyway, and the
-// timer is set a little late.
 runtime::TimePoint Sampler::tick(runtime::TimePoint now) {
   const runtime::Duration period = threads_.period();
   if (std::exchange(heard_of_ops_, false)) idle_from_ = now + std::max<runtime::Duration>(idle_after, 2 * period);
   if (now >= idle_from_ || threads_.empty()) return runtime::never;
-  if (now + period / 4 >= due_) {
+  if (now >= due_) {
     sample();
-    due_ = now + period;
+    due_ = next_beat(now, period);
   }
-  return due_ + period / 4;
+  return due_;
 }
 
 void Sampler::sample() {

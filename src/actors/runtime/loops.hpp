@@ -119,7 +119,7 @@ asio::awaitable<void> run_collector(Sweeper sweeper, BatchPool<Batch>& pool, Rou
     if (pause == Duration::zero()) {
       sweeper.doorbell().ring();
     } else if (pause) {
-      alarm.set(Clock::now() + *pause);
+      alarm.set(sweeper.end_of_pause(Clock::now()));
     }
     co_await next_ring(sweeper.doorbell());
   }

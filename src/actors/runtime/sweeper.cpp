@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/beat.hpp"
+
 namespace hccl_diag::runtime {
 
 void Sweeper::begin_sweep() {
@@ -40,6 +42,10 @@ std::optional<Duration> Sweeper::end_sweep() {
   pause_ = next_pause();
   quiet_ += pause_;
   return pause_;
+}
+
+TimePoint Sweeper::end_of_pause(TimePoint now) const {
+  return pause_ == intake_.options().tick ? next_beat(now, pause_) : now + pause_;
 }
 
 // Waking up costs more than a few hundred messages do. So the pause is as long as the busiest lane, at its last rate,

@@ -30,6 +30,9 @@ class Sweeper {
   /// The pause before the next sweep. Empty once it has parked: then a caller will ring.
   std::optional<Duration> end_sweep();
 
+  /// When that pause ends. The longest ends on its beat; a shorter one was fitted to a rate, and must be kept exactly.
+  TimePoint end_of_pause(TimePoint now) const;
+
   Doorbell& doorbell() { return station_.doorbell; }
 
  private:

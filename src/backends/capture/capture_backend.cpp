@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "support/beat.hpp"
+
 namespace hccl_diag::capture {
 
 CaptureBackend::CaptureBackend(const CaptureWriter::Options& options, LossCounters& loss, CrashRing* ring)
@@ -27,7 +29,7 @@ void CaptureBackend::flush() {
 Backend::TimePoint CaptureBackend::tick(TimePoint now) {
   // Before the first commit: a command that is given once the capture can be seen must not count as stale.
   const TimePoint level_due = follow_control(now);
-  if (commit_due_ == TimePoint::max() && writer_.has_uncommitted()) commit_due_ = now + commit_delay;
+  if (commit_due_ == TimePoint::max() && writer_.has_uncommitted()) commit_due_ = next_beat(now, commit_delay);
   if (now >= std::min(commit_due_, heartbeat_due_)) {
     commit();
     heartbeat_due_ = now + heartbeat_period;

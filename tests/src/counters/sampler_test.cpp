@@ -29,14 +29,14 @@ TEST_CASE_METHOD(SamplerRig, "the sampler sleeps until a thread has issued an op
   CHECK(sent().empty());
 
   sampler.on(this_thread);
-  CHECK(sampler.tick(start) == start + 25ms);
+  CHECK(sampler.tick(start + 7ms) == start + 20ms);
   CHECK(std::get<Samples>(sent().at(0)).threads.at(0).thread == this_thread.threads[0]);
 }
 
-TEST_CASE_METHOD(SamplerRig, "a busy job is sampled once a period, when its ops wake the sampler") {
+TEST_CASE_METHOD(SamplerRig, "a busy job is sampled once a period, however often its ops wake the sampler") {
   for (auto now = start; now < start + 1s; now += 10ms) {
     sampler.on(this_thread);
-    CHECK(sampler.tick(now) > now + 10ms);
+    CHECK((sampler.tick(now) - start) % 20ms == 0ms);
   }
   CHECK(sent().size() == 50);
 }
@@ -46,7 +46,7 @@ TEST_CASE_METHOD(SamplerRig, "sampling stops soon after the last op") {
   runtime::TimePoint now = start;
   for (runtime::TimePoint next = now; next != runtime::never && now < start + 1s; next = sampler.tick(now)) now = next;
   CHECK(now - start == Sampler::idle_after);
-  CHECK(sent().size() == 8);
+  CHECK(sent().size() == 10);
 }
 
 TEST_CASE_METHOD(SamplerRig, "the last sample reaches the reporter before the acknowledgement") {

@@ -136,7 +136,11 @@ TEST_CASE("the fuller a lane was, the sooner the next sweep") {
   };
   CHECK(pause_after(10) == open.intake.options().tick);
   CHECK(pause_after(1024) == open.intake.options().tick);
+  const TimePoint beat(100 * open.intake.options().tick);
+  const TimePoint now = beat - std::chrono::milliseconds(3);
+  CHECK(open.sweeper.end_of_pause(now) == beat);
   CHECK(pause_after(4096) == open.intake.options().tick / 4);
+  CHECK(open.sweeper.end_of_pause(now) == now + *open.pause);
   CHECK(pause_after(512) == open.intake.options().tick / 2);
   CHECK(pause_after(5000) == Duration::zero());
   CHECK(pause_after(2000) == std::chrono::milliseconds(1));
