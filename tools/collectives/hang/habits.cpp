@@ -25,10 +25,27 @@ std::uint64_t symbol_of(const RankCall& call) {
   return symbol;
 }
 
-std::vector<std::uint64_t> history_up_to(const RankCall& last) {
+/// When the first call after the rank's last hole began, or 0. A hole lies between a segment and a crash ring.
+Time end_of_last_hole(const RankRecord& rank) {
+  const auto skips = [](const Call& later, const Call& earlier) { return later.number > earlier.number + 1; };
+  Time end = 0;
+  for (const Membership& member : rank.memberships) {
+    for (const std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
+      const auto after = std::adjacent_find(calls->rbegin(), calls->rend(), skips);
+      if (after != calls->rend()) end = std::max(end, after->begin);
+    }
+  }
+  return end;
+}
+
+enum class Reach : std::uint8_t { all, since_last_hole };
+
+std::vector<std::uint64_t> history_up_to(const RankCall& last, Reach reach) {
+  const Time from = reach == Reach::all ? 0 : end_of_last_hole(*last.rank);
   std::vector<RankCall> calls;
   for_each_own_call(*last.rank, [&](const RankCall& call) {
-    if (call.call->begin <= last.call->begin && call.call != last.call) calls.push_back(call);
+    const Time begin = call.call->begin;
+    if (from <= begin && begin <= last.call->begin && call.call != last.call) calls.push_back(call);
   });
   std::ranges::stable_sort(calls, {}, [](const RankCall& call) { return call.call->begin; });
   calls.push_back(last);
@@ -37,6 +54,26 @@ std::vector<std::uint64_t> history_up_to(const RankCall& last) {
     symbols.push_back(symbol_of(call));
   }
   return symbols;
+}
+
+std::vector<Rank> odd_ranks_within(std::span<const RankCall> calls, Reach reach) {
+  // A rank keeps its habit if the second half of the shortest history is a repetition.
+  std::vector<std::size_t> repeated;
+  std::size_t enough = SIZE_MAX;
+  for (const RankCall& call : calls) {
+    const std::vector<std::uint64_t> history = history_up_to(call, reach);
+    enough = std::min(enough, history.size() / 2);
+    repeated.push_back(longest_repeated_ending(history));
+  }
+  const auto keepers = std::ranges::count_if(repeated, [&](std::size_t length) { return length >= enough; });
+  if (enough < shortest_habit || 2 * static_cast<std::size_t>(keepers) < calls.size()) return {};
+
+  std::vector<Rank> ranks;
+  for (std::size_t index = 0; index < calls.size(); ++index) {
+    if (4 * repeated[index] < 3 * enough) ranks.push_back(calls[index].rank->rank);
+  }
+  make_set(ranks);
+  return ranks;
 }
 
 }  // namespace
@@ -58,23 +95,8 @@ std::size_t longest_repeated_ending(std::span<const std::uint64_t> symbols) {
 }
 
 std::vector<Rank> ranks_out_of_habit(std::span<const RankCall> calls) {
-  // A rank keeps its habit if the second half of the shortest history is a repetition.
-  std::vector<std::size_t> repeated;
-  std::size_t enough = SIZE_MAX;
-  for (const RankCall& call : calls) {
-    const std::vector<std::uint64_t> history = history_up_to(call);
-    enough = std::min(enough, history.size() / 2);
-    repeated.push_back(longest_repeated_ending(history));
-  }
-  const auto keepers = std::ranges::count_if(repeated, [&](std::size_t length) { return length >= enough; });
-  if (enough < shortest_habit || 2 * static_cast<std::size_t>(keepers) < calls.size()) return {};
-
-  std::vector<Rank> ranks;
-  for (std::size_t index = 0; index < calls.size(); ++index) {
-    if (4 * repeated[index] < 3 * enough) ranks.push_back(calls[index].rank->rank);
-  }
-  make_set(ranks);
-  return ranks;
+  const std::vector<Rank> ranks = odd_ranks_within(calls, Reach::all);
+  return ranks.empty() ? odd_ranks_within(calls, Reach::since_last_hole) : ranks;
 }
 
 }  // namespace hccl_diag::collectives::hang

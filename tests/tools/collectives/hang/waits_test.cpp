@@ -107,6 +107,24 @@ TEST_CASE("uneven exchanges, and the same bytes under another type, are legal") 
   CHECK(job.diagnose().verdict == Verdict::healthy);
 }
 
+TEST_CASE("a habit is seen in the crash rings although the segments stop well before them") {
+  ScriptedJob job(2);
+  const std::string other = job.add_comm("other", {0, 1});
+  const int written_steps = GENERATE(0, 10, 20, 30);
+  for (int step = 0; step < 49; ++step) {
+    for (ScriptedRank& rank : job) rank.set_dropping(step >= written_steps);
+    job.all_call(job.world, all_reduce(256));
+    job.all_call(other, all_reduce(256));
+  }
+  job[0].begin(job.world, all_reduce(256));
+  job[1].begin(job.world, all_reduce(128));
+  for (ScriptedRank& rank : job) {
+    rank.commit();
+    rank.leave_ring(true);
+  }
+  CHECK(diagnose(job.load({.depth = collectives::Depth::newest})).blamed == Culprits{{1, Condition::mismatched}});
+}
+
 TEST_CASE("a message that waits for another tag is a mismatch") {
   HungJob job(2);
   job.enter({0}, send_to(1, 7));
