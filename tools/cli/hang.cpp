@@ -3,6 +3,7 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "collectives/hang/hang_output.hpp"
+#include "common/wall_clock.hpp"
 
 namespace hccl_diag::cli {
 namespace {
@@ -16,7 +17,7 @@ int run_hang(const HangArguments& arguments) {
   using namespace collectives;
   const auto source = open_job(arguments.job.inputs, Depth::newest, print_warning);
   const Job job = load_job(*source, arguments.job);
-  const hang::Diagnosis diagnosis = hang::diagnose(job, {arguments.options.stall, time_of_asking()});
+  const hang::Diagnosis diagnosis = hang::diagnose(job, {arguments.options.stall, wall_clock_now()});
   const Job earlier = job.attempt > 1 ? source->load({.attempt = job.attempt - 1, .depth = Depth::newest}) : Job();
   const hang::Diagnosis ending = hang::diagnose(earlier, arguments.options);
 

@@ -1,6 +1,5 @@
 #include "cli/job_options.hpp"
 
-#include <chrono>
 #include <mutex>
 #include <set>
 
@@ -78,10 +77,6 @@ void declare_duration(CLI::App& app, const std::string& name, std::optional<Time
 
 void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text) {
   declare_duration(app, "--stall", stall, "A wait this long is a hang (default: " + default_text + ")");
-}
-
-Time time_of_asking() {
-  return static_cast<Time>(std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count());
 }
 
 void declare_job_options(CLI::App& app, JobOptions& options) {

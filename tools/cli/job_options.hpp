@@ -19,9 +19,6 @@ struct JobOptions {
   bool json = false;
 };
 
-/// The present, by the clock that captures use.
-Time time_of_asking();
-
 /// All of the below, for a command that analyses one job.
 void declare_job_options(CLI::App& app, JobOptions& options);
 

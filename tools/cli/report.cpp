@@ -6,6 +6,7 @@
 #include "cli/timed_job.hpp"
 #include "collectives/hang/hang_output.hpp"
 #include "collectives/slow/slow_output.hpp"
+#include "common/wall_clock.hpp"
 #include "output/human.hpp"
 #include "output/output_file.hpp"
 
@@ -23,7 +24,7 @@ std::optional<collectives::JobEnding> read_ending(const JobOptions& options, con
   collectives::Selection newest{.attempt = options.selection.attempt, .depth = collectives::Depth::newest};
   if (options.selection.until) newest.until = collectives::Moment::at(job.window.end);
   collectives::JobEnding ending{collectives::load_job(options.inputs, newest, [](std::string_view) {})};
-  ending.diagnosis = collectives::hang::diagnose(ending.job, {.now = time_of_asking()});
+  ending.diagnosis = collectives::hang::diagnose(ending.job, {.now = wall_clock_now()});
   return ending;
 }
 

@@ -10,6 +10,7 @@
 
 #include "collectives/watch/watch_output.hpp"
 #include "common/error.hpp"
+#include "common/wall_clock.hpp"
 #include "output/output_file.hpp"
 #include "output/utf8.hpp"
 
@@ -107,7 +108,7 @@ void watch_job(const Options& options) {
   const auto look_once = [&] {
     const Time cpu_before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
     const Status status = watcher.judge(follower.look(read_clock(CLOCK_MONOTONIC)));
-    const Time now = read_clock(CLOCK_REALTIME);
+    const Time now = wall_clock_now();
     metrics.write(status, now, warn);
     if (on_screen) {
       draw_screen(status, now, last_warning);
