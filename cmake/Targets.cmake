@@ -1,8 +1,29 @@
-# A folder is a target: these functions build every .cpp and .c file that lies directly in the calling folder.
+# A folder is a target: these functions build every .cpp and .c file in and below the calling folder, but for the
+# subfolders that have a CMakeLists.txt of their own.
 
 function(_hccl_diag_folder_sources result)
-  file(GLOB sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
-  set(${result} "${sources}" PARENT_SCOPE)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
+  file(GLOB_RECURSE lists "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt")
+  list(REMOVE_ITEM lists "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt")
+  set(own "")
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    set(is_foreign FALSE)
+    foreach(list IN LISTS lists)
+      cmake_path(GET list PARENT_PATH other)
+      if(NOT is_foreign)
+        cmake_path(IS_PREFIX other "${folder}" is_foreign)
+      endif()
+    endforeach()
+    if(NOT is_foreign)
+      list(APPEND own "${source}")
+      # A unity build joins the files of one subfolder, so private names need to be unique only within it.
+      file(RELATIVE_PATH group "${PROJECT_SOURCE_DIR}" "${folder}")
+      string(MAKE_C_IDENTIFIER "${group}" group)
+      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+    endif()
+  endforeach()
+  set(${result} "${own}" PARENT_SCOPE)
 endfunction()
 
 # Lets `target` include the calling folder by its path below src/ or tools/ ("actors/runtime/lane.hpp"; for tests/
@@ -18,6 +39,7 @@ function(_hccl_diag_expose_folder target scope)
   file(MAKE_DIRECTORY "${root}/${parent}")
   file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${prefix}" SYMBOLIC)
   target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${root}>")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
 # hccl_diag_library(NAME [PUBLIC deps...] [PRIVATE deps...]): a static library, or headers only if it has no source.

@@ -1,4 +1,4 @@
 find_package(fmt REQUIRED)
 
-hccl_diag_library(job_generator PUBLIC events PRIVATE capture_reader capture_writer tools_common)
+hccl_diag_library(job_generator PUBLIC events PRIVATE backends tools_io)
 add_subdirectory(generate)

@@ -8,8 +8,8 @@
 #include "backends/capture/writer/capture_writer.hpp"
 #include "backends/capture/writer/crash_ring.hpp"
 #include "bench/jobs/dice.hpp"
-#include "common/error.hpp"
-#include "common/parallel.hpp"
+#include "io/error.hpp"
+#include "io/parallel.hpp"
 
 namespace hccl_diag::generator {
 namespace {

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "bench/jobs/dice.hpp"
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::generator {
 namespace {

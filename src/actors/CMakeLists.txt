@@ -1,3 +1,1 @@
-add_subdirectory(runtime)
-
-hccl_diag_library(actors PUBLIC actor_runtime backends counters)
+hccl_diag_library(actors PUBLIC backends counters Asio::Asio ConcurrentQueue::ConcurrentQueue Threads::Threads)

@@ -1,4 +1,1 @@
-hccl_diag_library(backends PUBLIC events)
-
-add_subdirectory(capture)
-add_subdirectory(profapi)
+hccl_diag_library(backends PUBLIC events support)

@@ -2,3 +2,7 @@
 hccl_diag_library(support PUBLIC events ${CMAKE_DL_LIBS} PRIVATE fmt::fmt-header-only xxHash::Inline)
 get_target_property(fmt_include_directories fmt::fmt-header-only INTERFACE_INCLUDE_DIRECTORIES)
 target_include_directories(support SYSTEM INTERFACE "$<BUILD_INTERFACE:${fmt_include_directories}>")
+
+if(HCCL_DIAG_BUILD_TOOLS)
+  add_subdirectory(sqlite)
+endif()

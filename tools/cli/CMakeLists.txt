@@ -1,32 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-add_subdirectory(manual)
-
-hccl_diag_program(hccl-diag
-  CLI11::CLI11
-  cli_manual
-  tools_input
-  collectives_cluster
-  collectives_export
-  metrics_symbols
-  metrics_views
-  job_archive
-  job_call_sites
-  job_capture_reader
-  job_coverage
-  job_diff
-  job_hang
-  job_readers
-  job_report
-  job_slow
-  job_snapshot
-  job_summary
-  job_trace
-  job_watch
-  tools_common
-  tools_record
-  tools_serving
-)
+hccl_diag_program(hccl-diag CLI11::CLI11 tools_export tools_live tools_metrics tools_serving)
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_VERSION="${PROJECT_VERSION}")
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_PYTHON_DIR}"
   HCCL_DIAG_PYTHON="${Python3_EXECUTABLE}" HCCL_DIAG_PYTHON_VERSION="${Python3_VERSION_MAJOR}.${Python3_VERSION_MINOR}")

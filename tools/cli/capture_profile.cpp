@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "collectives/call_sites/site_totals.hpp"
-#include "collectives/coverage/coverage.hpp"
-#include "common/error.hpp"
+#include "analysis/call_sites/site_totals.hpp"
+#include "analysis/coverage/coverage.hpp"
+#include "io/error.hpp"
 #include "metrics/symbols/call_resolver.hpp"
 
 namespace hccl_diag::cli {

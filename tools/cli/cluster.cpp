@@ -1,4 +1,4 @@
-#include "collectives/cluster/cluster.hpp"
+#include "export/cluster/cluster.hpp"
 
 #include <fmt/format.h>
 

@@ -9,9 +9,9 @@
 #include <map>
 
 #include "cli/manual/manual.hpp"
-#include "common/console.hpp"
-#include "common/error.hpp"
-#include "input/suggestion.hpp"
+#include "io/console.hpp"
+#include "io/error.hpp"
+#include "io/input/suggestion.hpp"
 
 namespace hccl_diag::cli {
 namespace {

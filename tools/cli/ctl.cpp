@@ -5,9 +5,9 @@
 #include "backends/capture/format/control.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/live/level_command.hpp"
-#include "common/error.hpp"
-#include "output/human.hpp"
+#include "io/error.hpp"
+#include "io/output/human.hpp"
+#include "live/follow/level_command.hpp"
 
 namespace hccl_diag::cli {
 namespace {

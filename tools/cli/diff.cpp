@@ -1,9 +1,9 @@
 #include <memory>
 
+#include "analysis/diff/diff_output.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/diff/diff_output.hpp"
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::cli {
 namespace {

@@ -5,10 +5,10 @@
 #include "cli/capture_profile.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/cluster/job_profiles.hpp"
-#include "collectives/export/msprof.hpp"
-#include "collectives/export/tables.hpp"
-#include "output/output_file.hpp"
+#include "export/cluster/job_profiles.hpp"
+#include "export/msprof/msprof.hpp"
+#include "export/tables/tables.hpp"
+#include "io/output/output_file.hpp"
 
 namespace hccl_diag::cli {
 namespace {

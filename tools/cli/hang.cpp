@@ -1,9 +1,9 @@
 #include <memory>
 
+#include "analysis/hang/hang_output.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/hang/hang_output.hpp"
-#include "common/wall_clock.hpp"
+#include "io/wall_clock.hpp"
 
 namespace hccl_diag::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <mutex>
 #include <set>
 
-#include "collectives/coverage/coverage.hpp"
-#include "collectives/team/exchanges.hpp"
-#include "common/error.hpp"
+#include "analysis/coverage/coverage.hpp"
+#include "io/error.hpp"
+#include "job/team/exchanges.hpp"
 
 namespace hccl_diag::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <vector>
 
-#include "collectives/readers/load.hpp"
+#include "formats/load.hpp"
 
 namespace hccl_diag::cli {
 

@@ -1,6 +1,6 @@
 #include "cli/command_line.hpp"
 #include "cli/commands.hpp"
-#include "common/console.hpp"
+#include "io/console.hpp"
 
 int main(int argc, char** argv) {
   using namespace hccl_diag;

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "cli/command.hpp"
-#include "common/error.hpp"
-#include "common/installation.hpp"
+#include "io/error.hpp"
+#include "io/installation.hpp"
 
 namespace hccl_diag::cli {
 namespace {

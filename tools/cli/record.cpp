@@ -1,7 +1,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "record/recording.hpp"
+#include "live/record/recording.hpp"
 
 namespace hccl_diag::cli {
 namespace {

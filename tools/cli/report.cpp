@@ -1,14 +1,14 @@
-#include "collectives/report/report.hpp"
+#include "analysis/report/report.hpp"
 
 #include <memory>
 
+#include "analysis/hang/hang_output.hpp"
+#include "analysis/slow/slow_output.hpp"
 #include "cli/command.hpp"
 #include "cli/timed_job.hpp"
-#include "collectives/hang/hang_output.hpp"
-#include "collectives/slow/slow_output.hpp"
-#include "common/wall_clock.hpp"
-#include "output/human.hpp"
-#include "output/output_file.hpp"
+#include "io/output/human.hpp"
+#include "io/output/output_file.hpp"
+#include "io/wall_clock.hpp"
 
 namespace hccl_diag::cli {
 namespace {

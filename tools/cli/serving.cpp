@@ -2,7 +2,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
-#include "collectives/readers/capture/capture_source.hpp"
+#include "formats/capture/capture_source.hpp"
 #include "serving/parse.hpp"
 
 namespace hccl_diag::cli {

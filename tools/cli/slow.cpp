@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "analysis/slow/slow_output.hpp"
 #include "cli/command.hpp"
 #include "cli/timed_job.hpp"
-#include "collectives/slow/slow_output.hpp"
 
 namespace hccl_diag::cli {
 namespace {

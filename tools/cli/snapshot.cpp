@@ -1,4 +1,4 @@
-#include "collectives/snapshot/snapshot.hpp"
+#include "live/snapshot/snapshot.hpp"
 
 #include <sys/utsname.h>
 #include <unistd.h>
@@ -7,9 +7,9 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "common/error.hpp"
-#include "output/human.hpp"
-#include "output/output_file.hpp"
+#include "io/error.hpp"
+#include "io/output/human.hpp"
+#include "io/output/output_file.hpp"
 
 namespace hccl_diag::cli {
 namespace {

@@ -1,8 +1,8 @@
 #include <memory>
 
+#include "analysis/summary/summary_output.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/summary/summary_output.hpp"
 
 namespace hccl_diag::cli {
 namespace {

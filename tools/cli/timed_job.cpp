@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "collectives/slow/task_transfers.hpp"
+#include "analysis/slow/task_transfers.hpp"
 
 namespace hccl_diag::cli {
 

@@ -2,13 +2,13 @@
 
 #include <memory>
 
+#include "analysis/coverage/coverage.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/coverage/coverage.hpp"
-#include "collectives/trace/timeline.hpp"
-#include "common/error.hpp"
-#include "output/human.hpp"
-#include "output/output_file.hpp"
+#include "export/trace/timeline.hpp"
+#include "io/error.hpp"
+#include "io/output/human.hpp"
+#include "io/output/output_file.hpp"
 
 namespace hccl_diag::cli {
 namespace {

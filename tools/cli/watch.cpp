@@ -2,8 +2,8 @@
 
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "collectives/watch/watch_loop.hpp"
-#include "common/error.hpp"
+#include "io/error.hpp"
+#include "live/watch/watch_loop.hpp"
 
 namespace hccl_diag::cli {
 namespace {

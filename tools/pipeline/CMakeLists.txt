@@ -1,8 +1,4 @@
+hccl_diag_library(tools_pipeline PUBLIC tools_io)
+hccl_diag_embed(tools_pipeline costs/fitted_rates.txt results/chart_page.css results/chart_page.js)
 # Cycle counts must not depend on whether the processor fuses a multiplication with an addition.
-add_compile_options(-ffp-contract=off)
-
-add_subdirectory(costs)
-add_subdirectory(program)
-add_subdirectory(schedule)
-add_subdirectory(results)
-add_subdirectory(python)
+target_compile_options(tools_pipeline PRIVATE -ffp-contract=off)

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 #include "serving/present/summary_tables.hpp"
 #include "serving/read/load.hpp"
 #include "serving/results.hpp"

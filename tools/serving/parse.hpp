@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "serving/model/device_records.hpp"
 #include "serving/model/time_zone.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "output/output_file.hpp"
+#include "io/output/output_file.hpp"
 #include "serving/present/moe_pictures.hpp"
 #include "serving/present/report.hpp"
 #include "serving/tables/fields.hpp"

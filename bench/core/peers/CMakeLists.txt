@@ -4,4 +4,4 @@ if(NOT LTTngUST_FOUND OR NOT spdlog_FOUND OR CMAKE_CROSSCOMPILING OR HCCL_DIAG_S
   return()
 endif()
 
-hccl_diag_program(hccl-diag-peers workload stand_in_profapi actors profapi_backend LTTng::UST spdlog::spdlog)
+hccl_diag_program(hccl-diag-peers workload stand_in_profapi actors backends LTTng::UST spdlog::spdlog)

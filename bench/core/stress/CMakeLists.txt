@@ -1,3 +1,3 @@
 find_package(Threads REQUIRED)
 
-hccl_diag_library(stress PRIVATE workload stand_in_profapi capture_reader support Threads::Threads)
+hccl_diag_library(stress PRIVATE workload stand_in_profapi backends support Threads::Threads)

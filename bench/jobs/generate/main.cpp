@@ -3,9 +3,9 @@
 #include <charconv>
 
 #include "bench/jobs/captures.hpp"
-#include "common/console.hpp"
-#include "common/error.hpp"
-#include "output/json_writer.hpp"
+#include "io/console.hpp"
+#include "io/error.hpp"
+#include "io/output/json_writer.hpp"
 
 namespace hccl_diag::generator {
 namespace {

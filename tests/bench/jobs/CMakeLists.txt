@@ -1,1 +1,1 @@
-hccl_diag_test(job_generator_test capture_reader job_generator tools_common)
+hccl_diag_test(job_generator_test backends job_generator tools_io)

@@ -4,7 +4,7 @@
 #include "backends/capture/reader/ring_reader.hpp"
 #include "backends/capture/reader/segment_reader.hpp"
 #include "bench/jobs/captures.hpp"
-#include "common/error.hpp"
+#include "io/error.hpp"
 #include "tests/support/files.hpp"
 
 namespace hccl_diag::generator {

@@ -1,3 +1,1 @@
-add_subdirectory(runtime)
-
 hccl_diag_test(actors_test actors rapidcheck)

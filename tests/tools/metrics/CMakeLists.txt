@@ -1,1 +1,1 @@
-hccl_diag_test(metrics_test metrics_views)
+hccl_diag_test(metrics_test tools_metrics)

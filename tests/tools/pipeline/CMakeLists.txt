@@ -1,1 +1,1 @@
-hccl_diag_test(pipeline_test pipeline_results)
+hccl_diag_test(pipeline_test tools_pipeline)

@@ -1,1 +1,1 @@
-hccl_diag_test(serving_test serving_analysis serving_read serving_tables tools_input)
+hccl_diag_test(serving_test tools_serving tools_io)

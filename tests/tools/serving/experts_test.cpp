@@ -2,8 +2,8 @@
 
 #include <catch2/catch.hpp>
 
-#include "input/file.hpp"
-#include "input/json.hpp"
+#include "io/input/file.hpp"
+#include "io/input/json.hpp"
 #include "serving/model/time_zone.hpp"
 #include "serving/read/load.hpp"
 #include "tests/support/files.hpp"

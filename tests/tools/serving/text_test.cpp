@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 #include "serving/model/time_zone.hpp"
 #include "serving/read/event_file.hpp"
 #include "serving/tables/fields.hpp"

@@ -7,8 +7,8 @@
 #include "cli/commands.hpp"
 #include "cli/job_options.hpp"
 #include "cli/mpi/mpi_team.hpp"
-#include "common/console.hpp"
-#include "common/error.hpp"
+#include "io/console.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::cli {
 namespace {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "collectives/team/team.hpp"
+#include "job/team/team.hpp"
 
 namespace hccl_diag::cli {
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <initializer_list>
 
-#include "input/suggestion.hpp"
-#include "input/text.hpp"
+#include "io/input/suggestion.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

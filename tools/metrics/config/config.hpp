@@ -5,7 +5,7 @@
 #include <variant>
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "metrics/config/formula.hpp"
 
 namespace hccl_diag::metrics {

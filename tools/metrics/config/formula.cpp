@@ -4,8 +4,8 @@
 #include <array>
 #include <cmath>
 
-#include "input/suggestion.hpp"
-#include "input/text.hpp"
+#include "io/input/suggestion.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

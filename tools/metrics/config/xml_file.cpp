@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstring>
 
-#include "input/file.hpp"
-#include "input/text.hpp"
+#include "io/input/file.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

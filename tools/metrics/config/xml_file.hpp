@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 #include "metrics/config/statement_runs.hpp"
 
 namespace hccl_diag::metrics {

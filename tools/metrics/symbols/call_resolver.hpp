@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "metrics/symbols/binary.hpp"
 
 namespace hccl_diag::metrics {

@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "output/html_page.hpp"
+#include "io/output/html_page.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

@@ -6,7 +6,7 @@
 #include <tuple>
 #include <vector>
 
-#include "output/sink.hpp"
+#include "io/output/sink.hpp"
 
 namespace hccl_diag::metrics {
 

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <functional>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "metrics/tree/line_profile.hpp"
 #include "metrics/tree/metric_view.hpp"
 

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "input/text.hpp"
+#include "io/input/text.hpp"
 #include "metrics/config/plain_statement.hpp"
 #include "metrics/tree/scope_element.hpp"
 

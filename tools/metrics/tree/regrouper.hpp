@@ -4,7 +4,7 @@
 #include <tuple>
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "metrics/config/xml_file.hpp"
 #include "metrics/tree/scope_matcher.hpp"
 

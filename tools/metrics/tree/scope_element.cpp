@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "input/text.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

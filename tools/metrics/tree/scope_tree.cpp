@@ -1,6 +1,6 @@
 #include "metrics/tree/scope_tree.hpp"
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

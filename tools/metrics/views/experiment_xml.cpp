@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "io/output/html_page.hpp"
 #include "metrics/views/value_text.hpp"
-#include "output/html_page.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

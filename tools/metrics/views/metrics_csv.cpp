@@ -1,7 +1,7 @@
 #include "metrics/views/metrics_csv.hpp"
 
+#include "io/output/csv_writer.hpp"
 #include "metrics/views/value_text.hpp"
-#include "output/csv_writer.hpp"
 
 namespace hccl_diag::metrics {
 

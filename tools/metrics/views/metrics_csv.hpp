@@ -1,7 +1,7 @@
 #pragma once
 
+#include "io/output/sink.hpp"
 #include "metrics/tree/metric_view.hpp"
-#include "output/sink.hpp"
 
 namespace hccl_diag::metrics {
 

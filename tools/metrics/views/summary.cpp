@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <queue>
 
+#include "io/output/human.hpp"
+#include "io/output/json_writer.hpp"
+#include "io/output/table.hpp"
+#include "io/output/utf8.hpp"
 #include "metrics/views/value_text.hpp"
-#include "output/human.hpp"
-#include "output/json_writer.hpp"
-#include "output/table.hpp"
-#include "output/utf8.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <string>
 
+#include "io/output/sink.hpp"
 #include "metrics/tree/metric_view.hpp"
-#include "output/sink.hpp"
 
 // Both show the `top` scopes with the highest values of the sorting metric, each with its ancestors, in tree order.
 

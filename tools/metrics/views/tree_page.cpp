@@ -4,11 +4,11 @@
 
 #include <map>
 
-#include "input/file.hpp"
+#include "io/input/file.hpp"
+#include "io/output/html_page.hpp"
+#include "io/output/human.hpp"
+#include "io/output/json_writer.hpp"
 #include "metrics/views/value_text.hpp"
-#include "output/html_page.hpp"
-#include "output/human.hpp"
-#include "output/json_writer.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "common/console.hpp"
+#include "io/console.hpp"
+#include "io/output/sink.hpp"
 #include "metrics/tree/metric_view.hpp"
-#include "output/sink.hpp"
 
 namespace hccl_diag::metrics {
 

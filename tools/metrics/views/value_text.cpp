@@ -5,8 +5,8 @@
 #include <charconv>
 #include <cmath>
 
-#include "output/human.hpp"
-#include "output/numbers.hpp"
+#include "io/output/human.hpp"
+#include "io/output/numbers.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

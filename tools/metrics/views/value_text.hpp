@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "output/sink.hpp"
+#include "io/output/sink.hpp"
 
 // The writers take finite values. Whole numbers have all their digits and no point, and zero has no sign.
 

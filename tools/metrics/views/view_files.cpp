@@ -1,10 +1,10 @@
 #include "metrics/views/view_files.hpp"
 
+#include "io/output/output_file.hpp"
 #include "metrics/tree/source_finder.hpp"
 #include "metrics/views/experiment_xml.hpp"
 #include "metrics/views/metrics_csv.hpp"
 #include "metrics/views/tree_page.hpp"
-#include "output/output_file.hpp"
 
 namespace hccl_diag::metrics {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "metrics/tree/metric_view.hpp"
 
 namespace hccl_diag::metrics {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

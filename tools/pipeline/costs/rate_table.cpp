@@ -5,9 +5,9 @@
 #include <cmath>
 #include <vector>
 
-#include "common/error.hpp"
-#include "input/file.hpp"
-#include "input/text.hpp"
+#include "io/error.hpp"
+#include "io/input/file.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

@@ -1,6 +1,6 @@
 #include "pipeline/costs/rates.hpp"
 
-#include "input/text.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::pipeline {
 

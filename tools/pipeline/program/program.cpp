@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

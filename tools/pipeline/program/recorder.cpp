@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

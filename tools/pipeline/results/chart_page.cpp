@@ -5,10 +5,10 @@
 #include <map>
 #include <tuple>
 
-#include "output/charts/frame.hpp"
-#include "output/html_page.hpp"
-#include "output/human.hpp"
-#include "output/json_writer.hpp"
+#include "io/charts/frame.hpp"
+#include "io/output/html_page.hpp"
+#include "io/output/human.hpp"
+#include "io/output/json_writer.hpp"
 #include "pipeline/results/chart_layout.hpp"
 #include "pipeline/results/tables.hpp"
 

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "output/charts/chart.hpp"
+#include "io/charts/chart.hpp"
 #include "pipeline/results/chart_layout.hpp"
 #include "pipeline/results/tables.hpp"
 

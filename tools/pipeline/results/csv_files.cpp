@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "output/csv_writer.hpp"
+#include "io/output/csv_writer.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/sink.hpp"
+#include "io/output/sink.hpp"
 #include "pipeline/results/simulation.hpp"
 
 namespace hccl_diag::pipeline {

@@ -1,10 +1,10 @@
 #include "pipeline/results/measured_runs.hpp"
 
-#include "common/error.hpp"
-#include "input/csv_reader.hpp"
-#include "input/file.hpp"
-#include "input/text.hpp"
-#include "input/written_number.hpp"
+#include "io/error.hpp"
+#include "io/input/csv_reader.hpp"
+#include "io/input/file.hpp"
+#include "io/input/text.hpp"
+#include "io/input/written_number.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

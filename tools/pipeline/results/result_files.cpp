@@ -1,6 +1,6 @@
 #include "pipeline/results/result_files.hpp"
 
-#include "output/output_file.hpp"
+#include "io/output/output_file.hpp"
 #include "pipeline/results/chart_page.hpp"
 #include "pipeline/results/chart_picture.hpp"
 #include "pipeline/results/csv_files.hpp"

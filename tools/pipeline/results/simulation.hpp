@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "pipeline/costs/cost_model.hpp"
 #include "pipeline/results/measured_runs.hpp"
 #include "pipeline/results/statistics.hpp"

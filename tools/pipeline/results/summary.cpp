@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "output/human.hpp"
-#include "output/json_writer.hpp"
+#include "io/output/human.hpp"
+#include "io/output/json_writer.hpp"
 #include "pipeline/results/result_files.hpp"
 #include "pipeline/results/tables.hpp"
 

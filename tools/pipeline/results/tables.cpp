@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "output/human.hpp"
+#include "io/output/human.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "output/table.hpp"
+#include "io/output/table.hpp"
 #include "pipeline/results/simulation.hpp"
 
 // The tables that the terminal and the page both show.

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "output/trace_writer.hpp"
+#include "io/output/trace_writer.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

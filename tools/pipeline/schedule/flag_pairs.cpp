@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <span>
 
-#include "common/error.hpp"
-#include "output/human.hpp"
+#include "io/error.hpp"
+#include "io/output/human.hpp"
 #include "pipeline/schedule/problem_list.hpp"
 
 namespace hccl_diag::pipeline {

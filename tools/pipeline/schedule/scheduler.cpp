@@ -5,7 +5,7 @@
 #include <queue>
 #include <utility>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 #include "pipeline/schedule/deadlock.hpp"
 #include "pipeline/schedule/flag_pairs.hpp"
 

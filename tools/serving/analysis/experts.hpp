@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "serving/model/recording.hpp"
 
 namespace hccl_diag::serving {

@@ -7,9 +7,9 @@
 #include <ctime>
 #include <filesystem>
 
-#include "common/console.hpp"
-#include "common/error.hpp"
-#include "input/text.hpp"
+#include "io/console.hpp"
+#include "io/error.hpp"
+#include "io/input/text.hpp"
 #include "serving/model/value.hpp"
 
 namespace hccl_diag::serving {

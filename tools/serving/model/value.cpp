@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "input/text.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "output/charts/chart.hpp"
+#include "io/charts/chart.hpp"
 #include "serving/analysis/experts.hpp"
 #include "serving/analysis/moe_operators.hpp"
 #include "serving/model/time_zone.hpp"

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
-#include "output/html_page.hpp"
-#include "output/human.hpp"
+#include "io/output/html_page.hpp"
+#include "io/output/human.hpp"
 #include "serving/present/service_charts.hpp"
 #include "serving/present/summary_tables.hpp"
 

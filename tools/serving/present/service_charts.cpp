@@ -6,8 +6,8 @@
 #include <map>
 #include <utility>
 
-#include "output/human.hpp"
-#include "output/utf8.hpp"
+#include "io/output/human.hpp"
+#include "io/output/utf8.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "output/charts/chart.hpp"
+#include "io/charts/chart.hpp"
 #include "serving/analysis/summary.hpp"
 
 namespace hccl_diag::serving {

@@ -1,4 +1,4 @@
-#include "output/json_writer.hpp"
+#include "io/output/json_writer.hpp"
 #include "serving/present/summary_tables.hpp"
 
 namespace hccl_diag::serving {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "output/sink.hpp"
-#include "output/table.hpp"
+#include "io/output/sink.hpp"
+#include "io/output/table.hpp"
 #include "serving/analysis/summary.hpp"
 
 // The summary in words and tables, for the terminal and the report, and as JSON.

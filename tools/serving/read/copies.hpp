@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 #include "serving/model/device_records.hpp"
 #include "serving/read/event_file.hpp"
 

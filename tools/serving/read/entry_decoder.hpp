@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "input/json.hpp"
-#include "output/sink.hpp"
+#include "io/input/json.hpp"
+#include "io/output/sink.hpp"
 #include "serving/read/event_file.hpp"
 
 namespace hccl_diag::serving {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <unordered_set>
 
-#include "common/error.hpp"
-#include "input/text.hpp"
-#include "output/utf8.hpp"
+#include "io/error.hpp"
+#include "io/input/text.hpp"
+#include "io/output/utf8.hpp"
 #include "serving/read/entry_decoder.hpp"
 #include "serving/read/json_copy.hpp"
 #include "serving/read/python_json.hpp"

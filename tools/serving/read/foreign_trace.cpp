@@ -4,7 +4,7 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 #include "serving/read/json_copy.hpp"
 
 namespace hccl_diag::serving {

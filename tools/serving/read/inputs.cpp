@@ -4,8 +4,8 @@
 #include <cctype>
 #include <set>
 
-#include "common/error.hpp"
-#include "input/text.hpp"
+#include "io/error.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/console.hpp"
+#include "io/console.hpp"
 
 namespace hccl_diag::serving {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "input/json.hpp"
-#include "output/json_writer.hpp"
+#include "io/input/json.hpp"
+#include "io/output/json_writer.hpp"
 
 namespace hccl_diag::serving {
 

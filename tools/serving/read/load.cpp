@@ -5,8 +5,8 @@
 #include <optional>
 #include <stdexcept>
 
-#include "common/parallel.hpp"
-#include "output/human.hpp"
+#include "io/output/human.hpp"
+#include "io/parallel.hpp"
 #include "serving/read/copies.hpp"
 #include "serving/read/merge.hpp"
 #include "serving/read/operator_file.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "input/text.hpp"
+#include "io/input/text.hpp"
 #include "serving/read/batch_types.hpp"
 #include "serving/read/request_ids.hpp"
 

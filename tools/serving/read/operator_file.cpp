@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "common/error.hpp"
-#include "output/utf8.hpp"
+#include "io/error.hpp"
+#include "io/output/utf8.hpp"
 #include "serving/read/inputs.hpp"
-#include "sqlite/database.hpp"
+#include "support/sqlite/database.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -3,12 +3,12 @@
 #include <cmath>
 #include <map>
 
-#include "common/error.hpp"
-#include "input/file.hpp"
-#include "input/json.hpp"
-#include "input/text.hpp"
+#include "io/error.hpp"
+#include "io/input/file.hpp"
+#include "io/input/json.hpp"
+#include "io/input/text.hpp"
 #include "serving/read/event_decoder.hpp"
-#include "sqlite/database.hpp"
+#include "support/sqlite/database.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "saved_text/words.hpp"
+#include "support/saved_text/words.hpp"
 
 namespace hccl_diag::serving {
 namespace {

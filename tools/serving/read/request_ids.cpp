@@ -5,8 +5,8 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "input/text.hpp"
-#include "output/json_writer.hpp"
+#include "io/input/text.hpp"
+#include "io/output/json_writer.hpp"
 
 namespace hccl_diag::serving {
 namespace {

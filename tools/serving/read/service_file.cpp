@@ -1,11 +1,11 @@
 #include "serving/read/service_file.hpp"
 
-#include "common/error.hpp"
-#include "input/text.hpp"
-#include "output/utf8.hpp"
+#include "io/error.hpp"
+#include "io/input/text.hpp"
+#include "io/output/utf8.hpp"
 #include "serving/read/event_decoder.hpp"
 #include "serving/read/inputs.hpp"
-#include "sqlite/database.hpp"
+#include "support/sqlite/database.hpp"
 
 namespace hccl_diag::serving {
 namespace {

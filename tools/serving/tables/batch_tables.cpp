@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "output/numbers.hpp"
+#include "io/output/numbers.hpp"
 #include "serving/analysis/drafts.hpp"
 #include "serving/tables/fields.hpp"
 #include "serving/tables/tables.hpp"

@@ -6,7 +6,7 @@
 #include <set>
 #include <utility>
 
-#include "output/utf8.hpp"
+#include "io/output/utf8.hpp"
 #include "serving/tables/tables.hpp"
 
 namespace hccl_diag::serving {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "common/console.hpp"
-#include "sqlite/database.hpp"
+#include "io/console.hpp"
+#include "support/sqlite/database.hpp"
 
 namespace hccl_diag::serving {
 

@@ -4,7 +4,7 @@
 
 #include <stdexcept>
 
-#include "output/csv_writer.hpp"
+#include "io/output/csv_writer.hpp"
 
 namespace hccl_diag::serving {
 namespace {

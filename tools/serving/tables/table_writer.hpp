@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "output/output_file.hpp"
+#include "io/output/output_file.hpp"
 #include "serving/model/time_zone.hpp"
 #include "serving/tables/profiler_database.hpp"
-#include "sqlite/inserter.hpp"
+#include "support/sqlite/inserter.hpp"
 
 namespace hccl_diag::serving {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "input/text.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "output/trace_writer.hpp"
+#include "io/output/trace_writer.hpp"
 #include "serving/model/event.hpp"
 #include "serving/read/foreign_trace.hpp"
 #include "serving/timeline/trace_tables.hpp"

@@ -6,7 +6,7 @@
 #include <string>
 #include <string_view>
 
-#include "sqlite/inserter.hpp"
+#include "support/sqlite/inserter.hpp"
 
 namespace hccl_diag::serving {
 

@@ -1,1 +1,1 @@
-hccl_diag_program(capture_dump capture_reader tools_input tools_output)
+hccl_diag_program(capture_dump backends tools_io)

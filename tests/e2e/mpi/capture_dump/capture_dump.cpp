@@ -1,8 +1,8 @@
 // Prints the ops of a capture as JSON, one list entry per event and with no analysis, for tests of what was recorded.
 #include "backends/capture/reader/capture_files.hpp"
 #include "backends/capture/reader/segment_reader.hpp"
-#include "input/file.hpp"
-#include "output/json_writer.hpp"
+#include "io/input/file.hpp"
+#include "io/output/json_writer.hpp"
 
 namespace hccl_diag {
 namespace {

@@ -1,4 +1,4 @@
 add_subdirectory(read_back)
 add_subdirectory(fuzz)
 
-hccl_diag_test(capture_test capture_backend capture_read_back capture_fuzz_target rapidcheck)
+hccl_diag_test(capture_test backends capture_read_back capture_fuzz_target rapidcheck)

@@ -1,1 +1,1 @@
-hccl_diag_test(profapi_test profapi_backend)
+hccl_diag_test(profapi_test backends)

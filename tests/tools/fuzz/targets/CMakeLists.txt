@@ -1,6 +1,6 @@
-hccl_diag_library(fuzz_targets PUBLIC test_support tools_common PRIVATE
-  counters flight_recorder_reader job_capture_reader job_hang job_readers job_report job_slow job_summary job_trace
-  metrics_views pipeline_results serving_analysis serving_config serving_read tools_serving)
+hccl_diag_library(fuzz_targets PUBLIC test_support tools_io PRIVATE
+  counters tools_analysis tools_export
+  tools_metrics tools_pipeline tools_serving serving_recorder)
 target_compile_options(fuzz_targets PRIVATE -O0)
 
 foreach(input IN ITEMS costs dump job metrics profile serving settings)

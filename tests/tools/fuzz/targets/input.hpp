@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/error.hpp"
+#include "io/error.hpp"
 
 namespace hccl_diag::test {
 

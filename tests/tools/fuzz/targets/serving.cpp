@@ -1,9 +1,9 @@
 #include <algorithm>
 
-#include "saved_text/words.hpp"
 #include "serving/read/event_decoder.hpp"
 #include "serving/read/merge.hpp"
 #include "serving/results.hpp"
+#include "support/saved_text/words.hpp"
 #include "tests/support/files.hpp"
 #include "tests/tools/fuzz/targets/input.hpp"
 #include "tests/tools/fuzz/targets/targets.hpp"

@@ -1,9 +1,9 @@
-#include "serving/config/settings.hpp"
+#include "serving_recorder/config/settings.hpp"
 
 #include "backends/capture/format/control.hpp"
-#include "collectives/readers/source/selection.hpp"
 #include "counters/perf_events.hpp"
-#include "saved_text/repair.hpp"
+#include "formats/source/selection.hpp"
+#include "support/saved_text/repair.hpp"
 #include "tests/tools/fuzz/targets/input.hpp"
 #include "tests/tools/fuzz/targets/targets.hpp"
 

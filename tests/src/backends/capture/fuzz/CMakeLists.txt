@@ -1,2 +1,2 @@
-hccl_diag_library(capture_fuzz_target PRIVATE capture_reader)
+hccl_diag_library(capture_fuzz_target PRIVATE backends)
 hccl_diag_fuzzer(capture_fuzzer capture_fuzz_target fuzz_capture)

@@ -1,1 +1,0 @@
-hccl_diag_library(actor_runtime PUBLIC support Asio::Asio ConcurrentQueue::ConcurrentQueue Threads::Threads)

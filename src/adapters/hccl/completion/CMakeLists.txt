@@ -1,0 +1,1 @@
+hccl_diag_library(hccl_completion PUBLIC hccl_diag actors)

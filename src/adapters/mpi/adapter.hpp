@@ -1,0 +1,94 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "adapters/mpi/comm_names.hpp"
+#include "adapters/mpi/communicator.hpp"
+#include "adapters/mpi/handle_table.hpp"
+
+namespace hccl_diag::mpi {
+
+/// The op behind an MPI request.
+struct Request {
+  std::shared_ptr<Communicator> comm;
+  HcclDiagOp op;
+  HcclDiagToken token = 0;  ///< 0 while a persistent request is inactive.
+  bool persistent = false;
+};
+
+/// A message that a matching probe has taken, and that is yet to be received.
+struct Message {
+  std::shared_ptr<Communicator> comm;
+  int source = 0;
+  int tag = 0;
+};
+
+/// The communicators, requests and messages of this process, from MPI_Init to MPI_Finalize. Its lock is taken only
+/// under MPI_THREAD_MULTIPLE, and is never held while MPI might block. Without memory, a handle goes unrecorded.
+class Adapter {
+ public:
+  using Moment = HandleTable<MPI_Request, Request>::Moment;
+
+  /// Null while nothing is recorded.
+  static Adapter* current() { return current_.load(std::memory_order_acquire); }
+
+  /// Call once MPI is initialised.
+  static void start() noexcept;
+
+  /// Call once MPI is finalised.
+  static void stop() noexcept;
+
+  /// Null for a communicator that is not recorded.
+  std::shared_ptr<Communicator> find(MPI_Comm comm) noexcept;
+  void add(MPI_Comm comm, std::string name, Membership membership);
+  void add_group(MPI_Comm comm, std::string_view prefix, int tag);
+
+  /// Call before MPI frees it.
+  void remove(MPI_Comm comm) noexcept;
+
+  void add(MPI_Request handle, Request request) noexcept;
+  void begin_persistent(std::span<const MPI_Request> handles, const void* call_site) noexcept;
+  void mark(std::span<const MPI_Request> handles, HcclDiagOpMark mark) noexcept;
+
+  /// Take it before a call that may complete requests, and pass it to `complete`.
+  Moment now() const { return requests_.now(); }
+  void complete(MPI_Request handle, Moment moment, HcclDiagOutcome outcome, const MPI_Status& status) noexcept;
+  void replace(MPI_Request handle, Moment moment, MPI_Request replacement) noexcept;
+
+  /// Call before MPI frees it.
+  void release(MPI_Request handle) noexcept;
+
+  void add_message(MPI_Message handle, Message message) noexcept;
+  std::optional<Message> take_message(MPI_Message handle) noexcept;
+
+ private:
+  Adapter();
+
+  std::unique_lock<std::mutex> lock() { return threaded_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>(); }
+
+  static inline std::atomic<Adapter*> current_ = nullptr;
+
+  bool threaded_ = false;
+  std::optional<MPI_Request> already_complete_;  ///< Open MPI returns this one handle for all that is done at once.
+  std::mutex mutex_;
+  std::unordered_map<MPI_Comm, std::shared_ptr<Communicator>> communicators_;
+  HandleTable<MPI_Request, Request> requests_;
+  HandleTable<MPI_Message, Message> messages_;
+  GroupNames group_names_;
+};
+
+/// Runs bookkeeping that may run out of memory. The application's call must go on regardless.
+template <class Work>
+void best_effort(Work work) noexcept {
+  try {
+    work();
+  } catch (const std::exception&) {
+    return;
+  }
+}
+
+}  // namespace hccl_diag::mpi

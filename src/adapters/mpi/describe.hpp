@@ -1,0 +1,45 @@
+// The arguments of MPI calls as ops. Each function reads only those arguments that MPI gives meaning to on this rank.
+#pragma once
+
+#include <cstdint>
+
+#include "adapters/mpi/communicator.hpp"
+
+namespace hccl_diag::mpi::describe {
+
+struct Block {
+  std::int64_t count;
+  MPI_Datatype type;
+};
+
+/// A count for each rank or neighbour, with one type for all or, if `types` is given, a type for each.
+struct Blocks {
+  const int* counts;
+  MPI_Datatype type;
+  const MPI_Datatype* types = nullptr;
+};
+
+using On = const Communicator&;
+using Kind = HcclDiagOpKind;
+
+/// What every collective on an intercommunicator is too, since its two groups pass different arguments.
+HcclDiagOp without_data(On comm, Kind kind);
+
+HcclDiagOp message(On comm, Kind kind, Block data, int peer, int tag);
+HcclDiagOp exchange(On comm, Kind kind, Block data);
+HcclDiagOp reduction(On comm, Kind kind, Block data, MPI_Op reduce);
+HcclDiagOp reduce(On comm, Kind kind, Block data, MPI_Op reduce, int root);
+HcclDiagOp reduce_scatter(On comm, Kind kind, Blocks data, MPI_Op reduce);
+
+/// Broadcast, gather and scatter.
+HcclDiagOp rooted(On comm, Kind kind, Block at_root, Block elsewhere, int root);
+HcclDiagOp gather_v(On comm, Kind kind, Blocks at_root, Block elsewhere, int root);
+HcclDiagOp scatter_v(On comm, Kind kind, Blocks at_root, Block elsewhere, int root);
+HcclDiagOp all_gather_v(On comm, Kind kind, Blocks received);
+HcclDiagOp all_to_all_v(On comm, Kind kind, Blocks sent);
+
+/// `each` goes to every neighbour.
+HcclDiagOp to_neighbors(On comm, Kind kind, Block each);
+HcclDiagOp to_neighbors_v(On comm, Kind kind, Blocks sent);
+
+}  // namespace hccl_diag::mpi::describe

@@ -1,5 +1,0 @@
-add_subdirectory(setup)
-
-hccl_diag_job_library(hccl_diag PUBLIC hccl_diag_headers PRIVATE host_setup capture_backend)
-# Lazy binding would send a call into the loader whenever it first takes some branch.
-target_link_options(hccl_diag PRIVATE "LINKER:-z,now")

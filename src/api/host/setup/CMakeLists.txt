@@ -1,1 +1,0 @@
-hccl_diag_library(host_setup PUBLIC actors capture_writer profapi_backend)

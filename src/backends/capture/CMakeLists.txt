@@ -1,5 +1,0 @@
-add_subdirectory(format)
-add_subdirectory(reader)
-add_subdirectory(writer)
-
-hccl_diag_library(capture_backend PUBLIC backends capture_writer)

@@ -1,1 +1,0 @@
-hccl_diag_library(capture_format PUBLIC events PRIVATE support)

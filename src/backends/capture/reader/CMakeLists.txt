@@ -1,1 +1,0 @@
-hccl_diag_library(capture_reader PUBLIC capture_format PRIVATE support)

@@ -1,1 +1,0 @@
-hccl_diag_library(capture_writer PUBLIC capture_format support)

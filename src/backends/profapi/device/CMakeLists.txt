@@ -1,1 +1,0 @@
-hccl_diag_library(profapi_device PUBLIC profapi_wire)

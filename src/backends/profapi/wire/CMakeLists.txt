@@ -1,1 +1,0 @@
-hccl_diag_library(profapi_wire PUBLIC events)

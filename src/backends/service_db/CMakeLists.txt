@@ -1,1 +1,0 @@
-hccl_diag_library(service_db_backend PUBLIC sqlite_wrapper)

@@ -1,0 +1,1 @@
+hccl_diag_library(host PUBLIC actors hccl_diag_headers)

@@ -1,0 +1,80 @@
+#pragma once
+
+#include <atomic>
+#include <cstring>
+#include <deque>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "events/comm.hpp"
+#include "host/key_table.hpp"
+#include "host/lazy_instance.hpp"
+#include "host/real_hccl.hpp"
+#include "host/this_thread.hpp"
+#include "support/hash.hpp"
+
+namespace hccl_diag::api {
+
+/// A communicator of the real HCCL. It is reused and never freed.
+struct ObservedComm {
+  HcclComm twin = nullptr;  ///< Ours, through which it is recorded. Null if HCCL would not describe it.
+  std::uint32_t device = 0;
+  Time discovered = 0;
+  bool has_our_clock = false;  ///< Not if HCCL's gave no time, or ours was chosen before HCCL was loaded.
+
+  std::optional<std::uint64_t> name_hash;  ///< Set once a Register has named it.
+  std::atomic<ThreadId> named_by = 0;      ///< The thread for which that name is known to mean this communicator.
+  std::atomic<bool> shares_name = false;   ///< Another device has had one of the same name.
+
+  // HCCL allows one launch at a time on a communicator, so these only have to be free of data races.
+  std::atomic<HcclDiagToken> registered = 0;  ///< The op that Register began, until its ReportOp.
+  std::atomic<HcclDiagToken> launching = 0;   ///< The op that hccl_diag_op_begin began last, until it is launched.
+  std::atomic<bool> launching_several = false;
+  std::atomic<Time> latest_report = 0;
+};
+
+/// Learns each of the real HCCL's communicators when it is first used, and forgets it when it is destroyed. In between
+/// it is found without a lock and without asking HCCL. Lookups give null for one that cannot be recorded.
+class ObservedComms {
+ public:
+  /// Never touches the communicator, which may have been destroyed.
+  ObservedComm* find(HcclComm comm) const { return recordable(by_handle_.find(key_of(comm))); }
+
+  /// `comm` must be alive.
+  ObservedComm* find_or_discover(HcclComm comm) {
+    ObservedComm* const known = by_handle_.find(key_of(comm));
+    return recordable(known != nullptr ? known : discover(comm));
+  }
+
+  /// The one that `name` means on the calling thread's device. The devices of one process may each have one of that
+  /// name. A thread keeps to its device, so the runtime is asked only for another thread or a name known to be shared.
+  ObservedComm* find_or_discover(const char* name) {
+    const std::uint64_t hash = hash_bytes({name, strnlen(name, max_comm_name)});
+    ObservedComm* const known = by_name_.find(hash);
+    const bool is_sure = known != nullptr && !known->shares_name && known->named_by == this_thread_id();
+    return recordable(is_sure ? known : find_on_this_device(name, hash));
+  }
+
+  /// Does nothing if `twin` is given and the address now belongs to another communicator.
+  void retire(HcclComm comm, std::optional<HcclComm> twin = std::nullopt);
+
+ private:
+  static std::uint64_t key_of(HcclComm comm) { return reinterpret_cast<std::uintptr_t>(comm); }
+  static ObservedComm* recordable(ObservedComm* comm) { return comm != nullptr && comm->twin ? comm : nullptr; }
+
+  [[gnu::noinline, gnu::cold]] ObservedComm* discover(HcclComm comm);
+  [[gnu::noinline]] ObservedComm* find_on_this_device(const char* name, std::uint64_t hash);
+  ObservedComm* discover_by_name(const char* name, std::uint64_t hash);
+
+  KeyTable<ObservedComm> by_handle_;
+  KeyTable<ObservedComm> by_name_;
+
+  std::mutex mutex_;  ///< For changes. HCCL is never called with it held, because HCCL calls us with its own locks.
+  std::deque<ObservedComm> all_;
+  std::vector<ObservedComm*> unused_;
+};
+
+inline constinit LazyInstance<ObservedComms> observed_comms;
+
+}  // namespace hccl_diag::api

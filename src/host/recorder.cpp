@@ -1,0 +1,154 @@
+#include "host/recorder.hpp"
+
+#include <cerrno>
+#include <thread>
+
+#include "backends/capture/capture_backend.hpp"
+#include "backends/capture/format/file_names.hpp"
+#include "backends/capture/writer/module_map.hpp"
+#include "backends/profapi/profapi_backend.hpp"
+#include "host/clock.hpp"
+#include "host/names.hpp"
+#include "host/setup/launcher.hpp"
+#include "support/text.hpp"
+
+namespace hccl_diag::api {
+namespace {
+
+constexpr std::uint32_t hccl_module = 3;
+
+/// A report that had passed the gate as it closed gets this long to reach the library.
+void let_last_report_through() { std::this_thread::sleep_for(std::chrono::milliseconds(5)); }
+
+}  // namespace
+
+void Recorder::start() {
+  if (settings_) return;
+  const Environment environment;
+  settings_ = Settings::from(environment);
+  now();
+  process_ = describe_this_process(environment, settings_->output.empty() ? Anchor() : take_anchor());
+  if (!settings_->output.empty()) start_capture();
+}
+
+void Recorder::start_capture() {
+  depends_on_profiler_ = !is_clock_our_own();
+  ring_ = capture::CrashRing::create(capture::shared_memory_directory, process_, settings_->output);
+  if (ring_) {
+    loss_ = &ring_->loss();
+  } else {
+    warn(text("{}: cannot create the crash ring: {}; a crash will lose the last 200 ms",
+              capture::shared_memory_directory, error_text(errno)));
+  }
+  actors::Pipeline* const pipeline = start_pipeline();
+  if (pipeline == nullptr) {
+    if (ring_) ring_->remove_file();
+    return;
+  }
+
+  const capture::CaptureWriter::Options options{
+      .directory = settings_->output,
+      .max_bytes = settings_->max_bytes,
+      .process = process_,
+      .now = take_anchor,
+      .dictionaries = {.name = [](NameId name) { return names().text(name); },
+                       .call_site = [modules = capture::ModuleMap()](
+                                        std::uint64_t address) mutable { return modules.locate(address); }},
+      .warn = warn};
+  auto backend = std::make_unique<capture::CaptureBackend>(options, loss(), ring_.get());
+  if (settings_->level != CaptureLevel::tasks) backend->note_level({process_.start.ticks, settings_->level});
+  pipeline->switches().set_capture_level(settings_->level);
+  backend->obey(capture::LevelControl::in_directory(settings_->level, settings_->output, warn),
+                [pipeline](CaptureLevel level) { pipeline->switches().set_capture_level(level); });
+  const std::lock_guard lock(requests_);
+  pipeline->attach(std::move(backend));
+  if (settings_->counters.enabled) pipeline->start_sampling({settings_->counters, names(), now});
+  capturing_ = true;
+}
+
+bool Recorder::connect_profiler(profapi::CommandCallback* callback) {
+  if (profiler_connected_) return *profiler_connected_;
+  profiler_connected_ = false;
+  std::string problem;
+  const std::optional<profapi::Library> library = profapi::Library::load(problem);
+  if (!library) {
+    warn(text("msprof will get no HCCL records: {}", problem));
+    return false;
+  }
+  actors::Pipeline* const pipeline = start_pipeline();
+  if (pipeline == nullptr) return false;
+  depends_on_profiler_ = true;
+
+  const profapi::ProfapiBackend::Links links{
+      .names = names(), .gate = gate_, .loss = loss(), .progress = pipeline->intake().progress(), .pause = [] {
+        std::this_thread::sleep_for(std::chrono::milliseconds(1));
+      }};
+  {
+    const std::lock_guard lock(requests_);
+    pipeline->attach(std::make_unique<profapi::ProfapiBackend>(*library, links, settings_->graph_cache_bytes));
+  }
+  // If profiling is running already, START may arrive on another thread before this returns.
+  if (const std::int32_t refusal = library->register_callback(hccl_module, callback); refusal != 0) {
+    warn(text("msprof will get no HCCL records: {} refused our callback with {}", profapi::library_name, refusal));
+    return false;
+  }
+  return *(profiler_connected_ = true);
+}
+
+actors::Pipeline* Recorder::start_pipeline() {
+  if (pipeline_ != nullptr || pipeline_failed_) return pipeline_;
+  try {
+    actors::Pipeline& started = actors::Pipeline::start(settings_->pipeline, loss());
+    exit_thread_.emplace(started.thread_count(), &started.intake().progress());
+    pipeline_ = &started;
+  } catch (const std::exception& error) {
+    pipeline_failed_ = true;
+    warn(text("nothing will be recorded: cannot start our threads: {}", error.what()));
+  }
+  return pipeline_;
+}
+
+bool Recorder::flush() const { return pipeline() == nullptr || pipeline()->flush(); }
+
+void Recorder::on_profiler_command(const profapi::Command& command) {
+  if (pipeline() == nullptr) return;
+  const std::lock_guard lock(requests_);
+  if (command.type == profapi::Command::start) {
+    pipeline()->start_profiling(command.mask);
+  } else if (command.type == profapi::Command::stop && !pipeline()->stop_profiling()) {
+    gate_.close_through(pipeline()->switches().read().epoch);
+    let_last_report_through();
+  }
+}
+
+void Recorder::on_exit(int status) {
+  if (pipeline() == nullptr) return;
+  const std::lock_guard lock(requests_);
+  exit_status_ = status;
+  if (depends_on_profiler_) exit_stages_left_ = 1;
+  if (--exit_stages_left_ == 0) return finish();
+  // A later handler may end the process at once.
+  exit_thread_->run([](void* self) { static_cast<Recorder*>(self)->flush(); }, this);
+}
+
+void Recorder::on_finaliser() {
+  if (pipeline() == nullptr) return;
+  const std::lock_guard lock(requests_);
+  if (--exit_stages_left_ == 0) finish();
+}
+
+void Recorder::finish() {
+  exit_thread_->run([](void* self) { static_cast<Recorder*>(self)->end_pipeline(); }, this);
+  gate_.close_for_ever();  // Also if that thread is stuck.
+}
+
+void Recorder::end_pipeline() {
+  const bool finished = pipeline()->finish({now(), exit_status_});
+  gate_.close_for_ever();
+  if (finished) return;
+  let_last_report_through();
+  warn(text("gave up on a backend that made no progress for 2 s; {} messages were not recorded",
+            loss().abandoned_messages.load()));
+}
+
+}  // namespace hccl_diag::api

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <optional>
+
+#include "actors/pipeline.hpp"
+#include "actors/runtime/exit_thread.hpp"
+#include "backends/capture/writer/crash_ring.hpp"
+#include "backends/profapi/gate.hpp"
+#include "backends/profapi/wire/envelopes.hpp"
+#include "host/setup/settings.hpp"
+
+namespace hccl_diag::api {
+
+/// The pipeline and its backends, each started when the first communicator needs it. Whatever cannot be started gets
+/// one warning, and the job goes on without it.
+class Recorder {
+ public:
+  // These need the library's lock.
+
+  /// Reads the settings, fixes the clock, and starts the capture if one is asked for. Does nothing the second time.
+  void start();
+
+  /// Attaches libprofapi, which will then call `callback`. Returns whether it is attached.
+  bool connect_profiler(profapi::CommandCallback* callback);
+
+  const ProcessInfo& process() const { return process_; }
+  bool is_capturing() const { return capturing_; }
+  capture::CrashRing* ring() const { return ring_.get(); }
+
+  // Any thread may call the rest.
+
+  /// Null while there is no backend.
+  actors::Pipeline* pipeline() const { return pipeline_; }
+  LossCounters& loss() const { return *loss_; }
+
+  bool flush() const;
+  void on_profiler_command(const profapi::Command& command);
+
+  /// The exit handler calls the first and the library's finaliser the second, in either order. The capture ends at the
+  /// later one, and so has what the job's own handlers and destructors do. With libprofapi or its clock it ends at
+  /// the first, since their destructors run next. Neither allocates on the caller's thread.
+  void on_exit(int status);
+  void on_finaliser();
+
+ private:
+  actors::Pipeline* start_pipeline();
+  void start_capture();
+  void finish();
+  void end_pipeline();
+
+  std::optional<Settings> settings_;
+  ProcessInfo process_;
+  std::unique_ptr<capture::CrashRing> ring_;
+  LossCounters own_loss_;
+  std::atomic<LossCounters*> loss_ = &own_loss_;
+  std::atomic<actors::Pipeline*> pipeline_ = nullptr;
+  bool pipeline_failed_ = false;
+  bool capturing_ = false;
+  std::optional<bool> profiler_connected_;
+  profapi::Gate gate_;
+  std::optional<runtime::ExitThread> exit_thread_;  ///< There whenever `pipeline_` is.
+  std::atomic<bool> depends_on_profiler_ = false;
+  std::atomic<int> exit_status_ = 0;
+  std::atomic<int> exit_stages_left_ = 2;
+
+  /// Keeps START, STOP and the exit from overlapping. The profiler may call from any thread, also while the library's
+  /// lock is held. A signal handler may call `exit` on a thread that holds this one.
+  std::recursive_mutex requests_;
+};
+
+}  // namespace hccl_diag::api

@@ -1,2 +1,0 @@
-add_subdirectory(config)
-add_subdirectory(recorder)

@@ -1,1 +1,0 @@
-hccl_diag_library(serving_config PUBLIC saved_text support PRIVATE sqlite_wrapper)

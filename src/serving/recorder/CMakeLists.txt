@@ -1,1 +1,0 @@
-hccl_diag_library(serving_recorder PUBLIC actor_runtime service_db_backend serving_config)

@@ -1,0 +1,99 @@
+#include "serving_recorder/api/process_state.hpp"
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "actors/runtime/faults.hpp"
+#include "actors/runtime/other_caller.hpp"
+#include "serving_recorder/actors/fork_guard.hpp"
+
+namespace hccl_diag::serving_recorder {
+namespace {
+
+enum class Stage : std::uint8_t { untouched, starting, settled };
+
+constinit Board the_board;
+constinit std::atomic<Recorder*> the_recorder = nullptr;
+constinit std::atomic<Stage> stage = Stage::untouched;
+constinit thread_local std::int64_t cached_thread_id = 0;
+
+/// Never destroyed, since callers may still be running at exit.
+const Session& default_session = *new Session{.directory = with_home_expanded(Settings().directory)};
+
+/// The parent's threads are gone and its file is not ours, so its recorder is left as it lies.
+void forget_parents_recorder() {
+  ForkGuard::after_fork_in_child();
+  the_recorder = nullptr;
+  stage = Stage::untouched;
+  the_board.level = Board::off;
+  the_board.last_step = Board::no_step_limit;
+  cached_thread_id = 0;
+  if (const int descriptor = the_board.minute_descriptor.exchange(-1); descriptor >= 0) close(descriptor);
+}
+
+void finish_at_exit() {
+  if (Recorder* recorder = the_recorder) runtime::contain_faults([&] { recorder->finish(); });
+}
+
+void start_recorder_if_needed() {
+  static constinit std::atomic<bool> has_handlers = false;
+  if (!has_handlers.exchange(true)) {
+    pthread_atfork(ForkGuard::before_fork, ForkGuard::after_fork_in_parent, forget_parents_recorder);
+    std::atexit(finish_at_exit);
+  }
+  const Environment environment;
+  const std::string config_path = environment.string("SERVICE_PROF_CONFIG_PATH");
+  if (the_recorder != nullptr || (config_path.empty() && the_board.order != Board::Order::start)) return;
+  // The job may change its directory later.
+  the_recorder =
+      new Recorder(the_board, config_path.empty() ? "" : std::filesystem::absolute(config_path).string(), environment);
+  the_recorder.load()->review();
+}
+
+/// One caller does the work while the others wait for it.
+void settle(Stage from) noexcept {
+  if (stage.compare_exchange_strong(from, Stage::starting)) {
+    runtime::contain_faults(start_recorder_if_needed);
+    stage = Stage::settled;
+  } else {
+    runtime::await_other_caller([] { return stage == Stage::settled; });
+  }
+}
+
+}  // namespace
+
+Board& board() noexcept {
+  if (stage.load(std::memory_order_acquire) != Stage::settled) [[unlikely]] {
+    settle(Stage::untouched);
+  }
+  return the_board;
+}
+
+Recorder* running_recorder() noexcept {
+  board();
+  return the_recorder;
+}
+
+void give_order(Board::Order order) {
+  board().order = order;
+  if (the_recorder == nullptr) settle(Stage::settled);
+  if (Recorder* recorder = the_recorder) {
+    recorder->review();
+    recorder->flush();
+  }
+}
+
+const Session& current_session() noexcept {
+  const Session* session = board().session;
+  return session != nullptr ? *session : default_session;
+}
+
+std::int64_t calling_thread_id() noexcept {
+  if (cached_thread_id == 0) cached_thread_id = gettid();
+  return cached_thread_id;
+}
+
+}  // namespace hccl_diag::serving_recorder

@@ -1,1 +1,0 @@
-hccl_diag_test(runtime_test actor_runtime)

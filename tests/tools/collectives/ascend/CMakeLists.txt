@@ -1,1 +1,0 @@
-hccl_diag_test(ascend_test collectives_ascend tools_input)

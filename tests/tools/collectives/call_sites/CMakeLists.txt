@@ -1,1 +1,0 @@
-hccl_diag_test(job_call_sites_test job_call_sites job_test_support)

@@ -1,1 +1,0 @@
-hccl_diag_test(cluster_test collectives_cluster job_test_support)

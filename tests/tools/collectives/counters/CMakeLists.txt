@@ -1,1 +1,0 @@
-hccl_diag_test(job_counters_test job_counters)

@@ -1,1 +1,0 @@
-hccl_diag_test(hang_tests job_generator job_hang job_test_support)

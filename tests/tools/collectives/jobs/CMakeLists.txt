@@ -1,1 +1,0 @@
-hccl_diag_library(test_jobs PUBLIC job_generator job_model)

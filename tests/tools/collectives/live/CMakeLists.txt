@@ -1,1 +1,0 @@
-hccl_diag_test(live_tests job_archive job_snapshot job_test_support job_watch)

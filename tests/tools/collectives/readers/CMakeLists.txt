@@ -1,1 +1,0 @@
-hccl_diag_test(job_reader_tests flight_recorder_reader job_capture_reader job_coverage job_test_support)

@@ -1,1 +1,0 @@
-hccl_diag_test(job_slow_test job_diff job_slow test_jobs tools_common)

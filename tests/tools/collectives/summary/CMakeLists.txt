@@ -1,1 +1,0 @@
-hccl_diag_test(job_summary_tests job_summary job_test_support)

@@ -1,2 +1,0 @@
-hccl_diag_library(job_test_support PUBLIC capture_writer job_readers test_support)
-target_compile_options(job_test_support PRIVATE -O0)

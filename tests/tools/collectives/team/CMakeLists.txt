@@ -1,1 +1,0 @@
-hccl_diag_test(job_team_tests job_slow job_summary job_test_support test_jobs)

@@ -1,1 +1,0 @@
-hccl_diag_test(job_timing_test job_timing test_jobs)

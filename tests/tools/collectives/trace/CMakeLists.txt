@@ -1,1 +1,0 @@
-hccl_diag_test(job_trace_tests job_test_support job_trace tools_input)

@@ -1,1 +1,0 @@
-hccl_diag_test(common_test tools_common)

@@ -1,0 +1,1 @@
+hccl_diag_test(live_test job_test_support tools_live)

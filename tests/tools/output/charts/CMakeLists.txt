@@ -1,1 +1,0 @@
-hccl_diag_test(charts_test tools_charts)

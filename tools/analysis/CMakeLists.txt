@@ -1,0 +1,1 @@
+hccl_diag_library(tools_analysis PUBLIC tools_formats PRIVATE counters)

@@ -1,0 +1,112 @@
+#include "analysis/diff/diff_output.hpp"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "analysis/coverage/coverage.hpp"
+#include "analysis/slow/slow_output.hpp"
+#include "io/console.hpp"
+#include "io/output/human.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+constexpr std::size_t most_changes_listed = 10;
+constexpr double notable_crowding = 1.25;
+
+std::string_view words_for(OpChange::Cause cause) {
+  if (cause == OpChange::Cause::launch_gap) return "gap before launch";
+  return name_of(cause);
+}
+
+std::string describe_change(const OpChange& change, std::string_view verb) {
+  return fmt::format("{} on {} {}: {} per call, was {} ({}).", describe_op(change.key.kind, change.after),
+                     change.key.comm, verb, format_duration(time_per_call(change.after)),
+                     format_duration(time_per_call(change.before)), words_for(change.cause));
+}
+
+std::string verdict_on_ops(const Diff& diff) {
+  switch (diff.verdict) {
+    case DiffVerdict::regressed:
+      return describe_change(diff.regressions[0], "regressed");
+    case DiffVerdict::improved:
+      return "No op regressed. " + describe_change(diff.improvements[0], "improved");
+    case DiffVerdict::equal:
+      return "No op regressed: the two compare equal.";
+    case DiffVerdict::unknown:
+      break;
+  }
+  return "Cannot tell: the two have no op in common.";
+}
+
+std::string diff_headline(const Diff& diff) {
+  if (diff.new_culprits.empty() || diff.compared == 0) return verdict_on_ops(diff);
+  return fmt::format("{} Newly slow: {}.", verdict_on_ops(diff), format_ranks(diff.new_culprits));
+}
+
+std::string change_table(std::string_view title, const std::vector<OpChange>& changes) {
+  if (changes.empty()) return {};
+  Table table({"Op", "Mean size", "Communicator", "Cause", "Per call in A", "Per call in B", "Change per rank"});
+  for (const OpChange& change : changes) {
+    table.add_row({name_of(change.key.kind), Cell::bytes(change.after.bytes / change.after.calls), change.key.comm,
+                   words_for(change.cause), Cell::duration(time_per_call(change.before)),
+                   Cell::duration(time_per_call(change.after)), Cell::duration(change.added)});
+  }
+  return fmt::format("\n{}\n{}", title, table.text(2, most_changes_listed));
+}
+
+std::string describe_side(std::string_view name, const RunProfile& run) {
+  std::string text = fmt::format("{}: {}", name, printable(run.description));
+  if (run.step_time > 0) text += fmt::format("; a step takes {}", format_duration(run.step_time));
+  if (run.crowding >= notable_crowding) {
+    text += fmt::format("; waiting for a CPU made its work {:.1f} times as long", run.crowding);
+  }
+  text += ".\n";
+  for (const std::string& caveat : run.caveats) text += fmt::format("   Note: {}\n", printable(caveat));
+  return text;
+}
+
+void write_changes(JsonWriter& json, std::string_view key, const std::vector<OpChange>& changes) {
+  json.begin_array(key);
+  for (const OpChange& change : changes) {
+    json.begin_object().member("op", name_of(change.key.kind));
+    json.member("bytes", std::llround(change.after.bytes / change.after.calls)).member("communicator", change.key.comm);
+    json.member("cause", name_of(change.cause)).member("before_ms", json_ms(time_per_call(change.before)));
+    json.member("after_ms", json_ms(time_per_call(change.after)))
+        .member("added_ms", json_ms(change.added))
+        .end_object();
+  }
+  json.end_array();
+}
+
+void write_side(JsonWriter& json, std::string_view key, const RunProfile& run) {
+  json.begin_object(key).member("timing", name_of(run.timing)).member("duration_ms", json_ms(run.span));
+  json.member("step_ms", run.step_time > 0 ? json_ms(run.step_time) : NAN).member("caveats", run.caveats).end_object();
+}
+
+}  // namespace
+
+std::string diff_text(const Diff& diff, const RunProfile& before, const RunProfile& after) {
+  std::string text = fmt::format("{}\n\n{}{}{}\nCompared {} of op, size and communicator",
+                                 printable(diff_headline(diff)), describe_side("A", before), describe_side("B", after),
+                                 describe_timing(after.timing), counted(diff.compared, "combination"));
+  if (diff.only_before + diff.only_after != 0) {
+    text += fmt::format("; {} only in A, and {} only in B", diff.only_before, diff.only_after);
+  }
+  return text + ".\n" + change_table("Regressions", diff.regressions) + change_table("Improvements", diff.improvements);
+}
+
+void write_diff_json(Sink& out, const Diff& diff, const RunProfile& before, const RunProfile& after) {
+  JsonWriter json(out, JsonStyle::indented);
+  json.begin_object().member("verdict", name_of(diff.verdict)).member("summary", diff_headline(diff));
+  write_changes(json, "regressions", diff.regressions);
+  write_changes(json, "improvements", diff.improvements);
+  json.member("new_culprits", diff.new_culprits).member("compared", diff.compared);
+  json.member("only_before", diff.only_before).member("only_after", diff.only_after);
+  write_side(json, "before", before);
+  write_side(json, "after", after);
+  json.end_object();
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,123 @@
+// Why a job hangs. Ranks here are global, and lists of them are sorted.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/job.hpp"
+
+namespace hccl_diag::collectives::hang {
+
+enum class Verdict : std::uint8_t { healthy, unknown, hang, mismatch };
+
+/// What is wrong with a rank.
+enum class Condition : std::uint8_t {
+  exited,
+  died,
+  frozen,
+  died_or_frozen,  ///< Its heartbeat stopped, and the files cannot tell why.
+  never_entered,   ///< It lived on without making the call that others wait for.
+  never_finished,  ///< It is in a call that nothing should hold up.
+  deadlocked,
+  mismatched,
+  no_data,
+};
+
+/// The words of `--json`.
+std::string_view name_of(Verdict verdict);
+std::string_view name_of(Condition condition);
+
+/// One rank's call, in terms that outlive the job's model.
+struct CallName {
+  std::string communicator;
+  OpKind kind = OpKind::unknown;
+  std::uint64_t number = 0;
+  Rank peer = no_rank;
+  CallState state = CallState::open;
+
+  bool operator==(const CallName&) const = default;
+};
+
+struct Culprit {
+  Rank rank = 0;
+  Condition condition = Condition::no_data;
+  std::string host;
+  std::uint32_t pid = 0;
+  std::optional<std::int32_t> exit_status;
+  std::optional<CallName> last_call;   ///< The one that it is stuck in, or else its latest.
+  std::optional<CallName> awaited_in;  ///< Where others wait for it.
+  std::optional<Time> quiet;           ///< How long it was seen alive without progress.
+};
+
+/// An op that holds ranks up.
+struct HeldOp {
+  CallName call;
+  std::vector<Rank> waiting;
+  std::vector<Rank> awaited;
+  bool all_entered = false;  ///< Then `awaited` are those that have not finished it.
+  std::optional<Time> longest_wait;
+};
+
+/// Ranks that disagree about one op.
+struct Mismatch {
+  struct Side {
+    std::string value;
+    std::vector<Rank> ranks;
+  };
+
+  CallName call;
+  std::string field;        ///< "op", "data_type", "count", "root", "reduce" or "tag".
+  std::vector<Side> sides;  ///< The largest first.
+  std::vector<Rank> odd;    ///< Those taken to be wrong: all, where nothing tells the sides apart.
+  bool survived = false;    ///< Every rank finished it and went on.
+};
+
+/// Why the verdict is what it is, where no culprit explains it.
+enum class Situation : std::uint8_t {
+  blocked,        ///< See the culprits, or else the held ops.
+  finished,       ///< Every rank ended in order.
+  running,        ///< Calls go on, or did where the data ends.
+  out_of_date,    ///< No rank was stuck where the data ends, but that was a while ago and nothing tells why it ends.
+  idle,           ///< No rank has made a call for long, and none is in one.
+  past_the_host,  ///< Every rank has launched every op, and then nothing for long.
+  graph_replay,   ///< Ranks are silent, as they are while they replay a graph.
+  undecided,      ///< Ranks wait for the suspects, but the data does not show that it is for good.
+  cut_off,        ///< The job was stopped as a whole.
+  unseen,         ///< The data does not show where the ranks stand.
+};
+
+struct Diagnosis {
+  Verdict verdict = Verdict::unknown;
+  Situation situation = Situation::unseen;
+  std::vector<Culprit> culprits;
+  std::vector<Rank> suspects;  ///< Waited for, without enough evidence to blame them.
+  std::vector<Rank> victims;
+  std::vector<Rank> first_to_stop;  ///< Empty unless some ranks clearly ended before the rest.
+
+  std::vector<HeldOp> held_ops;  ///< Those nearest to the culprits first.
+  std::vector<Mismatch> mismatches;
+  std::vector<std::vector<Rank>> cycles;
+
+  std::optional<CallName> last_call;  ///< Of the first rank that has one.
+  std::optional<Time> quiet;          ///< The least time for which any rank has made no progress.
+  Time stall = 0;                     ///< The time after which a wait counted as a hang.
+  bool is_over = false;               ///< No process of this attempt is left.
+
+  bool is_finding() const { return verdict == Verdict::hang || verdict == Verdict::mismatch; }
+};
+
+struct Options {
+  /// By default twice the longest pause of the job's recent past, but 3 s at least and 2 minutes at most.
+  std::optional<Time> stall;
+  /// The time of asking. Without it, the end of the data is taken to be the present.
+  std::optional<Time> now;
+};
+
+/// It looks at each rank's last calls, so load the job with `Depth::newest` or with a window that reaches its end. It
+/// reads no file and no clock.
+Diagnosis diagnose(const Job& job, const Options& options = {});
+
+}  // namespace hccl_diag::collectives::hang

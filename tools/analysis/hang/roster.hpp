@@ -1,0 +1,62 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "analysis/hang/diagnosis.hpp"
+
+namespace hccl_diag::collectives::hang {
+
+/// A call, and whose it is.
+struct RankCall : CallRef {
+  const RankRecord* rank = nullptr;
+
+  const Shape& shape() const { return rank->shape_of(*call); }
+  /// Whether a thread is blocked on it, if it is open.
+  bool is_waited_for() const;
+  explicit operator bool() const { return call != nullptr; }
+};
+
+/// The other end of a send or a receive.
+struct Counterpart {
+  enum class Status : std::uint8_t { unknown, not_begun, begun };
+
+  Status status = Status::unknown;
+  RankCall call;  ///< If it has begun and the data holds it.
+};
+
+/// Finds the other ranks of an op. The job must outlive it.
+class Roster {
+ public:
+  explicit Roster(const Job& job) : job_(job), participants_(participants_by_communicator(job)) {}
+
+  const Job& job() const { return job_; }
+  const std::vector<Participant>& participants(CommIndex comm) const { return participants_[comm]; }
+
+  /// The global rank that a point-to-point call is addressed to, or `no_rank`.
+  Rank peer_of(const RankCall& call) const;
+  /// The peer's call with the same place among the messages between the two.
+  Counterpart counterpart_of(const RankCall& call) const;
+
+  CallName name_of(const RankCall& call) const;
+
+ private:
+  /// One rank's sends to one peer, or its receives from it, by pair number.
+  using Channels = std::map<std::pair<OpKind, Rank>, std::vector<const Call*>>;
+  const Channels& channels_of(const RankRecord& rank, const Membership& member) const;
+
+  const Job& job_;
+  std::vector<std::vector<Participant>> participants_;
+  mutable std::map<const Membership*, Channels> channels_;
+};
+
+/// Calls `visit(const RankCall&)` for each call of the rank.
+template <class Visit>
+void for_each_own_call(const RankRecord& rank, Visit&& visit) {
+  for_each_call(rank, [&](const CallRef& ref) { visit(RankCall{ref, &rank}); });
+}
+
+/// Sorts, and removes repeats.
+void make_set(std::vector<Rank>& ranks);
+
+}  // namespace hccl_diag::collectives::hang

@@ -1,0 +1,128 @@
+#include "analysis/slow/steps.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numeric>
+
+#include "analysis/slow/stretch.hpp"
+#include "job/held_ranks.hpp"
+#include "job/timing/quantile.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+constexpr std::size_t least_calls_for_inference = 12;
+constexpr std::size_t least_steps_per_side = 3;
+constexpr double least_step_slowdown = 0.05;
+/// The change in the mean, in standard errors.
+constexpr double least_significance = 5;
+
+std::size_t call_count(const RankRecord& rank) {
+  std::size_t count = 0;
+  for (const Membership& member : rank.memberships) count += member.collectives.size() + member.point_to_point.size();
+  return count;
+}
+
+/// Sizes are left out: they may change from step to step. Call sites and communicators tell most calls apart.
+std::vector<Step> inferred_marks(const RankRecord& rank) {
+  const std::vector<CallRef> calls = calls_in_time_order(rank);
+  if (calls.size() < least_calls_for_inference) return {};
+  std::map<std::tuple<CommIndex, OpKind, Rank, std::uint32_t>, std::uint32_t> names;
+  std::vector<std::uint32_t> sequence;
+  for (const CallRef& ref : calls) {
+    const Shape& shape = rank.shape_of(*ref.call);
+    const std::tuple key{ref.membership->comm, shape.kind, shape.peer, ref.call->call_site};
+    sequence.push_back(names.try_emplace(key, names.size()).first->second);
+  }
+  std::vector<Step> marks;
+  for (const std::size_t place : find_repetitions(sequence)) marks.push_back({marks.size(), calls[place].call->begin});
+  return marks;
+}
+
+struct Moments {
+  explicit Moments(std::span<const double> values)
+      : mean(std::accumulate(values.begin(), values.end(), 0.0) / values.size()) {
+    for (const double value : values) variance += (value - mean) * (value - mean) / values.size();
+  }
+
+  double mean;
+  double variance = 0;
+};
+
+/// Where the mean rises most clearly, or 0.
+std::size_t sharpest_rise(std::span<const double> values) {
+  const double total = std::accumulate(values.begin(), values.end(), 0.0);
+  const auto count = static_cast<double>(values.size());
+  std::size_t best_place = 0;
+  double best_score = 0;
+  double before = 0;
+  for (std::size_t place = 0; place + least_steps_per_side <= values.size(); before += values[place++]) {
+    if (place < least_steps_per_side) continue;
+    const double score = (total * place / count - before) / std::sqrt(place * (count - place));
+    if (score > best_score) std::tie(best_place, best_score) = std::pair(place, score);
+  }
+  return best_place;
+}
+
+}  // namespace
+
+double Steps::median_duration() const {
+  std::vector<double> durations;
+  for (const StepTime& step : times) durations.push_back(step.duration());
+  return median(std::move(durations));
+}
+
+Steps find_steps(const Job& job, const Clocks& clocks) {
+  if (job.ranks.empty()) return {};
+  const auto mark_count = [](const RankRecord& rank) { return rank.steps.size(); };
+  const bool inferred = std::ranges::max_element(job.ranks, {}, mark_count)->steps.size() < 2;
+  const std::vector<std::size_t> call_counts = ask_holders(job, call_count);
+  const RankRecord& rank = inferred ? job.ranks[std::ranges::max_element(call_counts) - call_counts.begin()]
+                                    : *std::ranges::max_element(job.ranks, {}, mark_count);
+  const std::vector<Step> marks = inferred ? ask_holder(job, rank, [&] { return inferred_marks(rank); }) : rank.steps;
+
+  Steps steps{.inferred = inferred};
+  const std::size_t place = place_of(job, rank);
+  for (std::size_t next = 1; next < marks.size(); ++next) {
+    const Period period{marks[next - 1].time, marks[next].time};
+    const auto hides_it = [&](const Gap& gap) { return gap.hides_calls() && gap.period.overlaps(period); };
+    if (period.length() == 0 || std::ranges::any_of(rank.gaps, hides_it)) continue;
+    steps.times.push_back(
+        {marks[next - 1].number, {clocks.to_job(place, period.begin), clocks.to_job(place, period.end)}});
+  }
+  return steps;
+}
+
+std::optional<Slowdown> find_slowdown(const Steps& steps) {
+  if (steps.times.size() < 2 * least_steps_per_side) return std::nullopt;
+  std::vector<double> durations;
+  for (const StepTime& step : steps.times) durations.push_back(step.duration());
+  // The longest two are cut down to the third, so that a warm-up or a checkpoint decides nothing.
+  std::vector<double> values = durations;
+  const double ceiling = nth_smallest(values, values.size() - least_steps_per_side);
+  std::ranges::transform(durations, values.begin(), [&](double duration) { return std::min(duration, ceiling); });
+
+  std::size_t first = sharpest_rise(values);
+  if (first == 0) return std::nullopt;
+  // It may have ended since. Steps count as slow while they are nearer to the slow mean than to the earlier one.
+  const double earlier = Moments(std::span(values).first(first)).mean;
+  std::size_t end = values.size();
+  for (int refinement = 0; refinement < 3; ++refinement) {
+    const double halfway = (earlier + Moments(std::span(values).subspan(first, end - first)).mean) / 2;
+    const Stretch slow = heaviest_stretch(values.size(), [&](std::size_t step) { return values[step] - halfway; });
+    if (slow.first < least_steps_per_side || slow.last < slow.first + least_steps_per_side) return std::nullopt;
+    std::tie(first, end) = std::pair(slow.first, slow.last);
+  }
+
+  const Moments before{std::span(values).first(first)};
+  const Moments during{std::span(values).subspan(first, end - first)};
+  const double standard_error =
+      std::sqrt(before.variance / first + std::max(before.variance, during.variance) / (end - first));
+  const double rise = during.mean - before.mean;
+  if (rise < least_step_slowdown * before.mean || rise < least_significance * standard_error) return std::nullopt;
+  return Slowdown{first, end - 1, before.mean, Moments(std::span(durations).subspan(first, end - first)).mean,
+                  values.size() - end < std::max(least_steps_per_side, (end - first) / 10)};
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,75 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/counters/counter_totals.hpp"
+#include "job/job.hpp"
+
+namespace hccl_diag::collectives {
+
+/// Totals over some calls. Each rank's part in an op counts as a call. Times are in nanoseconds.
+struct Tally {
+  std::uint64_t calls = 0;
+  std::uint64_t bytes = 0;
+  std::uint64_t unfinished = 0;
+  std::uint64_t failed = 0;
+
+  std::uint64_t timed_calls = 0;  ///< Those that completed, which alone count in the next three.
+  std::uint64_t timed_bytes = 0;
+  std::uint64_t time = 0;
+  std::uint64_t longest = 0;
+
+  std::uint64_t launch_time = 0;  ///< The host's time in launch-only calls.
+  std::uint64_t wait = 0;         ///< Known only from the device, as is `transit`.
+  std::uint64_t transit = 0;
+
+  Tally& operator+=(const Tally& other);
+
+  /// Whether the device told waiting from transit. A Level0 profile does not, and may hold zeros for both.
+  bool has_device_split() const { return wait != 0 || transit != 0; }
+  /// NaN without a timed call.
+  double mean_time() const;
+  /// Bytes per second of time in the calls, waiting included. NaN if no timed call has bytes.
+  double bandwidth() const;
+
+  bool operator==(const Tally&) const = default;
+};
+
+struct RankSummary {
+  Rank rank = 0;
+  std::string host;
+  std::map<OpKind, std::uint64_t> calls_by_kind;
+  Tally total;
+  Loss loss;
+  std::uint64_t dropped = 0;
+  /// Its data reaches its exit or the end of the window, and nothing on the way is lost, damaged or switched off.
+  bool complete = false;
+  std::optional<std::int32_t> exit_status;
+};
+
+struct CommSummary {
+  std::uint32_t size = 0;
+  Tally total;
+};
+
+/// A kind of op, and the least power of two that holds its bytes, or 0.
+using SizeClass = std::pair<OpKind, std::uint64_t>;
+
+struct Summary {
+  std::map<OpKind, Tally> by_kind;
+  std::map<SizeClass, Tally> by_size;
+  std::map<std::string, CommSummary> by_communicator;  ///< Those that have calls.
+  std::vector<RankSummary> ranks;                      ///< By rank.
+  std::vector<CounterTotals> counters;                 ///< Likewise. `merge` leaves them alone.
+
+  /// Adds the summary of other ranks of the same job.
+  void merge(const Summary& other);
+};
+
+Summary summarise(const Job& job);
+
+}  // namespace hccl_diag::collectives

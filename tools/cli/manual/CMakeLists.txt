@@ -1,1 +1,0 @@
-hccl_diag_library(cli_manual PRIVATE fmt::fmt)

@@ -1,1 +1,0 @@
-hccl_diag_library(collectives_ascend PUBLIC tools_output PRIVATE tools_input sqlite_wrapper)

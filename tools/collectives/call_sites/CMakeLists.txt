@@ -1,1 +1,0 @@
-hccl_diag_library(job_call_sites PUBLIC job_model job_source PRIVATE job_timing)

@@ -1,2 +1,0 @@
-hccl_diag_library(collectives_cluster PUBLIC collectives_ascend job_model
-  PRIVATE ascend_source job_readers sqlite_wrapper tools_input)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_counters PUBLIC job_timing tools_output PRIVATE counters tools_common)

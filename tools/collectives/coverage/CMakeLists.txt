@@ -1,1 +1,0 @@
-hccl_diag_library(job_coverage PUBLIC job_model tools_output)

@@ -1,2 +1,0 @@
-hccl_diag_library(collectives_export PUBLIC job_model tools_common
-  PRIVATE collectives_ascend profapi_wire sqlite_wrapper support tools_output)

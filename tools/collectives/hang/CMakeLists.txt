@@ -1,1 +1,0 @@
-hccl_diag_library(job_hang PUBLIC job_model tools_output PRIVATE job_coverage job_timing)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_live PUBLIC job_capture_reader PRIVATE support tools_output)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_model PUBLIC job_team capture_format events)

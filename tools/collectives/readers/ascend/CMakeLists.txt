@@ -1,1 +1,0 @@
-hccl_diag_library(ascend_source PUBLIC job_source PRIVATE collectives_ascend tools_input)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_capture_reader PUBLIC capture_reader job_source PRIVATE tools_output)

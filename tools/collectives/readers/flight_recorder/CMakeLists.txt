@@ -1,1 +1,0 @@
-hccl_diag_library(flight_recorder_reader PUBLIC job_source PRIVATE tools_input tools_output)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_source PUBLIC job_model tools_common PRIVATE support tools_input)

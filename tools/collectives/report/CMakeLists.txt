@@ -1,1 +1,0 @@
-hccl_diag_library(job_report PUBLIC job_hang job_slow tools_charts PRIVATE job_coverage tools_common)

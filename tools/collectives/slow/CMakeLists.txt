@@ -1,1 +1,0 @@
-hccl_diag_library(job_slow PUBLIC job_counters job_source job_timing tools_output PRIVATE job_coverage tools_common)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_snapshot PUBLIC job_source tools_output PRIVATE job_archive job_capture_reader)

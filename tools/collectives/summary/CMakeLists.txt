@@ -1,1 +1,0 @@
-hccl_diag_library(job_summary PUBLIC job_model tools_output job_counters PRIVATE job_coverage)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_team)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_timing PUBLIC job_model PRIVATE tools_common tools_output)

@@ -1,1 +1,0 @@
-hccl_diag_library(job_trace PUBLIC job_timing tools_output PRIVATE job_counters)

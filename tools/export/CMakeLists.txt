@@ -1,0 +1,1 @@
+hccl_diag_library(tools_export PUBLIC tools_analysis PRIVATE sqlite_wrapper)

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <string>
+
+#include "formats/ascend/files/profile.hpp"
+#include "io/console.hpp"
+
+// The files of msprof-analyze's cluster analysis, which MindStudio Insight opens.
+
+namespace hccl_diag::cluster {
+
+enum class Mode { all, communication_time, communication_matrix, slow_rank, slow_link };
+
+/// A job's profiles in the order of their ranks. They are read one per core at a time, and never all held.
+struct ProfileSource {
+  std::size_t count = 0;
+  std::function<ascend::Profile(std::size_t)> read;
+  bool is_database = false;  ///< Then the result is a database too.
+};
+
+/// The profiles in and below `input`, read as far as `mode` needs them; without any, the job of another format there.
+ProfileSource open_profiles(const std::filesystem::path& input, Mode mode, const WarningSink& warn);
+
+/// Hands each profile to `prepare`, on any thread, and runs the steps that it returns one at a time and in order.
+/// Shows progress, passes on the profiles' problems, and fails if no profile had any content.
+void for_each_profile(const ProfileSource& source, const WarningSink& warn,
+                      const std::function<std::function<void()>(const ascend::Profile&)>& prepare);
+
+/// Writes `output`/cluster_analysis_output, and returns an account of it for people.
+std::string write_analysis(const ProfileSource& source, Mode mode, const std::filesystem::path& output,
+                           const WarningSink& warn);
+
+}  // namespace hccl_diag::cluster

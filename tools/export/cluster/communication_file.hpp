@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <map>
+#include <memory>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "export/cluster/groups.hpp"
+#include "export/cluster/totals.hpp"
+#include "io/output/json_writer.hpp"
+
+namespace hccl_diag::cluster {
+
+/// The JSON of a profile's ops. Making it is the costly part, which any thread may do.
+struct OpTexts {
+  explicit OpTexts(const ascend::Profile& profile);
+
+  std::string text;
+  std::vector<std::size_t> ends;  ///< Where each op's object ends.
+};
+
+/// cluster_communication.json: {RANKS: {STEP: {OP: {RANK: ...}}}}. Input comes rank by rank and output goes op by op,
+/// so the ops' text waits in a nameless file, and memory holds 16 bytes for each.
+class CommunicationFile {
+ public:
+  explicit CommunicationFile(std::filesystem::path scratch_folder);
+
+  void add(const ascend::Profile& profile, const OpTexts& texts);
+  /// Writes nothing if there were no ops.
+  void write(const std::filesystem::path& path, const Groups& groups);
+
+ private:
+  struct Record {
+    std::uint64_t offset;
+    std::uint32_t size;
+    std::int32_t rank;
+  };
+  /// The ops of a group in a step.
+  struct Section {
+    std::unordered_map<std::string_view, std::size_t> indices;
+    std::vector<std::pair<ascend::OpKey, std::vector<Record>>> ops;
+    std::map<std::int32_t, OpTotals> totals;
+  };
+
+  void write_step(JsonWriter& json, const std::vector<std::pair<std::string_view, const Section*>>& sections);
+  std::string_view text_of(const Record& record);
+
+  /// What was last read for a rank. Its next op mostly lies right behind the last.
+  struct Window {
+    std::uint64_t offset = 0;
+    std::string text;
+  };
+
+  std::filesystem::path scratch_folder_;
+  std::unique_ptr<std::FILE, int (*)(std::FILE*)> spool_;
+  std::uint64_t spool_size_ = 0;
+  std::unordered_map<std::int32_t, Window> windows_;
+  ascend::TextPool names_;
+  std::map<std::pair<GroupKey, std::string_view>, Section> sections_;
+};
+
+}  // namespace hccl_diag::cluster

@@ -1,0 +1,225 @@
+#include "export/cluster/job_profiles.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <memory>
+#include <unordered_map>
+
+#include "formats/ascend/files/exported_folders.hpp"
+#include "formats/ascend/files/link_statistics.hpp"
+#include "formats/ascend/files/op_name.hpp"
+#include "formats/ascend/files/step_times.hpp"
+#include "formats/ascend/files/task_figures.hpp"
+#include "formats/ascend/files/timed_ops.hpp"
+#include "formats/ascend/files/write_profile.hpp"
+#include "formats/ascend/vocabulary.hpp"
+#include "io/input/text.hpp"
+#include "io/output/output_file.hpp"
+
+namespace hccl_diag::cluster {
+namespace {
+
+using collectives::Call;
+using collectives::CallRef;
+using collectives::Job;
+using collectives::RankRecord;
+using collectives::Shape;
+
+/// What all ranks of a communicator share.
+struct CommFacts {
+  std::string id;
+  std::string transport;  ///< For bytes whose link nobody reported: "SDMA" within a host, and else "RDMA".
+  std::unordered_map<std::uint64_t, Time> shortest;  ///< By the number of the collective.
+};
+
+std::vector<CommFacts> facts_of_communicators(const Job& job) {
+  std::vector<CommFacts> all;
+  for (const auto& participants : collectives::participants_by_communicator(job)) {
+    CommFacts facts{ascend::group_id_of(job.communicators[all.size()].name), "SDMA"};
+    for (const auto& [rank, member] : participants) {
+      if (rank->host != participants.front().rank->host) facts.transport = "RDMA";
+      for (const Call& call : member->collectives) {
+        if (!call.is_complete()) continue;
+        Time& shortest = facts.shortest.try_emplace(call.number, call.duration()).first->second;
+        shortest = std::min(shortest, call.duration());
+      }
+    }
+    all.push_back(std::move(facts));
+  }
+  return all;
+}
+
+/// "allReduce", "alltoallv".
+std::string hcom_type_of(OpKind kind) {
+  std::string type(name_of(kind));
+  if (type.starts_with("AllToAll")) return lower_case(type);
+  type[0] = static_cast<char>(std::tolower(type[0]));
+  return type;
+}
+
+/// Whatever moves data to or from a peer becomes a copy: RDMA's handshakes are not in every capture.
+ascend::Task profile_task_of(const Task& task, Rank own_rank) {
+  const bool waits = task.type == TaskType::notify_wait || task.type == TaskType::dpu_notify_wait;
+  const bool signals = task.type == TaskType::notify_record || task.type == TaskType::send_notify;
+  const bool over_roce = task.link == Link::roce || task.link == Link::standard_roce;
+  const bool over_ub = task.link == Link::ub || task.link == Link::uboe;
+  return {.name = waits                         ? "Notify_Wait"
+                  : !signals && task.bytes != 0 ? "Memcpy"
+                                                : "Notify_Record",
+          .transport = over_roce ? "ROCE"
+                       : over_ub ? "UB"
+                                 : "SDMA",
+          .link = name_of(task.link),
+          .begin_ns = static_cast<std::int64_t>(task.begin),
+          .end_ns = static_cast<std::int64_t>(std::max(task.begin, task.end)),
+          .bytes = task.bytes,
+          .plane = static_cast<std::int32_t>(task.stream),
+          .local_rank = ascend::rank_or_none(own_rank),
+          .remote_rank = ascend::rank_or_none(task.peer),
+          .on_master = task.main_stream};
+}
+
+class ProfileBuilder {
+ public:
+  ProfileBuilder(const Job& job, const std::vector<CommFacts>& comms, const RankRecord& rank)
+      : job_(job), comms_(comms), rank_(rank) {}
+
+  ascend::Profile build() {
+    profile_.facts = {.rank = static_cast<std::int32_t>(rank_.rank), .host = rank_.host};
+    for (const char* transport : {"RDMA", "HCCS", "PCIE", "SDMA", "SIO"}) profile_.list_transport(transport);
+    for (const collectives::Membership& member : rank_.memberships) {
+      add_group(member);
+      for (const Task& task : member.tasks) tasks_[{member.comm, task.op}].push_back(&task);
+    }
+    for (const CallRef& ref : collectives::calls_in_time_order(rank_)) {
+      if (ref.call->is_complete() || ref.call->state == collectives::CallState::launch_only) add_op(ref);
+    }
+    profile_.links = ascend::link_statistics(links_, profile_.text);
+    add_steps();
+    return std::move(profile_);
+  }
+
+ private:
+  void add_group(const collectives::Membership& member) {
+    const collectives::Communicator& comm = job_.communicator(member);
+    ascend::ParallelGroup group{.label = comm.name, .role = comm.name, .position = ascend::rank_or_none(member.rank)};
+    if (std::ranges::count(comm.members, no_rank) == 0) group.members.assign(comm.members.begin(), comm.members.end());
+    profile_.facts.groups.push_back(std::move(group));
+  }
+
+  /// Ops before the first mark count towards it. Without marks, all are in step 1.
+  std::string_view step_at(Time time) {
+    const auto next = std::ranges::upper_bound(rank_.steps, time, {}, &Step::time);
+    const std::uint64_t number = rank_.steps.empty() ? 1 : next == rank_.steps.begin() ? next->number : next[-1].number;
+    return profile_.text.intern(fmt::format("step{}", number));
+  }
+
+  void add_op(const CallRef& ref) {
+    const CommFacts& comm = comms_[ref.membership->comm];
+    const Shape& shape = rank_.shape_of(*ref.call);
+    const std::string_view digits =
+        std::string_view(comm.id).substr(comm.id.size() - std::min<std::size_t>(comm.id.size(), 3));
+    const std::string name =
+        fmt::format("hcom_{}__{:0>3}_{}_1", hcom_type_of(shape.kind), digits, ref.call->number - 1);
+    ascend::TimedOp timed{.key = {step_at(ref.call->begin), profile_.text.copy(name), profile_.text.intern(comm.id),
+                                  ref.op.is_point_to_point()},
+                          .group_label = profile_.text.intern(job_.communicator(*ref.membership).name),
+                          .data_type = size_of(shape.data_type) == 0 ? "INT8" : name_of(shape.data_type),
+                          .begin_ns = static_cast<std::int64_t>(ref.call->begin),
+                          .end_ns = static_cast<std::int64_t>(ref.call->begin + ref.call->duration()),
+                          .count = size_of(shape.data_type) == 0 ? shape.bytes : shape.count};
+
+    profile_.tasks.clear();
+    if (const auto tasks = tasks_.find({ref.membership->comm, ref.op}); tasks != tasks_.end()) {
+      for (const Task* task : tasks->second) profile_.tasks.push_back(profile_task_of(*task, ref.membership->rank));
+    }
+    // Of an op that a kernel carries out, the host sees only that kernel's launch.
+    if (std::ranges::all_of(profile_.tasks, [](const ascend::Task& task) { return task.name == "Notify_Record"; })) {
+      profile_.tasks.clear();
+      add_inferred_tasks(ref, timed);
+    }
+    timed.tasks = ascend::Run::since(0, profile_.tasks);
+    const std::size_t first_link = links_.size();
+    profile_.ops.push_back(ascend::figures_from_tasks(timed, profile_, links_));
+    timed.tasks = {};
+    profile_.timed_ops.push_back(timed);
+
+    // msprof-analyze knows a rank by its link to itself, where inferred bytes without a peer must not show.
+    ascend::Link self = ascend::link_between(timed.key, ref.membership->rank, ref.membership->rank);
+    self.transport = "LOCAL";
+    const auto own = std::find_if(links_.begin() + static_cast<std::ptrdiff_t>(first_link), links_.end(),
+                                  [](const ascend::Link& link) { return link.source == link.target; });
+    if (own == links_.end()) {
+      links_.push_back(self);
+    } else if (own->transport != "LOCAL") {
+      *own = self;
+    }
+  }
+
+  /// A wait and then a transfer. A call that was only launched has neither.
+  void add_inferred_tasks(const CallRef& ref, const ascend::TimedOp& timed) {
+    const CommFacts& comm = comms_[ref.membership->comm];
+    const Shape& shape = rank_.shape_of(*ref.call);
+    const auto shortest = ref.op.is_point_to_point() ? comm.shortest.end() : comm.shortest.find(ref.call->number);
+    const Time transit = shortest == comm.shortest.end() ? ref.call->duration() : shortest->second;
+    const std::int64_t ready =
+        ref.call->is_complete() ? timed.end_ns - static_cast<std::int64_t>(transit) : timed.begin_ns;
+    const std::uint32_t blocks = collectives::blocks_moved(shape.kind, job_.communicator(*ref.membership).size());
+    profile_.tasks.push_back({.name = "Notify_Wait", .begin_ns = timed.begin_ns, .end_ns = ready});
+    profile_.tasks.push_back({.name = "Memcpy",
+                              .transport = comm.transport == "RDMA" ? "ROCE" : "SDMA",
+                              .begin_ns = ready,
+                              .end_ns = ref.call->is_complete() ? timed.end_ns : ready,
+                              .bytes = shape.bytes * blocks,
+                              .local_rank = ascend::rank_or_none(ref.membership->rank),
+                              .remote_rank = shape.kind == OpKind::send ? ascend::rank_or_none(shape.peer) : -1});
+  }
+
+  /// A capture does not see computing, so all time between ops counts as free.
+  void add_steps() {
+    ascend::StepTable& table = profile_.facts.steps = ascend::whole_run_table({}, {});
+    table.rows.clear();
+    const std::vector<ascend::TimedOp>& all = profile_.timed_ops;
+    for (auto first = all.begin(); first != all.end();) {
+      const auto end = std::find_if(first, all.end(), [&](const auto& op) { return op.key.step != first->key.step; });
+      const std::vector<ascend::TimedOp> ops(first, end);
+      table.rows.push_back(ascend::whole_run_table(ascend::overlap_of({}, ops), ops).rows[0]);
+      table.rows.back().step = first->key.step.substr(4);
+      first = end;
+    }
+  }
+
+  const Job& job_;
+  const std::vector<CommFacts>& comms_;
+  const RankRecord& rank_;
+  ascend::Profile profile_;
+  std::map<std::pair<collectives::CommIndex, OpId>, std::vector<const Task*>> tasks_;
+  std::vector<ascend::Link> links_;
+};
+
+}  // namespace
+
+ProfileSource profiles_of(Job job, const WarningSink& warn) {
+  if (job.timing == collectives::Timing::launch_only || job.timing == collectives::Timing::mixed) {
+    warn("the input has no end for some or all ops; their times are those of their launch on the host");
+  }
+  const auto comms = std::make_shared<const std::vector<CommFacts>>(facts_of_communicators(job));
+  const auto held = std::make_shared<const Job>(std::move(job));
+  return {held->ranks.size(),
+          [held, comms](std::size_t index) { return ProfileBuilder(*held, *comms, held->ranks[index]).build(); }};
+}
+
+void export_profiles(const ProfileSource& source, const std::filesystem::path& output, const WarningSink& warn) {
+  OutputDirectory folder(output);
+  for_each_profile(source, warn, [&](const ascend::Profile& profile) {
+    ascend::write_profile(profile, folder.path());
+    return [] {};
+  });
+  ascend::check_export_destination(folder.path(), output);
+  folder.commit();
+}
+
+}  // namespace hccl_diag::cluster

@@ -1,0 +1,140 @@
+#include "export/tables/table_rows.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace hccl_diag::collectives {
+namespace {
+
+using sqlite::Value;
+
+template <class T>
+Value unless(T value, std::type_identity_t<T> missing) {
+  return value == missing ? Value() : Value(value);
+}
+
+template <class Enum>
+Value name_unless(Enum value, Enum missing) {
+  return value == missing ? Value() : Value(name_of(value));
+}
+
+std::string_view state_word(CallState state) {
+  switch (state) {
+    case CallState::open:
+      return "open";
+    case CallState::completed:
+      return "completed";
+    case CallState::seen_complete:
+      return "seen_complete";
+    case CallState::failed:
+      return "failed";
+    case CallState::cancelled:
+      return "cancelled";
+    case CallState::launch_only:
+      return "launch_only";
+    case CallState::end_unknown:
+      break;
+  }
+  return "end_unknown";
+}
+
+Value span_length(Time begin, Time end) { return begin == 0 || end < begin ? Value() : Value(end - begin); }
+
+Value step_at(const RankRecord& rank, Time time) {
+  const auto later = std::ranges::upper_bound(rank.steps, time, {}, &Step::time);
+  return later == rank.steps.begin() ? Value() : Value(std::prev(later)->number);
+}
+
+/// Text, because an address need not fit a signed 64-bit integer.
+std::string address_text(std::uint64_t address) { return address == 0 ? "" : fmt::format("{:#x}", address); }
+
+void list_ranks(const Job& job, const AddRow& add) {
+  for (const RankRecord& rank : job.ranks) {
+    add({rank.rank, unless<std::string_view>(rank.host, ""), unless(rank.pid, 0),
+         unless<std::string_view>(rank.program, ""), rank.life.exit ? Value(rank.life.exit->status) : Value(),
+         rank.lost(), rank.damaged});
+  }
+}
+
+void list_members(const Job& job, const AddRow& add) {
+  for (const Communicator& comm : job.communicators) {
+    for (Rank rank = 0; rank < comm.size(); ++rank) {
+      add({comm.name, comm.size(), rank, unless(comm.members[rank], no_rank)});
+    }
+  }
+}
+
+void list_ops(const Job& job, const AddRow& add) {
+  for (const RankRecord& rank : job.ranks) {
+    std::vector<std::string> sites;
+    for (const CallSite& site : rank.call_sites) {
+      sites.push_back(site.module.empty() ? "" : fmt::format("{}+{:#x}", site.module, site.offset));
+    }
+    for (const auto& [member, call, op] : calls_in_time_order(rank)) {
+      const Shape& shape = rank.shape_of(*call);
+      const Communicator& comm = job.communicator(*member);
+      // clang-format off
+      add({rank.rank, comm.name, op.is_point_to_point(), op.number(), name_of(shape.kind), state_word(call->state),
+           unless(call->begin, 0), unless(call->end, 0), span_length(call->begin, call->end),
+           shape.count, shape.bytes, name_unless(shape.data_type, DataType::other),
+           name_unless(shape.reduce, ReduceOp::none), unless(comm.global_rank(shape.root), no_rank),
+           unless(comm.global_rank(shape.peer), no_rank), unless(shape.tag, no_tag), member->rank,
+           unless(shape.root, no_rank), unless(shape.peer, no_rank), member->device, unless(shape.thread, 0),
+           shape.blocking, name_of(shape.mode), name_unless(shape.engine, Engine::none),
+           unless(rank.name(shape.algorithm), ""), step_at(rank, call->begin),
+           unless<std::string_view>(sites[call->call_site], "")});
+      // clang-format on
+    }
+  }
+}
+
+void list_tasks(const Job& job, const AddRow& add) {
+  for (const RankRecord& rank : job.ranks) {
+    for (const Membership& member : rank.memberships) {
+      const Communicator& comm = job.communicator(member);
+      for (const Task& task : member.tasks) {
+        // clang-format off
+        add({rank.rank, comm.name, task.op.is_point_to_point(), unless(task.op.number(), 0), name_of(task.type),
+             unless(rank.name(task.name), ""), unless(task.begin, 0), unless(task.end, 0),
+             span_length(task.begin, task.end), task.bytes, unless(comm.global_rank(task.peer), no_rank),
+             unless(task.peer, no_rank), name_unless(task.link, Link::unknown), member.device, task.stream, task.id,
+             task.main_stream, unless(task.notify, UINT64_MAX),
+             unless<std::string_view>(address_text(task.source), ""),
+             unless<std::string_view>(address_text(task.destination), "")});
+        // clang-format on
+      }
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<ExportTable> export_tables() {
+  const auto number = [](std::string_view name) { return sqlite::Column{name, "INTEGER"}; };
+  const auto text = [](std::string_view name) { return sqlite::Column{name, "TEXT"}; };
+  // clang-format off
+  return {
+      {"ops",
+       {number("rank"), text("comm"), number("point_to_point"), number("number"), text("kind"), text("state"),
+        number("begin_ns"), number("end_ns"), number("duration_ns"), number("count"), number("bytes"),
+        text("data_type"), text("reduce"), number("root"), number("peer"), number("tag"), number("comm_rank"),
+        number("comm_root"), number("comm_peer"), number("device"), number("thread"), number("blocking"), text("mode"),
+        text("engine"), text("algorithm"), number("step"), text("call_site")},
+       list_ops},
+      {"tasks",
+       {number("rank"), text("comm"), number("point_to_point"), number("number"), text("type"), text("kernel"),
+        number("begin_ns"), number("end_ns"), number("duration_ns"), number("bytes"), number("peer"),
+        number("comm_peer"), text("link"), number("device"), number("stream"), number("task_id"),
+        number("main_stream"), number("notify"), text("source"), text("destination")},
+       list_tasks},
+      {"members", {text("comm"), number("size"), number("comm_rank"), number("rank")}, list_members},
+      {"ranks",
+       {number("rank"), text("host"), number("pid"), text("program"), number("exit_status"), number("lost"),
+        number("damaged")},
+       list_ranks},
+  };
+  // clang-format on
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,16 @@
+// The job model as flat tables, for pandas and SQL. docs/export.md describes every column.
+#pragma once
+
+#include <filesystem>
+
+#include "job/job.hpp"
+
+namespace hccl_diag::collectives {
+
+/// One database that holds all the tables.
+void export_sqlite(const Job& job, const std::filesystem::path& file);
+
+/// A file for each table.
+void export_csv(const Job& job, const std::filesystem::path& directory);
+
+}  // namespace hccl_diag::collectives

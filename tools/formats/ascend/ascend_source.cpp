@@ -1,0 +1,147 @@
+#include "formats/ascend/ascend_source.hpp"
+
+#include <algorithm>
+#include <array>
+
+#include "formats/ascend/files/read_profile.hpp"
+#include "formats/ascend/group_views.hpp"
+#include "io/error.hpp"
+#include "io/output/human.hpp"
+#include "io/parallel.hpp"
+#include "job/team/exchanges.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+/// What the other ranks need to know of one.
+struct RankOutline {
+  Rank rank = 0;
+  std::uint32_t lacks = 0;
+  std::uint32_t world_size = 0;
+  Period period;
+};
+
+std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
+  constexpr std::array<std::pair<ProfileLack, std::string_view>, 5> sentences{{
+      {lacks_device_times,
+       "The profiles of {} have no tasks, as at Level0, so waiting and transfer were not measured, and links are "
+       "unknown."},
+      {lacks_sizes,
+       "Message sizes are only in timelines and profiler databases. For {}, a size is what the rank moved over its "
+       "links, per peer for AllGather, ReduceScatter and AllToAll."},
+      {lacks_stored_transit,
+       "On {}, msprof gives no transit time for some ops that moved data. Their links' time counts as transfer, and "
+       "the rest as waiting."},
+      {lacks_start_times, "The profiles of {} do not say when ops began, so their ops are laid end to end."},
+      {lacks_links, "There is no link matrix for {}, so transfers cannot be traced to links."},
+  }};
+  std::vector<std::string> notes;
+  for (const auto& [lack, sentence] : sentences) {
+    std::vector<Rank> ranks;
+    for (const RankOutline& outline : outlines) {
+      if ((outline.lacks & lack) != 0) ranks.push_back(outline.rank);
+    }
+    if (!ranks.empty()) notes.push_back(fmt::format(fmt::runtime(sentence), format_ranks(ranks)));
+  }
+  return notes;
+}
+
+/// Totals over the whole profile go too.
+void keep_only(const Period& window, RankRecord& rank) {
+  rank.period = rank.period.intersection(window);
+  for (Membership& member : rank.memberships) {
+    for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
+      std::erase_if(*calls, [&](const Call& call) { return !window.contains(call.begin); });
+    }
+    const auto lacks_call = [&](const auto& part) { return !part.op || member.find(part.op) == nullptr; };
+    std::erase_if(member.device_times, lacks_call);
+    std::erase_if(member.transfers, lacks_call);
+    std::erase_if(member.tasks, lacks_call);
+  }
+}
+
+class AscendSource final : public JobSource {
+ public:
+  AscendSource(std::vector<ascend::ProfileFolder> folders, WarningSink warn)
+      : folders_(std::move(folders)), warn_(std::move(warn)) {}
+
+  Job load(const Selection& selection) const override {
+    if (selection.attempt.value_or(1) != 1) fail("Ascend profiles hold only one attempt");
+    std::vector<const ascend::ProfileFolder*> taken;
+    std::vector<Rank> unread;
+    for (std::size_t index = 0; index < folders_.size(); ++index) {
+      const auto rank = static_cast<Rank>(folders_[index].rank);
+      selection.takes(rank, index, folders_.size()) ? taken.push_back(&folders_[index]) : unread.push_back(rank);
+    }
+    std::vector<RankOutline> outlines;
+    std::vector<ProfileRank> ranks = read_ranks(taken, selection.depth == Depth::tasks, outlines);
+
+    std::vector<GroupHints> hints;
+    for (const ProfileRank& rank : ranks) hints.insert(hints.end(), rank.groups.begin(), rank.groups.end());
+    const GroupViews views(concatenate(*selection.team, std::move(hints)));
+    outlines = concatenate(*selection.team, std::move(outlines));
+    Period period;
+    auto world_size = static_cast<std::uint32_t>(folders_.back().rank + 1);
+    for (const RankOutline& outline : outlines) {
+      period.include(outline.period);
+      world_size = std::max(world_size, outline.world_size);
+    }
+    const Period window = selection.has_window() ? selection.window(period) : Period::always();
+    std::vector<LoneRank> placed;
+    for (ProfileRank& rank : ranks) {
+      placed.push_back(views.place(std::move(rank)));
+      if (selection.has_window()) keep_only(window, placed.back().record);
+    }
+
+    Job job = assemble_job(std::move(placed), world_size, unread, *selection.team);
+    job.format = Format::ascend_profile;
+    job.timing = Timing::device;
+    job.window = window;
+    job.notes = notes_on(outlines);
+    if (views.has_guessed_sizes()) {
+      job.notes.emplace_back(
+          "The profiles do not list the members of every communicator, so ranks without a profile may go unnoticed.");
+    }
+    return job;
+  }
+
+ private:
+  /// A rank without any op counts as missing.
+  std::vector<ProfileRank> read_ranks(const std::vector<const ascend::ProfileFolder*>& folders, bool with_tasks,
+                                      std::vector<RankOutline>& outlines) const {
+    std::vector<ProfileRank> ranks;
+    Progress progress("Reading profiles", folders.size());
+    parallel_in_order(folders.size(), [&](std::size_t index) {
+      ascend::Profile profile = ascend::read_profile(*folders[index], ascend::Timeline::always);
+      const auto rank = std::make_shared<ProfileRank>(rank_of_profile(profile, with_tasks));
+      if (rank->groups.empty() && profile.problems.empty()) {
+        profile.problems.push_back(folders[index]->path.string() + ": has no communication ops");
+      }
+      const auto world_size = static_cast<std::uint32_t>(profile.facts.sizes ? profile.facts.sizes->world : 0);
+      return [&, rank, world_size, problems = std::move(profile.problems)] {
+        progress.advance();
+        for (const std::string& problem : problems) warn_(problem);
+        if (rank->groups.empty()) return;
+        outlines.push_back({rank->record.rank, rank->lacks, world_size, rank->record.period});
+        ranks.push_back(std::move(*rank));
+      };
+    });
+    return ranks;
+  }
+
+  std::vector<ascend::ProfileFolder> folders_;
+  WarningSink warn_;
+};
+
+}  // namespace
+
+std::unique_ptr<JobSource> open_ascend_profiles(const InputFiles& files, const WarningSink& warn) {
+  std::vector<std::filesystem::path> paths;
+  for (const auto& file : files) {
+    if (file->is_on_disk()) paths.push_back(file->path());
+  }
+  std::vector<ascend::ProfileFolder> folders = ascend::find_profiles_among(paths, warn);
+  return folders.empty() ? nullptr : std::make_unique<AscendSource>(std::move(folders), warn);
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "io/console.hpp"
+
+namespace hccl_diag::ascend {
+
+/// The files of one rank. A path is empty where there is no such file.
+struct ProfileFolder {
+  std::filesystem::path path;
+  std::int32_t rank = -1;
+  std::optional<std::int64_t> device;
+  std::string host;
+  std::string host_id;
+
+  std::filesystem::path profiler_info;
+  std::filesystem::path metadata;
+  std::filesystem::path communication_json;
+  std::filesystem::path matrix_json;
+  std::filesystem::path step_csv;
+  std::vector<std::filesystem::path> timeline;  ///< One file, or the slices of one.
+  std::filesystem::path analysis_db;
+  std::filesystem::path profiler_db;
+
+  bool has_results() const {
+    return has_database() || !timeline.empty() || !communication_json.empty() || !matrix_json.empty() ||
+           !step_csv.empty();
+  }
+  bool has_database() const { return !analysis_db.empty() || !profiler_db.empty(); }
+};
+
+/// Finds the profiles of PyTorch, MindSpore and msprof in and below `root`, by the files that they hold. Returns the
+/// newest folder of each rank, in the order of the ranks. Folders that do not state a rank are numbered by host and
+/// device.
+std::vector<ProfileFolder> find_profiles(const std::filesystem::path& root, const WarningSink& warn);
+
+/// The same for the profiles that any of `files` belongs to.
+std::vector<ProfileFolder> find_profiles_among(const std::vector<std::filesystem::path>& files,
+                                               const WarningSink& warn);
+
+}  // namespace hccl_diag::ascend

@@ -1,0 +1,86 @@
+#include "formats/ascend/files/write_profile.hpp"
+
+#include <fmt/format.h>
+
+#include <map>
+
+#include "formats/ascend/files/exported_folders.hpp"
+#include "formats/ascend/files/op_json.hpp"
+#include "io/output/csv_writer.hpp"
+#include "io/output/output_file.hpp"
+
+namespace hccl_diag::ascend {
+namespace {
+
+template <class Write>
+void write_json_object(const std::filesystem::path& path, const Write& write_members) {
+  OutputFile file(path);
+  JsonWriter json(file);
+  write_members(json.begin_object());
+  json.end_object();
+  file.commit();
+}
+
+/// Writes {STEP: {"p2p": {...}, "collective": {...}}}. `write_section` gets the items of one step and type.
+template <class Item, class Write>
+void write_by_step(const std::filesystem::path& path, const std::vector<Item>& items, const Write& write_section) {
+  std::map<std::string_view, std::map<bool, std::vector<const Item*>>> steps;
+  for (const Item& item : items) steps[item.key.step][item.key.p2p].push_back(&item);
+  write_json_object(path, [&](JsonWriter& json) {
+    for (auto& [step, sections] : steps) {
+      json.begin_object(step);
+      for (const bool p2p : {true, false}) {
+        write_section(json.begin_object(p2p ? "p2p" : "collective"), sections[p2p]);
+        json.end_object();
+      }
+      json.end_object();
+    }
+  });
+}
+
+void write_matrix_section(JsonWriter& json, const std::vector<const Link*>& links) {
+  std::map<std::string, std::vector<const Link*>> by_key;
+  for (const Link* link : links) by_key[link->key.text()].push_back(link);
+  for (const auto& [key, entries] : by_key) {
+    json.begin_object(key);
+    for (const Link* link : entries) write_link(json, *link);
+    json.end_object();
+  }
+}
+
+void write_group_info(JsonWriter& json, const RankFacts& facts) {
+  json.begin_object("parallel_group_info");
+  for (const ParallelGroup& group : facts.groups) {
+    json.begin_object(group.label).member("group_name", group.role).member("group_rank", group.position);
+    json.member("global_ranks", group.members).end_object();
+  }
+  json.end_object();
+}
+
+void write_step_table(const std::filesystem::path& path, const StepTable& table) {
+  OutputFile file(path);
+  CsvWriter csv(file);
+  csv.cell("Step").cells(table.columns).end_row();
+  for (const StepTable::Row& row : table.rows) csv.cell(row.step).cells(row.values).end_row();
+  file.commit();
+}
+
+}  // namespace
+
+void write_profile(const Profile& profile, const std::filesystem::path& parent) {
+  const RankFacts& facts = profile.facts;
+  const std::filesystem::path folder = parent / fmt::format("rank{}_ascend_pt", facts.rank);
+  write_export_note(folder, facts.rank);
+  write_json_object(folder / fmt::format("profiler_info_{}.json", facts.rank),
+                    [&](JsonWriter& json) { json.member("rank_id", facts.rank); });
+  write_json_object(folder / "profiler_metadata.json", [&](JsonWriter& json) { write_group_info(json, facts); });
+
+  const std::filesystem::path output = folder / "ASCEND_PROFILER_OUTPUT";
+  write_by_step(output / "communication.json", profile.ops, [&](JsonWriter& json, const std::vector<const Op*>& ops) {
+    for (const Op* op : ops) write_op(json.key(op->key.text()), *op, profile);
+  });
+  write_by_step(output / "communication_matrix.json", profile.links, write_matrix_section);
+  write_step_table(output / "step_trace_time.csv", facts.steps);
+}
+
+}  // namespace hccl_diag::ascend

@@ -1,0 +1,132 @@
+#include "formats/capture/capture_source.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "formats/capture/attempts.hpp"
+#include "formats/capture/process_reader.hpp"
+#include "io/error.hpp"
+#include "io/output/human.hpp"
+#include "io/parallel.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+/// Calls `work(index, warn)` on all cores, and passes on the warnings in the order of the indices.
+void in_parallel(std::size_t count, const WarningSink& warn,
+                 const std::function<void(std::size_t, const WarningSink&)>& work) {
+  std::vector<std::vector<std::string>> warnings(count);
+  {
+    Progress progress("Reading captures", count);
+    parallel_for(count, [&](std::size_t index) {
+      work(index, [&](std::string_view message) { warnings[index].emplace_back(message); });
+      progress.advance();
+    });
+  }
+  for (const std::vector<std::string>& of_one : warnings) std::ranges::for_each(of_one, warn);
+}
+
+class CaptureSource final : public JobSource {
+ public:
+  CaptureSource(std::vector<RecordedProcess> processes, WarningSink warn)
+      : processes_(std::move(processes)), attempts_(split_into_attempts(processes_)), warn_(std::move(warn)) {}
+
+  Job load(const Selection& selection) const override {
+    if (attempts_.empty()) return {};
+    const auto& [attempt, members] = choose_attempt(selection);
+    const Period window = selection.window(attempt.period);
+    if (!window.overlaps(attempt.period)) {
+      fail("attempt {} ran from {} to {}, outside the time asked for", attempt.number,
+           format_date_time(attempt.period.begin), format_date_time(attempt.period.end));
+    }
+
+    std::vector<const RecordedProcess*> wanted;
+    std::vector<Rank> unread;
+    std::uint32_t world_size = 0;
+    for (std::size_t index = 0; index < members.size(); ++index) {
+      const RecordedProcess& process = processes_[members[index]];
+      world_size = std::max(world_size, process.info.world_size);
+      // Unless it has the launcher's rank alone, a process may turn out to have any.
+      const bool may_have_any = process.ranks != std::vector{process.info.rank};
+      if (may_have_any ? selection.shares(index, members.size())
+                       : selection.takes(process.info.rank, index, members.size())) {
+        wanted.push_back(&process);
+      } else {
+        unread.insert(unread.end(), process.ranks.begin(), process.ranks.end());
+      }
+    }
+
+    std::vector<LoneRank> ranks = read_ranks(wanted, window, selection.depth);
+    std::erase_if(ranks, [&](const LoneRank& rank) {
+      const bool left_out = !selection.ranks.contains(rank.record.rank);
+      if (left_out) unread.push_back(rank.record.rank);
+      return left_out;
+    });
+    Job job = assemble_job(std::move(ranks), world_size, unread, *selection.team);
+    job.window = window;
+    job.attempt = attempt.number;
+    for (const AttemptMembers& each : attempts_) job.attempts.push_back(each.attempt);
+    return job;
+  }
+
+ private:
+  /// By default the latest that ran in the time asked for.
+  const AttemptMembers& choose_attempt(const Selection& selection) const {
+    if (selection.attempt) {
+      if (*selection.attempt == 0 || *selection.attempt > attempts_.size()) {
+        fail("there is no attempt {}: the input holds {}, numbered from 1", *selection.attempt,
+             counted(attempts_.size(), "attempt"));
+      }
+      return attempts_[*selection.attempt - 1];
+    }
+    const Period window = selection.window(attempts_.back().attempt.period);
+    const auto latest = std::find_if(attempts_.rbegin(), attempts_.rend(),
+                                     [&](const AttemptMembers& each) { return each.attempt.period.overlaps(window); });
+    return latest == attempts_.rend() ? attempts_.back() : *latest;
+  }
+
+  std::vector<LoneRank> read_ranks(const std::vector<const RecordedProcess*>& processes, const Period& window,
+                                   Depth depth) const {
+    std::vector<std::vector<LoneRank>> by_process(processes.size());
+    in_parallel(processes.size(), warn_, [&](std::size_t index, const WarningSink& warn) {
+      by_process[index] = read_process(*processes[index], window, depth, warn);
+    });
+
+    std::vector<LoneRank> ranks;
+    std::map<Rank, std::string> sources;
+    for (std::vector<LoneRank>& of_one : by_process) {
+      for (LoneRank& rank : of_one) {
+        const RankRecord& record = rank.record;
+        const auto [first, is_new] = sources.try_emplace(record.rank, record.source);
+        if (record.rank >= max_world_size) {
+          warn_(fmt::format("{}: left out, as rank {} is above the limit of {}", record.source, record.rank,
+                            max_world_size - 1));
+        } else if (!is_new) {
+          warn_(
+              fmt::format("{}: its rank {} is left out, as {} has it too", record.source, record.rank, first->second));
+        } else {
+          ranks.push_back(std::move(rank));
+        }
+      }
+    }
+    return ranks;
+  }
+
+  std::vector<RecordedProcess> processes_;
+  std::vector<AttemptMembers> attempts_;
+  WarningSink warn_;
+};
+
+}  // namespace
+
+std::unique_ptr<JobSource> open_captures(const InputFiles& files, const WarningSink& warn) {
+  std::vector<RecordedProcess> processes = group_capture_files(files, warn);
+  if (processes.empty()) return nullptr;
+  in_parallel(processes.size(), warn, [&](std::size_t index, const WarningSink& warn_in_turn) {
+    if (!survey(processes[index], warn_in_turn)) processes[index].ranks.clear();
+  });
+  std::erase_if(processes, [](const RecordedProcess& process) { return process.ranks.empty(); });
+  return std::make_unique<CaptureSource>(std::move(processes), warn);
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,207 @@
+#include "formats/capture/comm_track.hpp"
+
+#include <algorithm>
+#include <functional>
+#include <utility>
+
+namespace hccl_diag::collectives {
+namespace {
+
+CallState state_after(Outcome outcome) {
+  switch (outcome) {
+    case Outcome::completed:
+      return CallState::completed;
+    case Outcome::failed:
+      return CallState::failed;
+    case Outcome::cancelled:
+      return CallState::cancelled;
+    case Outcome::seen_complete:
+      return CallState::seen_complete;
+    default:
+      return CallState::end_unknown;
+  }
+}
+
+bool is_open_call(const Call& call) { return call.state == CallState::open; }
+
+/// The first call stays too: the hole in the numbers after it tells analyses that calls are missing.
+void keep_newest_calls(std::vector<Call>& calls, std::size_t kept) {
+  if (calls.size() <= kept + 1) return;
+  constexpr std::size_t most_open = 256;
+  std::size_t open = 0;
+  const auto newest = calls.end() - static_cast<std::ptrdiff_t>(kept);
+  const auto is_needless = [&](const Call& call) { return !is_open_call(call) || ++open > most_open; };
+  calls.erase(std::remove_if(calls.begin() + 1, newest, std::cref(is_needless)), newest);
+}
+
+}  // namespace
+
+void CommTrack::begin(const Op& op, std::uint32_t call_site) {
+  const Call call{.begin = op.begin,
+                  .number = op.id.number(),
+                  .shape = shapes_->intern({.count = op.count,
+                                            .bytes = op.bytes,
+                                            .root = op.root,
+                                            .peer = op.peer,
+                                            .tag = op.tag,
+                                            .thread = op.thread,
+                                            .algorithm = op.algorithm,
+                                            .kind = op.kind,
+                                            .mode = op.mode,
+                                            .engine = op.engine,
+                                            .data_type = op.data_type,
+                                            .reduce = op.reduce,
+                                            .blocking = op.blocking}),
+                  .pair_number = op.pair_number,
+                  .call_site = call_site,
+                  .state = op.launch_only ? CallState::launch_only : CallState::open};
+  std::vector<Call>& calls = op.id.is_point_to_point() ? member_.point_to_point : member_.collectives;
+  if (calls.empty() || calls.back().number < call.number) {
+    calls.push_back(call);
+  } else if (member_.find(op.id) == nullptr) {
+    calls.insert(std::ranges::lower_bound(calls, call.number, {}, &Call::number), call);
+  }
+}
+
+void CommTrack::detail(const OpDetail& detail) {
+  Call* call = member_.find(detail.op);
+  if (call == nullptr) return;
+  Shape shape = (*shapes_)[call->shape];
+  shape.algorithm = detail.algorithm;
+  shape.mode = detail.mode;
+  shape.engine = detail.engine;
+  call->shape = shapes_->intern(shape);
+}
+
+void CommTrack::mark(const OpMark& mark) {
+  Call* call = member_.find(mark.op);
+  if (mark.mark == Mark::launched) {
+    if (call != nullptr && call->state == CallState::launch_only) call->end = mark.time;
+  } else if (mark.mark == Mark::resumed) {
+    end_wait(mark.op, mark.time);
+  } else if (mark.mark == Mark::waiting || mark.mark == Mark::waiting_any) {
+    if (call != nullptr && call->state == CallState::end_unknown) call->state = CallState::open;
+    if (call != nullptr && call->state != CallState::open && call->state != CallState::launch_only) return;
+    open_waits_.try_emplace(
+        mark.op.token,
+        Wait{.op = mark.op, .begin = mark.time, .thread = mark.thread, .any = mark.mark == Mark::waiting_any});
+  }
+}
+
+void CommTrack::end(const OpEnd& end) {
+  end_wait(end.op, end.time);
+  Call* call = member_.find(end.op);
+  if (call == nullptr) return;
+  call->state = state_after(end.outcome);
+  call->end = call->state == CallState::end_unknown ? 0 : end.time;
+  if (end.pair_number != 0) call->pair_number = end.pair_number;
+  if (end.peer == no_rank) return;
+  Shape shape = (*shapes_)[call->shape];
+  shape.peer = end.peer;
+  shape.tag = end.tag;
+  shape.bytes = end.bytes;
+  call->shape = shapes_->intern(shape);
+}
+
+void CommTrack::add(const Task& task) { member_.tasks.push_back(task); }
+
+void CommTrack::end_wait(OpId op, Time time) {
+  if (open_waits_.empty()) return;
+  auto wait = open_waits_.extract(op.token);
+  if (!wait || member_.find(op) == nullptr) return;
+  wait.mapped().end = std::max(time, wait.mapped().begin);
+  member_.waits.push_back(wait.mapped());
+}
+
+void CommTrack::count(OpId op) {
+  std::uint64_t& highest = op.is_point_to_point() ? member_.progress.point_to_point : member_.progress.collectives;
+  highest = std::max(highest, op.number());
+}
+
+void CommTrack::advance_to(const CommProgress& progress) {
+  CommProgress& own = member_.progress;
+  own = {.collectives = std::max(own.collectives, progress.collectives),
+         .point_to_point = std::max(own.point_to_point, progress.point_to_point),
+         .dropped_calls = std::max(own.dropped_calls, progress.dropped_calls),
+         .destroyed = own.destroyed || progress.destroyed};
+}
+
+void CommTrack::lose_sight(Time before) {
+  std::erase_if(open_waits_, [&](const auto& entry) { return entry.second.begin < before; });
+  const auto forget = [&](std::vector<Call>& calls, OpId (*id_of)(std::uint64_t)) {
+    for (Call& call : calls) {
+      if (is_open_call(call) && call.begin < before && !open_waits_.contains(id_of(call.number).token)) {
+        call.state = CallState::end_unknown;
+      }
+    }
+  };
+  forget(member_.collectives, OpId::collective);
+  forget(member_.point_to_point, OpId::point_to_point);
+}
+
+void CommTrack::merge(const capture::RingComm& ring, const Period& window) {
+  const CommProgress& own = member_.progress;
+  if (ring.progress.collectives > own.collectives || ring.progress.point_to_point > own.point_to_point) lose_sight();
+  advance_to(ring.progress);
+  for (const capture::RingOp& entry : ring.ops) {
+    if (window.contains(entry.op.begin)) merge(entry);
+  }
+}
+
+void CommTrack::merge(const capture::RingOp& entry) {
+  const Op& op = entry.op;
+  begin(op, 0);
+  Call& call = *member_.find(op.id);
+  if (call.end != 0 && call.state != CallState::launch_only) return;
+  if (entry.outcome) {
+    end({.op = op.id,
+         .time = entry.changed,
+         .bytes = op.bytes,
+         .peer = op.peer,
+         .tag = op.tag,
+         .pair_number = op.pair_number,
+         .outcome = *entry.outcome});
+    return;
+  }
+  if (call.state == CallState::end_unknown) call.state = CallState::open;
+  if (call.end == 0)
+    mark({.op = op.id, .time = entry.changed, .thread = (*shapes_)[call.shape].thread, .mark = entry.mark});
+}
+
+void CommTrack::forget_old_calls(std::size_t kept) {
+  keep_newest_calls(member_.collectives, kept);
+  keep_newest_calls(member_.point_to_point, kept);
+  std::vector<Wait>& waits = member_.waits;
+  waits.erase(waits.begin(), waits.end() - static_cast<std::ptrdiff_t>(std::min(waits.size(), kept)));
+  std::erase_if(waits, [&](const Wait& wait) { return member_.find(wait.op) == nullptr; });
+  steps_.clear();
+}
+
+void CommTrack::move_shapes_to(ShapeTable& next) {
+  for (std::vector<Call>* calls : {&member_.collectives, &member_.point_to_point}) {
+    for (Call& call : *calls) call.shape = next.intern((*shapes_)[call.shape]);
+  }
+}
+
+bool CommTrack::has_open_calls() const {
+  return std::any_of(member_.collectives.rbegin(), member_.collectives.rend(), is_open_call) ||
+         std::any_of(member_.point_to_point.rbegin(), member_.point_to_point.rend(), is_open_call);
+}
+
+bool CommTrack::waits_for_unread_call() const {
+  return std::ranges::any_of(open_waits_, [&](const auto& entry) { return member_.find(entry.second.op) == nullptr; });
+}
+
+Membership CommTrack::take() {
+  for (const auto& [token, wait] : open_waits_) {
+    if (member_.find(wait.op) != nullptr) member_.waits.push_back(wait);
+  }
+  std::ranges::sort(member_.waits, {}, [](const Wait& wait) { return std::pair(wait.begin, wait.op); });
+  member_.collectives.shrink_to_fit();
+  member_.point_to_point.shrink_to_fit();
+  member_.waits.shrink_to_fit();
+  member_.tasks.shrink_to_fit();
+  return std::exchange(member_, {});
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <unordered_map>
+#include <vector>
+
+#include "backends/capture/reader/ring_reader.hpp"
+#include "job/rank_record.hpp"
+#include "job/shape_table.hpp"
+
+namespace hccl_diag::collectives {
+
+/// Puts the events of one communicator of one process together into calls and waits.
+class CommTrack {
+ public:
+  /// `shapes` are the process's, and must outlive the track.
+  explicit CommTrack(ShapeTable& shapes) : shapes_(&shapes) {}
+
+  void begin(const Op& op, std::uint32_t call_site);
+  void detail(const OpDetail& detail);
+  void mark(const OpMark& mark);
+  void end(const OpEnd& end);
+  void add(const Task& task);
+  void add(const Step& step) { steps_.push_back(step); }
+
+  /// For an op that is not kept, too.
+  void count(OpId op);
+  void advance_to(const CommProgress& progress);
+
+  /// Events are missing from here on, so what is open may have ended unseen. Only calls and waits that began before
+  /// `before` are affected.
+  void lose_sight(Time before = end_of_time);
+
+  /// Adds what the ring knows and the events have not told, for the ops that begin in `window`.
+  void merge(const capture::RingComm& ring, const Period& window);
+
+  /// Forgets all but the newest `kept` calls of each sort, and a bounded number of older ones that are still open.
+  void forget_old_calls(std::size_t kept);
+  /// Goes on with a copy of its table of shapes.
+  void use_shapes(ShapeTable& copy) { shapes_ = &copy; }
+  /// Numbers its calls' shapes by `next`, which must then take the place of its table.
+  void move_shapes_to(ShapeTable& next);
+
+  bool is_destroyed() const { return member_.progress.destroyed; }
+  bool has_open_calls() const;
+  /// Whether a thread still waits for a call whose beginning was not read.
+  bool waits_for_unread_call() const;
+
+  const std::vector<Step>& steps() const { return steps_; }
+  Membership take();
+
+ private:
+  void end_wait(OpId op, Time time);
+  void merge(const capture::RingOp& entry);
+
+  ShapeTable* shapes_;
+  Membership member_;
+  std::vector<Step> steps_;
+  std::unordered_map<std::uint64_t, Wait> open_waits_;  ///< By token.
+};
+
+}  // namespace hccl_diag::collectives

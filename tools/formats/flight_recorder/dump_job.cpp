@@ -1,0 +1,227 @@
+#include "formats/flight_recorder/dump_job.hpp"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <utility>
+
+#include "formats/flight_recorder/shared_facts.hpp"
+#include "job/job_assembly.hpp"
+#include "job/shape_table.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+bool same_batch(const DumpEntry& a, const DumpEntry& b) {
+  return a.group == b.group && a.is_message == b.is_message && a.collective_number == b.collective_number &&
+         a.message_number == b.message_number;
+}
+
+/// A dump of unfinished entries alone has lost those that closed finished batches, and kept the batches' members.
+class LeftOvers {
+ public:
+  explicit LeftOvers(const Dump& dump)
+      : dump_(dump),
+        may_have_any_(dump.backend == Backend::other && std::ranges::none_of(dump.entries, &DumpEntry::completed)) {
+    for (const DumpEntry& entry : dump.entries) {
+      if (entry.closes_batch) groups_with_batches_.insert(entry.group);
+    }
+  }
+
+  /// Of an entry that nothing closes. Single messages may finish out of order, so their counts prove less.
+  bool include(const DumpEntry& entry, bool is_batch) const {
+    const std::optional<DumpGroup::Counts>& counts = dump_.groups.at(entry.group).counts;
+    if (!may_have_any_ || !counts) return false;
+    const bool is_batched = is_batch || (entry.is_message && groups_with_batches_.contains(entry.group));
+    return (entry.is_message ? entry.message_number : entry.collective_number) <= counts->completed &&
+           (is_batched || counts->completed == counts->enqueued);
+  }
+
+ private:
+  const Dump& dump_;
+  bool may_have_any_;
+  std::set<std::string_view> groups_with_batches_;
+};
+
+/// Gives the entries of a batch the state of the one that closes it, and one time. Several collectives of one number
+/// become one, of no particular shape.
+std::vector<DumpEntry> settle_batches(const Dump& dump) {
+  const LeftOvers left_overs(dump);
+  std::vector<DumpEntry> settled;
+  for (auto first = dump.entries.begin(); first != dump.entries.end();) {
+    auto end = std::find_if(first + 1, dump.entries.end(),
+                            [&](const DumpEntry& entry) { return entry.closes_batch || !same_batch(entry, *first); });
+    const bool is_closed = end != dump.entries.end() && end->closes_batch && end->group == first->group &&
+                           !first->closes_batch &&
+                           (first->is_message || end->collective_number == first->collective_number);
+    const bool is_batch = is_closed || end - first > 1;
+    const DumpEntry& state = is_closed ? *end : *(end - 1);
+    const bool is_left_over = !is_closed && left_overs.include(*first, is_batch);
+
+    const Time created = std::max(first->created, settled.empty() ? 1 : settled.back().created + 1);
+    for (const DumpEntry& member : std::span(first, first->is_message ? end : first + 1)) {
+      DumpEntry& entry = settled.emplace_back(member);
+      if (is_batch && !entry.is_message) entry.shape = {};
+      entry.created = created;
+      entry.started = state.started;
+      entry.completed = state.completed || is_left_over;
+      entry.completed_at = state.completed_at;
+    }
+    first = is_closed ? end + 1 : end;
+  }
+  return settled;
+}
+
+std::string communicator_name(const std::string& name, const SharedGroup& group) {
+  if (!group.description.empty() && group.description != "undefined") return group.description + ':' + name;
+  return name.starts_with("group") ? name : "group:" + name;
+}
+
+class DumpConverter {
+ public:
+  DumpConverter(Rank rank, const SourcedDump& sourced, const SharedFacts& facts, const Period& window)
+      : dump_(sourced.dump), facts_(facts), window_(window) {
+    lone_.record.rank = rank;
+    lone_.record.source = sourced.source;
+  }
+
+  LoneRank convert() && {
+    for (const auto& [name, group] : dump_.groups) join(name);
+    std::vector<DumpEntry> entries = settle_batches(dump_);
+    if (dump_.backend == Backend::gloo && !entries.empty()) reopen_if_given_up(entries.back());
+    for (const DumpEntry& entry : entries) add(entry);
+
+    // Nothing tells in which order unlisted ops were issued, so each may be the one that the device is at.
+    const auto head = std::ranges::find(entries, false, &DumpEntry::completed);
+    const Time begin = head != entries.end() ? head->created : lone_.record.period.end + 1;
+    for (const auto& [name, place] : places_) {
+      const std::optional<DumpGroup::Counts>& counts = dump_.groups.at(name).counts;
+      if (counts && window_ == Period::always()) apply_counts(place, *counts, begin);
+    }
+    lone_.record.shapes = shapes_.shapes();
+    return std::move(lone_);
+  }
+
+ private:
+  struct Place {
+    std::size_t index = 0;  ///< In the rank's memberships.
+    const SharedGroup* group = nullptr;
+  };
+
+  void join(const std::string& name) {
+    const SharedGroup& group = facts_.group(dump_, name);
+    const auto own = std::ranges::find(group.members, lone_.record.rank);
+    if (own == group.members.end()) return;
+    places_[name] = {lone_.comms.size(), &group};
+    lone_.record.memberships.push_back(
+        {.comm = static_cast<CommIndex>(lone_.comms.size()), .rank = static_cast<Rank>(own - group.members.begin())});
+    lone_.comms.push_back({.name = communicator_name(name, group),
+                           .size = static_cast<std::uint32_t>(group.members.size()),
+                           .members = group.members});
+  }
+
+  /// Gloo retires an op that timed out as it does one that finished.
+  void reopen_if_given_up(DumpEntry& last) const {
+    if (last.collective_number > facts_.group(dump_, last.group).listed_by_all) last.completed = false;
+  }
+
+  /// torch_npu numbers a batch of messages as a collective, so that ranks' numbers in such a group do not match.
+  bool numbers_differ_in(const SharedGroup& group) const {
+    return facts_.backend() == Backend::torch_npu && (group.has_batches || group.counts_messages());
+  }
+
+  void add(DumpEntry entry) {
+    const auto place = places_.find(entry.group);
+    if (place == places_.end()) return;
+    const SharedGroup& group = *place->second.group;
+    Membership& member = lone_.record.memberships[place->second.index];
+    if (numbers_differ_in(group)) {
+      if (!entry.is_message || entry.shape.kind == OpKind::batch_send_receive) {
+        entry.message_number = entry.collective_number;
+      }
+      entry.is_message = true;
+    }
+    if (entry.is_message && entry.shape.kind == OpKind::unknown) entry.shape.kind = OpKind::batch_send_receive;
+    const bool has_one_peer = entry.shape.kind == OpKind::send || entry.shape.kind == OpKind::receive;
+    if (has_one_peer && entry.shape.peer == no_rank && group.members.size() == 2) entry.shape.peer = 1 - member.rank;
+
+    std::uint64_t& progress = entry.is_message ? member.progress.point_to_point : member.progress.collectives;
+    if (!entry.is_message && entry.collective_number <= progress) return;
+    progress = entry.is_message ? std::max(progress + 1, entry.message_number) : entry.collective_number;
+    if (!window_.contains(entry.created)) return;
+
+    lone_.record.period.include(entry.created);
+    lone_.record.period.include(entry.completed_at);
+    (entry.is_message ? member.point_to_point : member.collectives)
+        .push_back({.begin = entry.created,
+                    .end = entry.completed ? entry.completed_at : 0,
+                    .number = progress,
+                    .shape = shapes_.intern(entry.shape),
+                    .state = entry.completed ? CallState::seen_complete : CallState::open,
+                    .is_queued = facts_.tells_starts() && !entry.started && !entry.completed});
+  }
+
+  /// Counts show ops that have no entry: those that a small buffer has lost, and torch_npu's coalesced collectives.
+  void apply_counts(const Place& place, DumpGroup::Counts counts, Time begin) {
+    Membership& member = lone_.record.memberships[place.index];
+    const SharedGroup& group = *place.group;
+    if (numbers_differ_in(group)) {
+      std::vector<Call>& messages = member.point_to_point;
+      if (counts.enqueued <= counts.completed || !messages.empty()) return;
+      member.progress.point_to_point = counts.enqueued;
+      messages.push_back({.begin = begin,
+                          .number = counts.completed + 1,
+                          .shape = shapes_.intern({.kind = OpKind::batch_send_receive})});
+      return;
+    }
+    if (facts_.backend() != Backend::torch_npu) {
+      // PyTorch's counts may be of messages, and may lag. Its entries are the better witness.
+      const bool may_be_of_messages = group.has_messages || group.counts_messages() ||
+                                      (group.highest_listed != 0 && counts.completed > group.highest_listed);
+      if (may_be_of_messages || member.progress.collectives != 0) return;
+      if (!dump_.entries.empty()) counts.enqueued = counts.completed;
+    }
+    member.progress.collectives = std::max(member.progress.collectives, counts.enqueued);
+    if (counts.enqueued > counts.completed) add_unlisted_collective(member.collectives, counts.completed + 1, begin);
+  }
+
+  void add_unlisted_collective(std::vector<Call>& calls, std::uint64_t number, Time begin) {
+    const auto next = std::ranges::lower_bound(calls, number, {}, &Call::number);
+    if (next != calls.end() && (next->number == number || next->is_complete())) return;
+    calls.insert(next, {.begin = begin, .number = number, .shape = shapes_.intern({})});
+  }
+
+  const Dump& dump_;
+  const SharedFacts& facts_;
+  Period window_;
+  LoneRank lone_;
+  ShapeTable shapes_;
+  std::map<std::string, Place> places_;  ///< By the group's name.
+};
+
+}  // namespace
+
+Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& selection) {
+  const SharedFacts facts(dumps);
+  const Period window = selection.window(facts.period());
+  std::vector<LoneRank> ranks;
+  std::vector<Rank> unread;
+  for (std::size_t index = 0; const auto& [rank, sourced] : dumps) {
+    if (selection.takes(rank, index++, dumps.size())) {
+      ranks.push_back(DumpConverter(rank, sourced, facts, window).convert());
+    } else {
+      unread.push_back(rank);
+    }
+  }
+  Job job = assemble_job(std::move(ranks), facts.world_size(), unread, *selection.team);
+  job.format = Format::flight_recorder;
+  job.window = window;
+  job.notes.emplace_back(
+      "A dump holds only a rank's last ops, and does not say for how long an unfinished one has waited.");
+  if (facts.backend() == Backend::gloo) {
+    job.notes.emplace_back("Gloo's dumps hold no sends or receives, so a rank that waits in one seems idle.");
+  }
+  return job;
+}
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,136 @@
+#include "io/output/output_file.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <csignal>
+#include <cstdio>
+#include <utility>
+#include <vector>
+
+#include "io/error.hpp"
+
+namespace hccl_diag {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Follows symbolic links, so that a rename replaces the link's target and not the link.
+fs::path resolve_destination(const fs::path& destination) {
+  if (destination.empty()) fail("the output path is empty");
+  if (destination == "-") fail("-: this result cannot go to standard output; name a path");
+  std::error_code error;
+  const fs::path resolved = fs::weakly_canonical(fs::absolute(destination), error);
+  if (error) fail("{}: cannot write: {}", destination.string(), error.message());
+  return resolved.has_filename() ? resolved : resolved.parent_path();
+}
+
+fs::path create_parent(const fs::path& destination) {
+  std::error_code error;
+  fs::create_directories(destination.parent_path(), error);
+  if (error) fail("{}: cannot create its directory: {}", destination.string(), error.message());
+  return destination.parent_path();
+}
+
+fs::path staging_place_for_file(const fs::path& destination) {
+  if (fs::is_directory(destination)) fail("{}: is a directory; name a file to write", destination.string());
+  return create_parent(destination);
+}
+
+/// Inside a destination that exists, since its parent may be read-only or on another file system.
+fs::path staging_place_for_directory(const fs::path& destination) {
+  if (fs::is_directory(destination)) return destination;
+  if (fs::exists(destination)) fail("{}: is a file; name a directory to write into", destination.string());
+  return create_parent(destination);
+}
+
+void move_into_place(const fs::path& from, const fs::path& to) {
+  if (std::rename(from.c_str(), to.c_str()) != 0) fail_with_errno(to, "write");
+}
+
+/// Delays this thread's signals, so that Ctrl-C does not leave a mix of old and new files.
+class SignalsDelayed {
+ public:
+  SignalsDelayed() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &previous_);
+  }
+  SignalsDelayed(const SignalsDelayed&) = delete;
+  SignalsDelayed& operator=(const SignalsDelayed&) = delete;
+  ~SignalsDelayed() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
+
+ private:
+  sigset_t previous_{};
+};
+
+}  // namespace
+
+StagedFile::StagedFile(const fs::path& destination)
+    : destination_(resolve_destination(destination)), temporary_(staging_place_for_file(destination_)) {}
+
+void StagedFile::commit() { move_into_place(path(), destination_); }
+
+OutputFile::OutputFile(fs::path destination) : Sink(1 << 18), destination_(std::move(destination)) {
+  std::error_code not_there;
+  if (destination_ == "-" || destination_ == "/dev/stdout") {
+    std::fflush(stdout);
+    descriptor_ = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+  } else if (fs::is_other(destination_, not_there)) {
+    descriptor_ = open(destination_.c_str(), O_WRONLY | O_CLOEXEC);
+  } else {
+    descriptor_ = open(staged_.emplace(destination_).path().c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+  }
+  if (descriptor_ < 0) fail_with_errno(destination_, "write");
+}
+
+OutputFile::~OutputFile() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+void OutputFile::drain(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = ::write(descriptor_, bytes.data(), bytes.size());
+    if (written < 0 && errno != EINTR) fail_with_errno(destination_, "write");
+    if (written > 0) bytes.remove_prefix(static_cast<std::size_t>(written));
+  }
+}
+
+void OutputFile::commit() {
+  flush();
+  if (close(std::exchange(descriptor_, -1)) != 0) fail_with_errno(destination_, "write");
+  if (staged_) staged_->commit();
+}
+
+void write_output_file(const fs::path& destination, std::string_view content) {
+  OutputFile file(destination);
+  file.write(content);
+  file.commit();
+}
+
+OutputDirectory::OutputDirectory(const fs::path& destination)
+    : destination_(resolve_destination(destination)), temporary_(staging_place_for_directory(destination_)) {
+  if (mkdir(path().c_str(), 0777) != 0) fail_with_errno(destination, "write");
+}
+
+void OutputDirectory::commit() {
+  if (!fs::exists(destination_)) return move_into_place(path(), destination_);
+
+  const std::vector<fs::path> entries(fs::directory_iterator(path()), fs::directory_iterator{});
+  for (const fs::path& entry : entries) {
+    const fs::path target = destination_ / entry.filename();
+    if (fs::is_directory(target) && !fs::is_directory(entry)) fail("{}: is a directory", target.string());
+  }
+  const SignalsDelayed delayed;
+  for (const fs::path& entry : entries) {
+    const fs::path target = destination_ / entry.filename();
+    const TemporaryPath replaced(destination_);
+    if (fs::is_directory(entry) && fs::exists(target)) move_into_place(target, replaced.path());
+    move_into_place(entry, target);
+  }
+  rmdir(path().c_str());
+}
+
+}  // namespace hccl_diag

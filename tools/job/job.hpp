@@ -1,0 +1,85 @@
+// The job model: what every reader produces and every analysis reads.
+//
+//   Job -+- Communicator ...                                  its name and members
+//        '- RankRecord ... -+- Life, Gap ..., Step ..., Shape ...
+//                           '- Membership ... - Call ...      one rank's calls in one communicator
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "job/rank_record.hpp"
+#include "job/team/team.hpp"
+
+namespace hccl_diag::collectives {
+
+struct Communicator {
+  std::string name;           ///< Unique in the job: one that is used again gets "#2", "#3" and so on.
+  std::vector<Rank> members;  ///< The global rank of each of its ranks, or `no_rank` where no input tells.
+
+  std::uint32_t size() const { return static_cast<std::uint32_t>(members.size()); }
+  /// `no_rank` if it is unknown, or no rank of the communicator.
+  Rank global_rank(Rank rank) const { return rank < members.size() ? members[rank] : no_rank; }
+};
+
+enum class Format : std::uint8_t { capture, ascend_profile, flight_recorder };
+
+/// What the times of calls stand for.
+enum class Timing : std::uint8_t {
+  launch_only,  ///< The host launched them; nobody saw them end.
+  mixed,        ///< Some have an end, and some are launch-only.
+  completion,   ///< From the host's call to the end that the host saw.
+  device,       ///< From start to end on the device.
+};
+
+/// The words of `--json`: "capture", "launch_only" and so on.
+std::string_view name_of(Format format);
+std::string_view name_of(Timing timing);
+std::string_view name_of(CallState state);
+
+/// One start of the job's processes.
+struct Attempt {
+  std::uint32_t number = 1;    ///< From 1, in order of time. `--attempt` takes it.
+  std::string run;             ///< The launcher's id of the job.
+  std::uint32_t restarts = 0;  ///< The launcher's own count.
+  std::uint32_t processes = 0;
+  Period period;
+};
+
+/// One attempt of one job.
+struct Job {
+  Format format = Format::capture;
+  Timing timing = Timing::completion;
+  std::uint32_t world_size = 0;  ///< As far as the input shows it.
+
+  std::vector<RankRecord> ranks;            ///< Those that were read, by rank.
+  std::vector<Rank> missing_ranks;          ///< Those that the input lacks, and not those that were merely left out.
+  std::vector<Communicator> communicators;  ///< By name.
+
+  Period period;                     ///< What was read, by the hosts' own clocks.
+  Period window = Period::always();  ///< What was asked for: only calls that begin in it are held.
+  std::vector<Attempt> attempts;     ///< All that the input holds. Empty if its format knows no attempts.
+  std::uint32_t attempt = 0;         ///< The number of this one, or 0.
+  std::vector<std::string> notes;    ///< Whole sentences from the reader on what its input cannot tell.
+
+  const Team* team = &Team::alone();  ///< See held_ranks.hpp.
+
+  bool holds(const RankRecord& rank) const { return rank.holder == team->index(); }
+  /// Null if it was not read.
+  const RankRecord* find_rank(Rank rank) const;
+  const Communicator& communicator(const Membership& member) const { return communicators[member.comm]; }
+};
+
+/// One rank's part in a communicator.
+struct Participant {
+  const RankRecord* rank = nullptr;
+  const Membership* membership = nullptr;
+};
+
+/// For each communicator, the ranks that have data in it, by their rank within it.
+std::vector<std::vector<Participant>> participants_by_communicator(const Job& job);
+
+}  // namespace hccl_diag::collectives

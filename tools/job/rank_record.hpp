@@ -1,0 +1,118 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "backends/capture/format/definitions.hpp"
+#include "events/comm.hpp"
+#include "events/counters.hpp"
+#include "events/process.hpp"
+#include "job/call.hpp"
+#include "job/period.hpp"
+
+namespace hccl_diag::collectives {
+
+using capture::CallSite;
+
+/// A place in `Job::communicators`.
+using CommIndex = std::uint32_t;
+
+/// What one rank did in one communicator.
+struct Membership {
+  CommIndex comm = 0;
+  Rank rank = 0;  ///< Within the communicator.
+  std::uint32_t device = 0;
+  CommProgress progress;  ///< As far as the data was read, which may be past the calls below.
+
+  std::vector<Call> collectives;     ///< By number. Numbers are missing where calls were dropped or not asked for.
+  std::vector<Call> point_to_point;  ///< Likewise.
+  std::vector<Wait> waits;           ///< By beginning.
+
+  std::vector<Task> tasks;                ///< Only if asked for. In the order of their launch.
+  std::vector<DeviceTimes> device_times;  ///< Only with `Timing::device`. By op.
+  std::vector<Transfer> transfers;        ///< By op. From the device, or from `add_task_transfers`.
+
+  /// Null if it is not held.
+  const Call* find(OpId op) const;
+  Call* find(OpId op);
+  const DeviceTimes* device_times_of(OpId op) const;
+};
+
+/// What the files say of a process's life.
+struct Life {
+  Time started = 0;
+  Time last_sign = 0;         ///< Its last heartbeat or event. 0 if the format has no heartbeat.
+  std::optional<Exit> exit;   ///< It called `exit` or returned from `main`.
+  std::optional<bool> alive;  ///< Whether it existed at `checked`. Known only from a crash ring.
+  Time checked = 0;
+};
+
+/// A time in which the rank's calls are missing from the data.
+struct Gap {
+  enum class Cause : std::uint8_t { capture_off, tasks_off, missing_data };
+
+  Period period;  ///< Ends at `end_of_time` if it still lasts.
+  Cause cause = Cause::capture_off;
+
+  bool hides_calls() const { return cause != Cause::tasks_off; }
+  bool operator==(const Gap&) const = default;
+};
+
+/// All that is known of one global rank.
+struct RankRecord {
+  Rank rank = 0;
+  std::string host;  ///< Empty if unknown. Ranks of one host share a clock.
+  std::uint32_t pid = 0;
+  std::string program;
+  std::string source;        ///< A file that it came from, for messages.
+  std::uint32_t holder = 0;  ///< The process of `Job::team` that has its calls.
+
+  Life life;
+  Period period;  ///< What was read of it.
+  std::vector<Gap> gaps;
+  Loss loss;                     ///< Of its process, from the start.
+  bool damaged = false;          ///< Some of its files could be read only in part.
+  bool lacks_beginning = false;  ///< The window begins in segments that have been deleted.
+
+  std::vector<Membership> memberships;  ///< By `comm`.
+  std::vector<Step> steps;              ///< The application's own marks, by time.
+  Samples samples;                      ///< Of its process's threads, by time.
+  std::vector<Shape> shapes;
+  std::vector<CallSite> call_sites = {CallSite{}};
+  std::unordered_map<NameId, std::string> names;
+
+  const Shape& shape_of(const Call& call) const { return shapes[call.shape]; }
+  /// Empty if unknown.
+  std::string_view name(NameId id) const;
+  /// Null if the data shows no part of this rank in that communicator.
+  const Membership* membership(CommIndex comm) const;
+
+  /// Calls and events that are missing from its capture, for whatever reason.
+  std::uint64_t lost() const { return loss.dropped_calls + loss.abandoned_messages + loss.unwritten_events; }
+};
+
+/// A call with its place.
+struct CallRef {
+  const Membership* membership = nullptr;
+  const Call* call = nullptr;
+  OpId op;
+};
+
+/// Calls `visit(const CallRef&)` for each call of the rank, communicator by communicator.
+template <class Visit>
+void for_each_call(const RankRecord& rank, Visit&& visit) {
+  for (const Membership& member : rank.memberships) {
+    for (const Call& call : member.collectives) visit(CallRef{&member, &call, OpId::collective(call.number)});
+    for (const Call& call : member.point_to_point) visit(CallRef{&member, &call, OpId::point_to_point(call.number)});
+  }
+}
+
+/// All calls of the rank by their beginning.
+std::vector<CallRef> calls_in_time_order(const RankRecord& rank);
+
+}  // namespace hccl_diag::collectives

@@ -1,0 +1,299 @@
+// Grows a tree of clocks from the first rank, along the communicators that have the most ops.
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <map>
+#include <queue>
+#include <set>
+
+#include "job/held_ranks.hpp"
+#include "job/timing/clocks.hpp"
+#include "job/timing/meetings.hpp"
+#include "job/timing/wake_ups.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+constexpr std::uint32_t no_clock = UINT32_MAX;
+constexpr std::size_t most_readings_per_comm = 512;
+/// Beyond this many ops, a larger communicator is the better way: errors add up along the tree.
+constexpr std::size_t enough_collectives = 32;
+constexpr std::size_t most_neighbours = 4;
+constexpr double good_enough_error_ns = 1e6;
+/// Processes of one host turn ticks into nanoseconds each by itself, and its devices stamp by their own counters.
+constexpr double same_clock_tolerance_ns = 100e3;
+/// Ranks that share a clock launch some op within this of each other.
+constexpr double same_clock_launch_ns = 1e9;
+
+/// What the ops of two ranks say about the second's clock, given the first's.
+class PairReadings {
+ public:
+  PairReadings(const Job& job, const RankRecord& known, const HostClock& clock, const RankRecord& other)
+      : timing_(job.timing), clock_(clock), origin_(other.period.begin) {
+    for (const Membership& member : known.memberships) {
+      const Membership* partner = other.membership(member.comm);
+      if (partner == nullptr) continue;
+      const std::size_t stride = member.collectives.size() / most_readings_per_comm + 1;
+      for (std::size_t index = 0; index < member.collectives.size(); index += 1 + scatter(index, stride)) {
+        const Call& call = member.collectives[index];
+        const Call* match = partner->find(OpId::collective(call.number));
+        if (match == nullptr || other.shape_of(*match).kind != known.shape_of(call).kind) continue;
+        const bool bounds = synchronizes(known.shape_of(call), timing_);
+        add(call, *match, bounds, bounds);
+      }
+      add_messages({Participant{&known, &member}, Participant{&other, partner}}, job.communicator(member).size());
+    }
+  }
+
+  bool empty() const { return bounded_.empty() && guessed_.empty() && launches_.empty(); }
+
+  /// Whether the second rank may have the first's clock.
+  bool allow_same_clock() const {
+    const auto own_offset = [&](const OffsetReading& reading) {
+      const Time time = origin_ + static_cast<Time>(static_cast<std::int64_t>(reading.time));
+      return relative(time, clock_.to_job(time));
+    };
+    const auto contradicts = [&](const OffsetReading& reading) {
+      return std::max(reading.low - own_offset(reading), own_offset(reading) - reading.high) > same_clock_tolerance_ns;
+    };
+    const auto is_near = [&](const OffsetReading& reading) {
+      return std::abs(reading.guess - own_offset(reading)) < same_clock_launch_ns;
+    };
+    if (!bounded_.empty()) return std::ranges::none_of(bounded_, contradicts);
+    return empty() || std::ranges::any_of(launches_, is_near) || std::ranges::any_of(guessed_, is_near);
+  }
+
+  HostClock fit(const RankRecord& known, const RankRecord& other) && {
+    if (bounded_.empty()) bounded_ = std::move(guessed_);
+    if (bounded_.empty()) prefer_wake_ups(find_wake_ups(known, other));
+    Period active;
+    for (const Membership& member : other.memberships) {
+      for (const std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
+        if (calls->empty()) continue;
+        active.include(calls->front().begin);
+        active.include(calls->back().begin);
+      }
+    }
+    OffsetFit fit = fit_offset(std::move(bounded_.empty() ? launches_ : bounded_),
+                               static_cast<double>(elapsed(origin_, active.begin)),
+                               static_cast<double>(elapsed(origin_, active.end)));
+    const auto error = fit.error && clock_.error ? std::optional(*fit.error + *clock_.error) : std::nullopt;
+    return {origin_, shift_.value_or(0), std::move(fit.lines), error};
+  }
+
+ private:
+  /// Steps of varying length, which do not keep hitting the same op of a repeating sequence.
+  static std::size_t scatter(std::size_t index, std::size_t stride) {
+    return (index * 2654435761U >> 7) % (2 * stride - 1);
+  }
+
+  double relative(Time others, Time jobs) const {
+    return static_cast<double>(elapsed(others + static_cast<Time>(shift_.value_or(0)), jobs));
+  }
+
+  void prefer_wake_ups(const std::vector<WakeUp>& wake_ups) {
+    if (!wake_ups.empty()) launches_.clear();
+    for (const auto& [known, other] : wake_ups) {
+      launches_.push_back(
+          {.time = static_cast<double>(elapsed(origin_, other)), .guess = relative(other, clock_.to_job(known))});
+    }
+  }
+
+  void add_messages(const std::array<Participant, 2>& pair, std::uint32_t comm_size) {
+    const std::size_t stride = pair[0].membership->point_to_point.size() / (8 * most_readings_per_comm) + 1;
+    std::size_t seen = 0;
+    for_each_message(pair, comm_size, [&](const Attendee& send, const Attendee& receive) {
+      if (send.participant == receive.participant || seen++ % stride != 0) return;
+      const bool batch = send.shape->kind == OpKind::batch_send_receive;
+      const bool both_ways = synchronizes(*send.shape, timing_);
+      if (send.participant == 0) add(*send.call, *receive.call, both_ways || !batch, both_ways, receive.is_guessed);
+      if (send.participant == 1) add(*receive.call, *send.call, both_ways, both_ways || !batch, receive.is_guessed);
+    });
+  }
+
+  void add(const Call& known, const Call& other, bool other_needs_known, bool known_needs_other,
+           bool is_guessed = false) {
+    const Time known_begin = clock_.to_job(known.begin);
+    if (!shift_) shift_ = elapsed(other.begin, known_begin);
+    OffsetReading reading{.time = static_cast<double>(elapsed(origin_, other.begin))};
+    if (!known.is_complete() || !other.is_complete() || !(other_needs_known || known_needs_other)) {
+      reading.guess = relative(other.begin, known_begin);
+      launches_.push_back(reading);
+      return;
+    }
+    const Time known_end = clock_.to_job(known.end);
+    reading.time = static_cast<double>(elapsed(origin_, other.end));
+    reading.guess = relative(other.end, known_end);
+    if (other_needs_known) reading.low = relative(other.end, known_begin);
+    if (known_needs_other) reading.high = relative(other.begin, known_end);
+    (is_guessed ? guessed_ : bounded_).push_back(reading);
+  }
+
+  Timing timing_;
+  const HostClock& clock_;
+  Time origin_;
+  std::optional<std::int64_t> shift_;
+  std::vector<OffsetReading> bounded_;
+  std::vector<OffsetReading> guessed_;  ///< Bounds from calls that may not belong together: the last resort.
+  std::vector<OffsetReading> launches_;
+};
+
+/// For each of the rank's memberships.
+std::vector<std::size_t> collective_counts(const RankRecord& rank) {
+  std::vector<std::size_t> counts(rank.memberships.size());
+  std::ranges::transform(rank.memberships, counts.begin(),
+                         [](const auto& member) { return member.collectives.size(); });
+  return counts;
+}
+
+class Aligner {
+ public:
+  explicit Aligner(const Job& job)
+      : job_(job),
+        participants_(participants_by_communicator(job)),
+        collective_counts_(ask_holders(job, collective_counts)) {
+    result_.clock_of.assign(job.ranks.size(), no_clock);
+  }
+
+  Clocks align() && {
+    bool linked = true;
+    for (const RankRecord& root : job_.ranks) {
+      if (is_placed(root)) continue;
+      const std::size_t placed_before = placed_.size();
+      if (share_host_clock(root)) {
+        linked = std::ranges::count(result_.unaligned, first_of_host_.at(root.host)->rank) == 0;
+      } else {
+        linked = placed_.empty();
+        place_on_new_clock(root, {.error = linked ? std::optional(0.0) : std::nullopt});
+      }
+      grow();
+      for (std::size_t index = placed_before; !linked && index < placed_.size(); ++index) {
+        result_.unaligned.push_back(placed_[index]->rank);
+      }
+    }
+    return std::move(result_);
+  }
+
+ private:
+  /// A communicator with collectives, and a rank in it that has its clock.
+  struct Way {
+    std::size_t collectives;
+    std::size_t size;
+    CommIndex comm;
+    const RankRecord* from;
+
+    bool operator<(const Way& other) const {
+      return std::tie(collectives, size, other.comm) < std::tie(other.collectives, other.size, comm);
+    }
+  };
+
+  bool is_placed(const RankRecord& rank) const { return result_.clock_of[place_of(job_, rank)] != no_clock; }
+  std::uint32_t clock_number(const RankRecord& rank) const { return result_.clock_of[place_of(job_, rank)]; }
+
+  void grow() {
+    while (placed_.size() < job_.ranks.size() && (!ways_.empty() || next_sender_ < placed_.size())) {
+      if (ways_.empty()) {
+        follow_messages(*placed_[next_sender_++]);
+        continue;
+      }
+      const Way way = ways_.top();
+      ways_.pop();
+      for (const Participant& member : participants_[way.comm]) reach(*way.from, *member.rank);
+    }
+  }
+
+  std::set<Rank> peers_of(const RankRecord& rank) const {
+    std::set<Rank> peers;
+    for (const Membership& member : rank.memberships) {
+      const Communicator& comm = job_.communicator(member);
+      if (comm.size() == 2) peers.insert(comm.members.begin(), comm.members.end());
+      for (const Call& call : member.point_to_point) peers.insert(comm.global_rank(rank.shape_of(call).peer));
+    }
+    return peers;
+  }
+
+  std::vector<const RankRecord*> message_peers(const RankRecord& rank) const {
+    std::vector<const RankRecord*> records;
+    for (const Rank peer : ask_holder(job_, rank, [&] { return peers_of(rank); })) {
+      if (const RankRecord* record = job_.find_rank(peer)) records.push_back(record);
+    }
+    return records;
+  }
+
+  void follow_messages(const RankRecord& from) {
+    for (const RankRecord* to : message_peers(from)) reach(from, *to);
+  }
+
+  std::optional<HostClock> clock_by(const RankRecord& from, const RankRecord& to) const {
+    return ask_holder(job_, to, from, [&](const RankRecord& known) {
+      PairReadings readings(job_, known, result_.clocks[clock_number(from)], to);
+      return readings.empty() ? std::nullopt : std::optional(std::move(readings).fit(known, to));
+    });
+  }
+
+  /// A rank that always comes early to a collective, as a late stage of a pipeline does, is bounded there only by its
+  /// lead. The ranks that it works with more closely may do better.
+  std::vector<const RankRecord*> placed_neighbours(const RankRecord& rank) const {
+    std::vector<const RankRecord*> neighbours = message_peers(rank);
+    for (const Membership& member : rank.memberships) neighbours.push_back(participants_[member.comm][0].rank);
+    std::erase_if(neighbours, [&](const RankRecord* neighbour) { return !is_placed(*neighbour); });
+    neighbours.resize(std::min(neighbours.size(), most_neighbours));
+    return neighbours;
+  }
+
+  void reach(const RankRecord& from, const RankRecord& to) {
+    if (is_placed(to) || share_host_clock(to)) return;
+    std::optional<HostClock> best = clock_by(from, to);
+    if (!best) return;
+    for (const RankRecord* neighbour : placed_neighbours(to)) {
+      if (neighbour == &from || best->error.value_or(0) < good_enough_error_ns) continue;
+      std::optional<HostClock> clock = clock_by(*neighbour, to);
+      if (clock && clock->error && clock->error < best->error) best = std::move(clock);
+    }
+    place_on_new_clock(to, std::move(*best));
+  }
+
+  bool share_host_clock(const RankRecord& rank) {
+    const auto first = first_of_host_.find(rank.host);
+    if (first == first_of_host_.end()) return false;
+    const std::uint32_t clock = clock_number(*first->second);
+    const auto allow_same_clock = [&](const RankRecord& known) {
+      return PairReadings(job_, known, result_.clocks[clock], rank).allow_same_clock();
+    };
+    if (!ask_holder(job_, rank, *first->second, allow_same_clock)) return false;
+    place(rank, clock);
+    return true;
+  }
+
+  void place_on_new_clock(const RankRecord& rank, HostClock clock) {
+    result_.clocks.push_back(std::move(clock));
+    if (!rank.host.empty()) first_of_host_.try_emplace(rank.host, &rank);
+    place(rank, static_cast<std::uint32_t>(result_.clocks.size() - 1));
+  }
+
+  void place(const RankRecord& rank, std::uint32_t clock) {
+    result_.clock_of[place_of(job_, rank)] = clock;
+    placed_.push_back(&rank);
+    for (const Membership& member : rank.memberships) {
+      const std::size_t count = collective_counts_[place_of(job_, rank)][&member - rank.memberships.data()];
+      if (count == 0 || !known_comms_.insert(member.comm).second) continue;
+      ways_.push({std::min(count, enough_collectives), participants_[member.comm].size(), member.comm, &rank});
+    }
+  }
+
+  const Job& job_;
+  std::vector<std::vector<Participant>> participants_;
+  std::vector<std::vector<std::size_t>> collective_counts_;
+  Clocks result_;
+  std::vector<const RankRecord*> placed_;
+  std::size_t next_sender_ = 0;  ///< The ranks in `placed_` before it have had their messages followed.
+  std::map<std::string_view, const RankRecord*> first_of_host_;
+  std::set<CommIndex> known_comms_;
+  std::priority_queue<Way> ways_;
+};
+
+}  // namespace
+
+Clocks align_clocks(const Job& job) { return Aligner(job).align(); }
+
+}  // namespace hccl_diag::collectives

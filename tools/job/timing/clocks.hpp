@@ -1,0 +1,54 @@
+// Puts all ranks on one clock. No rank can finish an AllReduce before every rank has begun it, nor receive a message
+// before it was sent: that bounds the offset between two hosts from both sides.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "job/job.hpp"
+#include "job/timing/clock_fit.hpp"
+
+namespace hccl_diag::collectives {
+
+/// The signed nanoseconds from one time to another.
+constexpr std::int64_t elapsed(Time from, Time to) { return static_cast<std::int64_t>(to - from); }
+
+/// Turns one host's times into the job's, which are those of its first rank.
+struct HostClock {
+  Time origin = 0;                ///< The lines' times count from here,
+  std::int64_t shift = 0;         ///< and their offsets from this.
+  std::vector<OffsetLine> lines;  ///< Empty if there is nothing to correct.
+  /// In nanoseconds. Empty if the ops give an estimate but no bound, as launch times do.
+  std::optional<double> error = 0.0;
+
+  /// 0, the unknown time, stays 0.
+  Time to_job(Time time) const;
+};
+
+struct Clocks {
+  std::vector<HostClock> clocks;
+  std::vector<std::uint32_t> clock_of;  ///< For each of `Job::ranks`.
+  std::vector<Rank> unaligned;          ///< No chain of ops or hosts links them to the first rank.
+
+  /// `place` is the rank's in `Job::ranks`.
+  Time to_job(std::size_t place, Time time) const { return clocks[clock_of[place]].to_job(time); }
+
+  /// The largest error of any clock, if all have a bound.
+  std::optional<double> error_bound() const;
+  /// The largest correction, in nanoseconds.
+  double largest_offset() const;
+  /// A sentence or two on what was done and how exact it is.
+  std::string describe() const;
+};
+
+/// Ranks of one host share a clock, unless their ops prove otherwise.
+Clocks align_clocks(const Job& job);
+
+/// The place of one of the job's ranks in `Job::ranks`.
+inline std::size_t place_of(const Job& job, const RankRecord& rank) {
+  return static_cast<std::size_t>(&rank - job.ranks.data());
+}
+
+}  // namespace hccl_diag::collectives

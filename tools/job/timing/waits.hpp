@@ -1,0 +1,76 @@
+// Splits the time that a rank spent in each call into waiting for other ranks and moving data.
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "job/timing/clocks.hpp"
+
+namespace hccl_diag::collectives {
+
+/// In nanoseconds. `wait` and `transfer` add up to the time that the call held its thread or stream, so both are 0 for
+/// a launch. Calls that a thread waits for together each count all the time until they end, and each waits until the
+/// last arrival that any of them needed.
+struct CallSplit {
+  float wait = 0;                  ///< Until the last rank that it needed had arrived.
+  float transfer = 0;              ///< From then on.
+  float early = 0;                 ///< From its beginning to that arrival, whether or not it blocked.
+  std::uint32_t awaited : 31 = 0;  ///< That rank's place in `Job::ranks`, if `early` is above 0.
+  bool whole : 1 = false;          ///< `transfer` is the whole movement of the data, so it gives a bandwidth.
+};
+static_assert(sizeof(CallSplit) == 16);
+
+/// Parallel to the calls of a `Membership`.
+struct MembershipSplits {
+  std::vector<CallSplit> collectives;
+  std::vector<CallSplit> point_to_point;
+  /// When each call held its thread, from its first wait to its last. Empty if none had a wait.
+  std::vector<Period> waited_collectives;
+  std::vector<Period> waited_point_to_point;
+  /// For each message that was posted and later waited for: when the rank came back into the library, perhaps with
+  /// another call. 0 for other messages, and empty where the membership has no `waits`.
+  std::vector<Time> returns;
+  /// The nanoseconds by which it came after the punctual ranks of its collectives, and kept its peers' messages
+  /// waiting.
+  double lateness = 0;
+  /// The nanoseconds that it stayed in collectives after the first rank had left, mostly for want of a core.
+  double overrun = 0;
+
+  /// The entries of one of the membership's calls.
+  CallSplit& of(const CallRef& call);
+  Period& waited(const CallRef& call);
+};
+
+class Splits {
+ public:
+  /// `job` must outlive the result.
+  Splits(const Job& job, const Clocks& clocks);
+
+  /// The arguments must be the job's own objects.
+  const MembershipSplits& of(const RankRecord& rank, const Membership& member) const;
+  const CallSplit& of(const RankRecord& rank, const CallRef& call) const;
+
+  /// When the call held its thread or stream, by the rank's own clock. Empty if it never did, or never ended.
+  Period blocked(const RankRecord& rank, const CallRef& call) const;
+
+ private:
+  class CommSplitter;
+
+  /// Splits nothing yet.
+  Splits(const Job& job, std::vector<std::uint8_t> marks_waits);
+  MembershipSplits& to_change(const RankRecord& rank, const Membership& member);
+  void split_alone(const Clocks& clocks);
+  void split_in_team(const Clocks& clocks);
+  void deal_returns(Splits& part, std::size_t pass) const;
+
+  void find_returns(const RankRecord& rank);
+  void extend_joint_waits(const RankRecord& rank);
+  void infer_polling();
+
+  const Job* job_;
+  std::vector<std::vector<MembershipSplits>> ranks_;
+  /// By rank: it tells when it waits, so calls that do not say so never block.
+  std::vector<std::uint8_t> marks_waits_;
+};
+
+}  // namespace hccl_diag::collectives

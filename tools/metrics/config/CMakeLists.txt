@@ -1,3 +1,0 @@
-find_package(pugixml REQUIRED)
-
-hccl_diag_library(metrics_config PUBLIC pugixml::pugixml tools_input)

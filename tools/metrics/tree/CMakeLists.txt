@@ -1,1 +1,0 @@
-hccl_diag_library(metrics_tree PUBLIC metrics_config tools_output)

@@ -1,2 +1,0 @@
-hccl_diag_library(pipeline_costs PUBLIC tools_common PRIVATE tools_input)
-hccl_diag_embed(pipeline_costs fitted_rates.txt)

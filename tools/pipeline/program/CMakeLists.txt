@@ -1,1 +1,0 @@
-hccl_diag_library(pipeline_program PUBLIC pipeline_costs tools_common)

@@ -1,2 +1,0 @@
-hccl_diag_library(pipeline_results PUBLIC pipeline_schedule tools_output PRIVATE tools_charts tools_input)
-hccl_diag_embed(pipeline_results chart_page.css chart_page.js)

@@ -1,1 +1,0 @@
-hccl_diag_library(pipeline_schedule PUBLIC pipeline_program PRIVATE tools_output)

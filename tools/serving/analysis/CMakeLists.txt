@@ -1,1 +1,0 @@
-hccl_diag_library(serving_analysis PUBLIC serving_model)

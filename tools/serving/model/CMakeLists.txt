@@ -1,1 +1,0 @@
-hccl_diag_library(serving_model PUBLIC tools_common PRIVATE tools_input)

@@ -1,1 +1,0 @@
-hccl_diag_library(serving_present PUBLIC serving_analysis tools_charts)

@@ -1,1 +1,0 @@
-hccl_diag_library(serving_read PUBLIC serving_model PRIVATE sqlite_wrapper tools_input tools_output)

@@ -1,1 +1,0 @@
-hccl_diag_library(serving_tables PUBLIC serving_analysis sqlite_wrapper tools_output)

@@ -1,1 +1,0 @@
-hccl_diag_library(serving_timeline PUBLIC serving_read sqlite_wrapper tools_output PRIVATE serving_analysis tools_input)
