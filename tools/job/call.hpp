@@ -4,6 +4,7 @@
 
 #include "events/op.hpp"
 #include "events/task.hpp"
+#include "job/track.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -15,6 +16,7 @@ struct Shape {
   Rank peer = no_rank;
   std::int32_t tag = no_tag;
   ThreadId thread = 0;
+  std::uint32_t stream = 0;  ///< The stream of the card that runs it, from 1. 0 if unknown, or if the host runs it.
   NameId algorithm = NameId::none;  ///< See `RankRecord::name`.
   OpKind kind = OpKind::unknown;
   OpMode mode = OpMode::eager;
@@ -39,22 +41,28 @@ enum class CallState : std::uint8_t {
 
 /// One rank's part in one op. A large job has ten million of these.
 struct Call {
-  Time begin = 0;  ///< Nanoseconds since 1970 by the rank's own host, as are all times of the model.
-  Time end = 0;
+  /// When the host made the call, in nanoseconds since 1970 by the rank's own host, as are all times of the model. An
+  /// input that knows only the card's times repeats `arrival` here. The calls of one batch have the same.
+  Time begin = 0;
+  Time end = 0;                   ///< `taken_at` says where it was taken.
+  Time arrival = 0;               ///< When the card reached the call. 0 if it has not, or if nobody saw it.
   std::uint64_t number = 0;       ///< From 1. A collective has the same number on all ranks of its communicator.
   std::uint32_t shape = 0;        ///< In `RankRecord::shapes`.
   std::uint32_t pair_number = 0;  ///< It is the n-th send to, or receive from, its peer. 0 if unknown.
   std::uint32_t call_site = 0;    ///< In `RankRecord::call_sites`, where 0 is the unknown one.
   CallState state = CallState::open;
-  bool is_queued = false;  ///< It is open, and its device is known not to have started it.
+  TakenAt taken_at = TakenAt::host;  ///< Where its end is taken, also while it is open.
+  bool is_queued = false;            ///< It is open, and its device is known not to have started it.
 
   bool is_complete() const { return state == CallState::completed || state == CallState::seen_complete; }
-  /// From `begin` to `end`, or 0 without an end.
-  Time duration() const { return end > begin ? end - begin : 0; }
+  /// From when the rank took part: the card's arrival if that is known, and else the host's call.
+  Time start() const { return arrival != 0 ? arrival : begin; }
+  /// From `start()` to `end`, or 0 without an end.
+  Time duration() const { return end > start() ? end - start() : 0; }
 
   bool operator==(const Call&) const = default;
 };
-static_assert(sizeof(Call) == 40);
+static_assert(sizeof(Call) == 48);
 
 /// A thread blocked on a call that is not `blocking` by itself. Waits for several calls at once overlap.
 struct Wait {

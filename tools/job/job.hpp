@@ -2,6 +2,7 @@
 //
 //   Job -+- Communicator ...                                  its name and members
 //        '- RankRecord ... -+- Life, Gap ..., Step ..., Shape ...
+//                           +- Track ... - Span ...           a thread's or a stream's work, other than calls
 //                           '- Membership ... - Call ...      one rank's calls in one communicator
 #pragma once
 
@@ -49,10 +50,18 @@ struct Attempt {
   Period period;
 };
 
+/// What kinds of evidence the input holds. Analyses ask this, and never which format it has.
+struct DataKinds {
+  bool signs_of_life = true;        ///< It tells how long a rank lived on after its last call.
+  bool unfinished_calls = true;     ///< It holds calls that had not ended, and so can show a hang.
+  bool consecutive_numbers = true;  ///< A number that a rank's calls skip is a call that was lost.
+};
+
 /// One attempt of one job.
 struct Job {
   Format format = Format::capture;
   Timing timing = Timing::completion;
+  DataKinds has;
   std::uint32_t world_size = 0;  ///< As far as the input shows it.
 
   std::vector<RankRecord> ranks;            ///< Those that were read, by rank.
@@ -68,6 +77,8 @@ struct Job {
   const Team* team = &Team::alone();  ///< See held_ranks.hpp.
 
   bool holds(const RankRecord& rank) const { return rank.holder == team->index(); }
+  /// The index of one of the job's own records in `ranks`.
+  std::size_t index_of(const RankRecord& rank) const { return static_cast<std::size_t>(&rank - ranks.data()); }
   /// Null if it was not read.
   const RankRecord* find_rank(Rank rank) const;
   const Communicator& communicator(const Membership& member) const { return communicators[member.comm]; }

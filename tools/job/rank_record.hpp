@@ -14,6 +14,8 @@
 #include "events/process.hpp"
 #include "job/call.hpp"
 #include "job/period.hpp"
+#include "job/stack.hpp"
+#include "job/track.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -63,6 +65,12 @@ struct Gap {
   bool operator==(const Gap&) const = default;
 };
 
+/// An error by which a rank's card answered a question about its progress.
+struct CardFault {
+  Time time = 0;
+  std::int32_t code = 0;  ///< CANN's.
+};
+
 /// All that is known of one global rank.
 struct RankRecord {
   Rank rank = 0;
@@ -82,6 +90,12 @@ struct RankRecord {
   std::vector<Membership> memberships;  ///< By `comm`.
   std::vector<Step> steps;              ///< The application's own marks, by time.
   Samples samples;                      ///< Of its process's threads, by time.
+  std::vector<Track> tracks;
+  std::optional<CardFault> card_fault;
+  std::vector<Stack> stacks;
+  std::vector<StackSample> stack_samples;  ///< By time.
+  Stack last_stack;                        ///< Where its main thread is when the data ends. Empty if unknown.
+
   std::vector<Shape> shapes;
   std::vector<CallSite> call_sites = {CallSite{}};
   std::unordered_map<NameId, std::string> names;

@@ -11,7 +11,7 @@ std::uint64_t hash_of(const Shape& shape) {
   };
   std::uint64_t hash = 0;
   for (const std::uint64_t part : {shape.count, shape.bytes, join(shape.peer, shape.tag), join(shape.root, shape.kind),
-                                   join(shape.thread, shape.algorithm)}) {
+                                   join(shape.thread + shape.stream, shape.algorithm)}) {
     hash = (hash ^ part) * 0x9e3779b97f4a7c15;
     hash ^= hash >> 32;
   }

@@ -6,7 +6,7 @@
 #include <span>
 
 #include "analysis/hang/habits.hpp"
-#include "job/timing/meetings.hpp"
+#include "job/matching.hpp"
 
 namespace hccl_diag::collectives::hang {
 namespace {
@@ -64,19 +64,19 @@ constexpr std::array compared_fields = {
           enum_text<&Shape::reduce>},
 };
 
-const Field* conflicting_field(std::span<const Attendee> attendees) {
+const Field* conflicting_field(std::span<const OpMember> op_members) {
   const auto described =
-      std::ranges::find_if(attendees, [](const Attendee& one) { return one.shape->kind != OpKind::unknown; });
-  if (described == attendees.end()) return nullptr;
+      std::ranges::find_if(op_members, [](const OpMember& one) { return one.shape->kind != OpKind::unknown; });
+  if (described == op_members.end()) return nullptr;
   const Shape& first = *described->shape;
-  const auto is_alike = [&](const Attendee& one) {
+  const auto is_alike = [&](const OpMember& one) {
     const Shape& shape = *one.shape;
     return shape.kind == first.kind && shape.count == first.count && shape.bytes == first.bytes &&
            shape.data_type == first.data_type && shape.root == first.root && shape.reduce == first.reduce;
   };
-  if (std::ranges::all_of(attendees, is_alike)) return nullptr;
+  if (std::ranges::all_of(op_members, is_alike)) return nullptr;
   for (const Field& field : compared_fields) {
-    if (std::ranges::any_of(attendees, [&](const Attendee& one) { return field.conflicts(first, *one.shape); }))
+    if (std::ranges::any_of(op_members, [&](const OpMember& one) { return field.conflicts(first, *one.shape); }))
       return &field;
   }
   return nullptr;
@@ -124,7 +124,7 @@ bool is_taken(const Job& job, const RankCall& send, const RankCall& receive) {
   if (receive.rank != send.rank) ends.push_back({receive.rank, receive.membership});
   bool taken = false;
   for_each_message(ends, job.communicator(*send.membership).size(),
-                   [&](const Attendee& sent, const Attendee&) { taken = taken || sent.call == send.call; });
+                   [&](const OpMember& sent, const OpMember&) { taken = taken || sent.call == send.call; });
   return taken;
 }
 
@@ -155,11 +155,11 @@ std::vector<Mismatch> find_collective_mismatches(const Roster& roster) {
   for (CommIndex comm = 0; comm < roster.job().communicators.size(); ++comm) {
     const std::vector<Participant>& participants = roster.participants(comm);
     bool found = false;
-    for_each_collective(participants, [&](std::span<const Attendee> attendees) {
-      const Field* field = found ? nullptr : conflicting_field(attendees);
+    for_each_collective(participants, [&](std::span<const OpMember> op_members) {
+      const Field* field = found ? nullptr : conflicting_field(op_members);
       if (field == nullptr) return;
       std::vector<RankCall> calls;
-      for (const Attendee& one : attendees) {
+      for (const OpMember& one : op_members) {
         const auto& [rank, member] = participants[one.participant];
         if (one.shape->kind != OpKind::unknown)
           calls.push_back({{member, one.call, OpId::collective(one.call->number)}, rank});

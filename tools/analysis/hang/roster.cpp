@@ -4,11 +4,6 @@
 
 namespace hccl_diag::collectives::hang {
 
-bool RankCall::is_waited_for() const {
-  return shape().blocking || std::any_of(membership->waits.rbegin(), membership->waits.rend(),
-                                         [&](const Wait& wait) { return wait.op == op && wait.end == 0; });
-}
-
 Rank Roster::peer_of(const RankCall& call) const {
   return job_.communicator(*call.membership).global_rank(call.shape().peer);
 }

@@ -4,18 +4,9 @@
 #include <vector>
 
 #include "analysis/hang/diagnosis.hpp"
+#include "job/graph.hpp"
 
 namespace hccl_diag::collectives::hang {
-
-/// A call, and whose it is.
-struct RankCall : CallRef {
-  const RankRecord* rank = nullptr;
-
-  const Shape& shape() const { return rank->shape_of(*call); }
-  /// Whether a thread is blocked on it, if it is open.
-  bool is_waited_for() const;
-  explicit operator bool() const { return call != nullptr; }
-};
 
 /// The other end of a send or a receive.
 struct Counterpart {
@@ -49,12 +40,6 @@ class Roster {
   std::vector<std::vector<Participant>> participants_;
   mutable std::map<const Membership*, Channels> channels_;
 };
-
-/// Calls `visit(const RankCall&)` for each call of the rank.
-template <class Visit>
-void for_each_own_call(const RankRecord& rank, Visit&& visit) {
-  for_each_call(rank, [&](const CallRef& ref) { visit(RankCall{ref, &rank}); });
-}
 
 /// Sorts, and removes repeats.
 void make_set(std::vector<Rank>& ranks);

@@ -56,13 +56,13 @@ struct Transfers {
 struct CollectiveTransfer {
   std::size_t first = 0;  ///< The participant whose shape stands for it.
   Shape shape;
-  std::size_t attendees = 0;
+  std::size_t op_members = 0;
   bool whole = false;
   float shortest = 0;
 
   void add(const CollectiveTransfer& other) {
     if (other.first < first) std::tie(first, shape) = std::tie(other.first, other.shape);
-    attendees += other.attendees;
+    op_members += other.op_members;
     whole = whole && other.whole;
     shortest = std::min(shortest, other.shortest);
   }
@@ -148,15 +148,15 @@ class LinkExaminer {
   void add_collectives(CommIndex comm, const std::vector<Participant>& members) {
     std::set<std::string_view> hosts;
     for (const Participant& member : members) hosts.insert(member.rank->host);
-    const auto transfer_of = [&](const Attendee& attendee) {
-      const Participant& member = members[attendee.participant];
+    const auto transfer_of = [&](const OpMember& op_member) {
+      const Participant& member = members[op_member.participant];
       const CallSplit& split =
-          splits_.of(*member.rank, {member.membership, attendee.call, OpId::collective(attendee.call->number)});
-      return CollectiveTransfer{attendee.participant, *attendee.shape, 1, split.whole, split.transfer};
+          splits_.of(*member.rank, {member.membership, op_member.call, OpId::collective(op_member.call->number)});
+      return CollectiveTransfer{op_member.participant, *op_member.shape, 1, split.whole, split.transfer};
     };
     for (const CollectiveTransfer& op :
          fold_collectives(job_, members, transfer_of, std::mem_fn(&CollectiveTransfer::add))) {
-      if (!job_.team->leads() || !op.whole || op.attendees < 2 || !synchronizes(op.shape, job_.timing)) continue;
+      if (!job_.team->leads() || !op.whole || op.op_members < 2 || !synchronizes(op.shape, job_.timing)) continue;
       add({.comm = comm}, {.kind = op.shape.kind, .ranks = members.size(), .hosts = hosts.size()}, op.shape.bytes,
           op.shortest);
     }

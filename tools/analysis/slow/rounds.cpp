@@ -28,8 +28,8 @@ std::vector<Time> meeting_times(const Job& job, const RankRecord& rank, const Cl
   for (const Membership& member : rank.memberships) {
     const std::vector<Participant>& members = participants[member.comm];
     if (members.size() != widest) continue;
-    const auto arrival = [&](const Attendee& attendee) {
-      return clocks.to_job(place_of(job, *members[attendee.participant].rank), attendee.call->begin);
+    const auto arrival = [&](const OpMember& op_member) {
+      return clocks.to_job(place_of(job, *members[op_member.participant].rank), op_member.call->begin);
     };
     const auto keep_later = [](Time& last, Time next) { last = std::max(last, next); };
     std::ranges::copy(fold_collectives(job, members, arrival, keep_later), std::back_inserter(times));

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "job/timing/meetings.hpp"
+#include "job/matching.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -50,7 +50,7 @@ void Arrows::join_messages(const Job& job, TraceWriter& trace) {
   const std::vector<std::vector<Participant>> participants = participants_by_communicator(job);
   for (std::size_t comm = 0; comm < participants.size(); ++comm) {
     for_each_message(participants[comm], job.communicators[comm].size(),
-                     [&](const Attendee& send, const Attendee& receive) {
+                     [&](const OpMember& send, const OpMember& receive) {
                        const auto tail = message_ends_.find(send.call);
                        const auto head = message_ends_.find(receive.call);
                        if (tail == message_ends_.end() || head == message_ends_.end()) return;

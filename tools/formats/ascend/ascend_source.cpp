@@ -96,6 +96,7 @@ class AscendSource final : public JobSource {
     Job job = assemble_job(std::move(placed), world_size, unread, *selection.team);
     job.format = Format::ascend_profile;
     job.timing = Timing::device;
+    job.has = {.signs_of_life = false, .unfinished_calls = false, .consecutive_numbers = false};
     job.window = window;
     job.notes = notes_on(outlines);
     if (views.has_guessed_sizes()) {

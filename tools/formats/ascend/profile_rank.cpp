@@ -92,6 +92,8 @@ class RankConverter {
     }
     call.begin = static_cast<Time>(op.begin_ns);
     call.end = static_cast<Time>(std::max(op.begin_ns, op.end_ns));
+    call.arrival = call.begin;
+    call.taken_at = TakenAt::card;
     rank_.record.period.include({call.begin, call.end});
     add_step(op.key().step, call.begin);
 

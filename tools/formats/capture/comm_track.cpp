@@ -54,7 +54,8 @@ void CommTrack::begin(const Op& op, std::uint32_t call_site) {
                                             .blocking = op.blocking}),
                   .pair_number = op.pair_number,
                   .call_site = call_site,
-                  .state = op.launch_only ? CallState::launch_only : CallState::open};
+                  .state = op.launch_only ? CallState::launch_only : CallState::open,
+                  .taken_at = op.launch_only ? TakenAt::launch : TakenAt::host};
   std::vector<Call>& calls = op.id.is_point_to_point() ? member_.point_to_point : member_.collectives;
   if (calls.empty() || calls.back().number < call.number) {
     calls.push_back(call);

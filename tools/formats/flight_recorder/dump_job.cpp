@@ -215,6 +215,7 @@ Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& sele
   }
   Job job = assemble_job(std::move(ranks), facts.world_size(), unread, *selection.team);
   job.format = Format::flight_recorder;
+  job.has = {.signs_of_life = false, .consecutive_numbers = false};
   job.window = window;
   job.notes.emplace_back(
       "A dump holds only a rank's last ops, and does not say for how long an unfinished one has waited.");

@@ -32,7 +32,7 @@ constexpr std::size_t field_count() {
 template <class Struct>
 auto fields_of(Struct& value) {
   constexpr std::size_t count = field_count<std::remove_const_t<Struct>>();
-  static_assert(count >= 1 && count <= 20, "add a line below for a struct of this many fields");
+  static_assert(count >= 1 && count <= 26, "add a line below for a struct of this many fields");
   // clang-format off
 #define HCCL_DIAG_FIELDS(n, ...) if constexpr (count == (n)) { auto& [__VA_ARGS__] = value; return std::tie(__VA_ARGS__); }
   HCCL_DIAG_FIELDS(1, a)
@@ -55,6 +55,12 @@ auto fields_of(Struct& value) {
   HCCL_DIAG_FIELDS(18, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
   HCCL_DIAG_FIELDS(19, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s)
   HCCL_DIAG_FIELDS(20, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
+  HCCL_DIAG_FIELDS(21, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
+  HCCL_DIAG_FIELDS(22, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v)
+  HCCL_DIAG_FIELDS(23, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w)
+  HCCL_DIAG_FIELDS(24, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x)
+  HCCL_DIAG_FIELDS(25, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y)
+  HCCL_DIAG_FIELDS(26, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u, v, w, x, y, z)
 #undef HCCL_DIAG_FIELDS
   // clang-format on
 }

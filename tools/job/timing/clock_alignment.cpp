@@ -7,8 +7,8 @@
 #include <set>
 
 #include "job/held_ranks.hpp"
+#include "job/matching.hpp"
 #include "job/timing/clocks.hpp"
-#include "job/timing/meetings.hpp"
 #include "job/timing/wake_ups.hpp"
 
 namespace hccl_diag::collectives {
@@ -102,7 +102,7 @@ class PairReadings {
   void add_messages(const std::array<Participant, 2>& pair, std::uint32_t comm_size) {
     const std::size_t stride = pair[0].membership->point_to_point.size() / (8 * most_readings_per_comm) + 1;
     std::size_t seen = 0;
-    for_each_message(pair, comm_size, [&](const Attendee& send, const Attendee& receive) {
+    for_each_message(pair, comm_size, [&](const OpMember& send, const OpMember& receive) {
       if (send.participant == receive.participant || seen++ % stride != 0) return;
       const bool batch = send.shape->kind == OpKind::batch_send_receive;
       const bool both_ways = synchronizes(*send.shape, timing_);

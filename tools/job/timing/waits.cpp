@@ -5,7 +5,7 @@
 
 #include "io/parallel.hpp"
 #include "job/held_ranks.hpp"
-#include "job/timing/meetings.hpp"
+#include "job/matching.hpp"
 #include "job/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -50,13 +50,13 @@ class Splits::CommSplitter {
       : splits_(splits), job_(*splits.job_), clocks_(clocks), participants_(participants), size_(size) {}
 
   void split() {
-    for_each_collective(participants_, [&](std::span<const Attendee> attendees) { split_collective(attendees); });
+    for_each_collective(participants_, [&](std::span<const OpMember> op_members) { split_collective(op_members); });
     for (const Participant& participant : participants_) split_as_unmatched(participant);
-    for_each_message(participants_, size_, [&](const Attendee& a, const Attendee& b) { split_message(a, b); });
+    for_each_message(participants_, size_, [&](const OpMember& a, const OpMember& b) { split_message(a, b); });
   }
 
  private:
-  /// An attendee by the job's clock.
+  /// A member by the job's clock.
   struct Visit {
     std::uint32_t place;
     Time begin;
@@ -109,13 +109,13 @@ class Splits::CommSplitter {
     return visit.split->transfer > 0 && visit.blocked.begin <= last_arrival && last_arrival < visit.end;
   }
 
-  void split_collective(std::span<const Attendee> attendees) {
+  void split_collective(std::span<const OpMember> op_members) {
     visits_.clear();
     arrivals_.clear();
     begins_.clear();
-    for (const Attendee& attendee : attendees) {
+    for (const OpMember& op_member : op_members) {
       const Visit& visit = visits_.emplace_back(
-          visit_of(participants_[attendee.participant], *attendee.call, OpId::collective(attendee.call->number)));
+          visit_of(participants_[op_member.participant], *op_member.call, OpId::collective(op_member.call->number)));
       begins_.push_back(visit.begin);
       arrivals_.push_back({visit.begin, visit.place});
       if (!visit.blocked.empty() && visit.blocked.begin > visit.begin) {
@@ -137,10 +137,10 @@ class Splits::CommSplitter {
       settle(visit, awaited);
       if (visit.begin > on_time) visit.owner->lateness += static_cast<double>(visit.begin - on_time);
       if (last.time < first_end) visit.owner->overrun += visit.blocked.intersection({first_end, end_of_time}).length();
-      if (attendees.size() >= size_) {
+      if (op_members.size() >= size_) {
         visit.split->whole = saw_whole_transfer(visit, last.time);
       } else {
-        trust_device(participants_[attendees[index].participant], OpId::collective(attendees[index].call->number),
+        trust_device(participants_[op_members[index].participant], OpId::collective(op_members[index].call->number),
                      visit);
       }
     }
@@ -167,8 +167,8 @@ class Splits::CommSplitter {
     }
   }
 
-  void split_message(const Attendee& send, const Attendee& receive) {
-    const auto visit = [&](const Attendee& end) {
+  void split_message(const OpMember& send, const OpMember& receive) {
+    const auto visit = [&](const OpMember& end) {
       return visit_of(participants_[end.participant], *end.call, OpId::point_to_point(end.call->number));
     };
     const Visit sender = visit(send);

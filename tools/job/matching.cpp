@@ -1,4 +1,4 @@
-#include "job/timing/meetings.hpp"
+#include "job/matching.hpp"
 
 #include <algorithm>
 #include <deque>
@@ -7,32 +7,32 @@
 namespace hccl_diag::collectives {
 namespace {
 
-using MessageVisitor = std::function<void(const Attendee&, const Attendee&)>;
+using MessageVisitor = std::function<void(const OpMember&, const OpMember&)>;
 
 /// The calls at both ends of the way from one rank to another.
 struct Channel {
-  std::vector<Attendee> sends;
-  std::vector<Attendee> receives;
+  std::vector<OpMember> sends;
+  std::vector<OpMember> receives;
 };
 
-bool tags_agree(const Attendee& send, const Attendee& receive) {
+bool tags_agree(const OpMember& send, const OpMember& receive) {
   return send.shape->tag == receive.shape->tag || receive.shape->tag == no_tag;
 }
 
-std::uint32_t pair_number(const Attendee& end) { return end.call->pair_number; }
+std::uint32_t pair_number(const OpMember& end) { return end.call->pair_number; }
 
 /// Whether calls in the order of their pair numbers are all that their rank had made by then.
-bool is_unbroken(const std::vector<Attendee>& calls) {
-  const auto skips = [](const Attendee& a, const Attendee& b) { return pair_number(b) > pair_number(a) + 1; };
+bool is_unbroken(const std::vector<OpMember>& calls) {
+  const auto skips = [](const OpMember& a, const OpMember& b) { return pair_number(b) > pair_number(a) + 1; };
   return (calls.empty() || pair_number(calls.front()) == 1) && std::ranges::adjacent_find(calls, skips) == calls.end();
 }
 
 /// MPI's rule: each receive takes the earliest send with its tag that is still free. One that names no tag takes any.
 void match_in_order(const Channel& channel, const MessageVisitor& visit) {
-  using Place = std::vector<Attendee>::const_iterator;
+  using Place = std::vector<OpMember>::const_iterator;
   std::map<std::int32_t, std::deque<Place>> passed_over;  // By tag. No queue is empty.
   Place next = channel.sends.begin();
-  for (const Attendee& receive : channel.receives) {
+  for (const OpMember& receive : channel.receives) {
     const auto queue = receive.shape->tag != no_tag
                            ? passed_over.find(receive.shape->tag)
                            : std::ranges::min_element(passed_over, {}, [](auto& one) { return one.second.front(); });
@@ -54,7 +54,7 @@ void match_in_order(const Channel& channel, const MessageVisitor& visit) {
 void match_by_number(const Channel& channel, const MessageVisitor& visit) {
   Channel overtaken;
   auto send = channel.sends.begin();
-  for (Attendee receive : channel.receives) {
+  for (OpMember receive : channel.receives) {
     receive.is_guessed = receive.shape->tag != no_tag;
     while (send != channel.sends.end() && pair_number(*send) < pair_number(receive)) ++send;
     if (send == channel.sends.end()) break;
@@ -71,10 +71,10 @@ void match_by_number(const Channel& channel, const MessageVisitor& visit) {
 
 void match_channel(Channel& channel, const MessageVisitor& visit) {
   bool is_whole = true;
-  for (std::vector<Attendee>* calls : {&channel.sends, &channel.receives}) {
+  for (std::vector<OpMember>* calls : {&channel.sends, &channel.receives}) {
     if (!std::ranges::is_sorted(*calls, {}, pair_number)) std::ranges::stable_sort(*calls, {}, pair_number);
     is_whole = is_whole && is_unbroken(*calls);
-    std::erase_if(*calls, [](const Attendee& end) { return end.call->state == CallState::cancelled; });
+    std::erase_if(*calls, [](const OpMember& end) { return end.call->state == CallState::cancelled; });
   }
   is_whole ? match_in_order(channel, visit) : match_by_number(channel, visit);
 }
@@ -92,24 +92,24 @@ bool synchronizes(const Shape& shape, Timing timing) {
 }
 
 void for_each_collective(std::span<const Participant> participants,
-                         const std::function<void(std::span<const Attendee>)>& visit) {
+                         const std::function<void(std::span<const OpMember>)>& visit) {
   std::vector<std::span<const Call>> remaining;
   for (const Participant& participant : participants) remaining.emplace_back(participant.membership->collectives);
-  std::vector<Attendee> attendees;
+  std::vector<OpMember> op_members;
   for (;;) {
     std::uint64_t number = UINT64_MAX;
     for (const std::span<const Call> calls : remaining) {
       if (!calls.empty()) number = std::min(number, calls.front().number);
     }
-    attendees.clear();
+    op_members.clear();
     for (std::size_t place = 0; place < remaining.size(); ++place) {
       std::span<const Call>& calls = remaining[place];
       if (calls.empty() || calls.front().number != number) continue;
-      attendees.push_back({place, &calls.front(), &participants[place].rank->shape_of(calls.front())});
+      op_members.push_back({place, &calls.front(), &participants[place].rank->shape_of(calls.front())});
       calls = calls.subspan(1);
     }
-    if (attendees.empty()) return;
-    visit(attendees);
+    if (op_members.empty()) return;
+    visit(op_members);
   }
 }
 
@@ -120,7 +120,7 @@ void for_each_message(std::span<const Participant> participants, std::uint32_t c
     const Rank self = participants[place].membership->rank;
     for (const Call& call : participants[place].membership->point_to_point) {
       const Shape& shape = participants[place].rank->shape_of(call);
-      const Attendee end{place, &call, &shape};
+      const OpMember end{place, &call, &shape};
       if (shape.kind == OpKind::batch_send_receive) {
         const Rank peer = comm_size == 2 && self < 2 ? 1 - self : shape.peer;
         Channel& channel = batches[std::minmax(self, peer)];
