@@ -94,7 +94,7 @@ std::vector<RankStatus> Watcher::describe_ranks(const live::Look& look) {
   for (std::size_t at = 0; at < look.job.ranks.size(); ++at) {
     const RankRecord& record = look.job.ranks[at];
     const hang::Standing& standing = standings[record.rank];
-    const hang::RankCall& call = standing.held_by.empty() ? standing.last : standing.held_by.front();
+    const RankCall& call = standing.held_by.empty() ? standing.last : standing.held_by.front();
     ranks[record.rank] = {.rank = record.rank,
                           .state = state_of(standing, look.silence[at]),
                           .host = record.host,
