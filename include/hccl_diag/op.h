@@ -42,7 +42,17 @@ enum HcclDiagOpKind {
   HCCL_DIAG_NEIGHBOR_EXCHANGE = 132,
   HCCL_DIAG_COMM_SPLIT = 133, /* Any collective call that makes communicators of some of this one's ranks. */
   HCCL_DIAG_COMM_DUP = 134,
-  HCCL_DIAG_PROBE = 135 /* Point to point: waits for a message without taking it. */
+  HCCL_DIAG_PROBE = 135, /* Point to point: waits for a message without taking it. */
+  HCCL_DIAG_FILE_OPEN = 140,
+  HCCL_DIAG_FILE_CLOSE = 141,
+  HCCL_DIAG_FILE_READ = 142, /* Collective, as is a write. */
+  HCCL_DIAG_FILE_WRITE = 143,
+  HCCL_DIAG_FILE_CONTROL = 144, /* Any other collective call on a file. */
+  HCCL_DIAG_WINDOW_CREATE = 145,
+  HCCL_DIAG_WINDOW_FREE = 146,
+  HCCL_DIAG_WINDOW_FENCE = 147,
+  HCCL_DIAG_WINDOW_LOCK = 148, /* Point to point: waits for whoever holds the lock. */
+  HCCL_DIAG_WINDOW_SYNC = 149  /* Point to point: waits for one-sided transfers, or for an epoch. */
 };
 
 /* The values of HcclDataType. */

@@ -34,6 +34,16 @@ std::string_view name_of(OpKind kind) {
     case OpKind::comm_split: return "CommSplit";
     case OpKind::comm_dup: return "CommDup";
     case OpKind::probe: return "Probe";
+    case OpKind::file_open: return "FileOpen";
+    case OpKind::file_close: return "FileClose";
+    case OpKind::file_read: return "FileRead";
+    case OpKind::file_write: return "FileWrite";
+    case OpKind::file_control: return "FileControl";
+    case OpKind::window_create: return "WindowCreate";
+    case OpKind::window_free: return "WindowFree";
+    case OpKind::window_fence: return "WindowFence";
+    case OpKind::window_lock: return "WindowLock";
+    case OpKind::window_sync: return "WindowSync";
     default: return "Unknown";
   }
 }

@@ -40,6 +40,16 @@ enum class OpKind : std::uint8_t {
   comm_split = 133,
   comm_dup = 134,
   probe = 135,
+  file_open = 140,
+  file_close = 141,
+  file_read = 142,
+  file_write = 143,
+  file_control = 144,
+  window_create = 145,
+  window_free = 146,
+  window_fence = 147,
+  window_lock = 148,
+  window_sync = 149,
 };
 
 /// An HcclCMDType as a kind.
@@ -51,7 +61,7 @@ constexpr OpKind kind_of_command(std::uint32_t command) {
 constexpr bool is_point_to_point(OpKind kind) {
   using enum OpKind;
   return kind == send || kind == receive || kind == batch_send_receive || kind == batch_put || kind == batch_get ||
-         kind == batch_write || kind == probe;
+         kind == batch_write || kind == probe || kind == window_lock || kind == window_sync;
 }
 
 enum class OpMode : std::uint8_t { graph = 0, eager = 1, stream_capture = 2 };

@@ -7,6 +7,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,8 @@
 
 namespace hccl_diag::collectives {
 
+struct Reports;
+
 struct Communicator {
   std::string name;           ///< Unique in the job: one that is used again gets "#2", "#3" and so on.
   std::vector<Rank> members;  ///< The global rank of each of its ranks, or `no_rank` where no input tells.
@@ -26,7 +29,7 @@ struct Communicator {
   Rank global_rank(Rank rank) const { return rank < members.size() ? members[rank] : no_rank; }
 };
 
-enum class Format : std::uint8_t { capture, ascend_profile, flight_recorder };
+enum class Format : std::uint8_t { capture, ascend_profile, flight_recorder, logs };
 
 /// What the times of calls stand for.
 enum class Timing : std::uint8_t {
@@ -73,6 +76,8 @@ struct Job {
   std::vector<Attempt> attempts;     ///< All that the input holds. Empty if its format knows no attempts.
   std::uint32_t attempt = 0;         ///< The number of this one, or 0.
   std::vector<std::string> notes;    ///< Whole sentences from the reader on what its input cannot tell.
+
+  std::shared_ptr<const Reports> reports;  ///< What its processes said went wrong: see reports.hpp. Null without logs.
 
   const Team* team = &Team::alone();  ///< See held_ranks.hpp.
 

@@ -1,0 +1,108 @@
+// What a job's processes said went wrong, about themselves and about each other. Unlike calls, reports are sparse, and
+// they may come from a process whose global rank nobody tells, or concern one that left no file.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "events/op.hpp"
+
+namespace hccl_diag::collectives {
+
+/// A line of an input file.
+struct Quote {
+  std::string file;
+  std::uint64_t line = 0;  ///< From 1.
+  std::string text;
+
+  bool operator==(const Quote&) const = default;
+};
+
+/// A place in `Reports::processes`.
+using ProcessIndex = std::uint32_t;
+
+/// A process that reports, or that a report concerns.
+struct ReportedProcess {
+  Rank rank = no_rank;
+  std::string host;
+  std::optional<std::uint32_t> card;  ///< The physical one where that is told.
+  std::uint32_t pid = 0;
+  std::string place;           ///< Such as "rank 3 of group_name_5", for one without a global rank.
+  bool has_data = false;       ///< Its own files were read, so its silence means something.
+  bool is_damaged = false;     ///< They break off, or may be mixed up with another's.
+  Time last_progress = 0;      ///< When it last launched an op or made a communicator.
+  bool left_in_order = false;  ///< It destroyed all its communicators.
+  std::optional<Quote> identity;
+};
+
+struct ReportedComm {
+  std::string name;
+  std::vector<ProcessIndex> members;  ///< Those that the reports or the files tell of.
+  std::uint32_t size = 0;             ///< 0 if unknown.
+  bool is_world = false;
+};
+
+struct ReportedOp {
+  /// Who numbered it. Only numbers of one counter can be compared.
+  enum class Counter : std::uint8_t { library, vector_core, framework, launches };
+
+  std::optional<std::uint32_t> comm;  ///< A place in `Reports::comms`.
+  OpKind kind = OpKind::unknown;
+  Counter counter = Counter::library;
+  std::optional<std::uint64_t> number;
+  std::optional<std::uint64_t> count;  ///< Only where all members must give the same.
+  std::string data_type;
+  std::string reduce;
+};
+
+struct Report {
+  enum class Kind : std::uint8_t {
+    // The process gave up waiting, for `others` if it says for whom.
+    op_timeout,
+    link_timeout,
+    creation_timeout,
+    // It has an error of its own. For the last two, `others` holds the other end.
+    card_fault,
+    own_error,
+    copy_error,
+    link_error,
+    // It has heard this of `others`.
+    heartbeat_lost,
+    heartbeat_stuck,
+    heartbeat_link_error,
+    heartbeat_inconsistent,
+    // The rest.
+    unreachable_root,   ///< It could not reach the root of a communicator that it was to join.
+    argument_conflict,  ///< Its `detail` is `own_value`, and a peer's is `other_value`.
+    inside_op,          ///< Its card had reached `op`, and not finished it.
+    past_op,            ///< `op` is the last that it finished.
+    launched_op,        ///< `op` is the last that it launched.
+    death,              ///< Its launcher saw it end with a failure.
+  };
+
+  Kind kind = Kind::op_timeout;
+  ProcessIndex by = 0;
+  std::vector<ProcessIndex> others;
+  Time time = 0;   ///< By its host's clock, or 0.
+  Time since = 0;  ///< When a wait began, or 0. For a heartbeat event, `time` if it is known to be of the failure.
+  ReportedOp op;
+  std::string detail;  ///< A few words, such as "an AI Core error".
+  std::string own_value;
+  std::string other_value;
+  std::vector<Quote> quotes;
+
+  bool is_timeout() const { return kind <= Kind::creation_timeout; }
+  bool is_error() const { return kind >= Kind::card_fault && kind <= Kind::link_error; }
+  bool is_heartbeat() const { return kind >= Kind::heartbeat_lost && kind <= Kind::heartbeat_inconsistent; }
+};
+
+struct Reports {
+  std::vector<ReportedProcess> processes;
+  std::vector<ReportedComm> comms;
+  std::vector<Report> reports;  ///< By time. Those without one come last.
+  Time op_timeout = 0;          ///< How long a card waits in an op.
+};
+
+}  // namespace hccl_diag::collectives
