@@ -6,7 +6,7 @@
 namespace hccl_diag::collectives {
 
 std::string_view name_of(Format format) {
-  constexpr std::array names = {"capture", "ascend_profile", "flight_recorder", "logs"};
+  constexpr std::array names = {"capture", "ascend_profile", "flight_recorder", "logs", "profiler_trace"};
   return names.at(static_cast<std::size_t>(format));
 }
 

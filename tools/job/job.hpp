@@ -29,7 +29,7 @@ struct Communicator {
   Rank global_rank(Rank rank) const { return rank < members.size() ? members[rank] : no_rank; }
 };
 
-enum class Format : std::uint8_t { capture, ascend_profile, flight_recorder, logs };
+enum class Format : std::uint8_t { capture, ascend_profile, flight_recorder, logs, profiler_trace };
 
 /// What the times of calls stand for.
 enum class Timing : std::uint8_t {

@@ -2,7 +2,9 @@
 // their track by `Shape::thread` and `Shape::stream`.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "events/ids.hpp"
@@ -17,7 +19,7 @@ enum class TakenAt : std::uint8_t {
 };
 
 enum class SpanKind : std::uint8_t {
-  compute,             ///< A kernel on the card.
+  compute,             ///< A kernel on the card, or an operator on the host of a rank without a card.
   copy,                ///< The card moves or sets its own memory.
   card_wait,           ///< A host thread waits for its own card.
   unseen_wait,         ///< The rank waits for something that the data does not show.
@@ -33,8 +35,28 @@ struct Span {
   NameId name = NameId::none;  ///< See `RankRecord::name`.
   SpanKind kind = SpanKind::compute;
   TakenAt taken_at = TakenAt::card;
+  /// A reader short of memory merges neighbours into one span without a name. This much of it, in parts of
+  /// `UINT16_MAX`, lies between them.
+  std::uint16_t idle_share = 0;
+
+  /// The fraction of its length that is work.
+  double density() const { return 1 - static_cast<double>(idle_share) / UINT16_MAX; }
 
   bool operator==(const Span&) const = default;
+};
+
+/// The runs of one kernel, in nanoseconds.
+struct KernelTotal {
+  std::uint64_t count = 0;
+  Time time = 0;
+  Time shortest = UINT64_MAX;
+  Time longest = 0;
+
+  static KernelTotal of_one(Time duration) { return {1, duration, duration, duration}; }
+  KernelTotal& operator+=(const KernelTotal& other) {
+    return *this = {count + other.count, time + other.time, std::min(shortest, other.shortest),
+                    std::max(longest, other.longest)};
+  }
 };
 
 /// A host thread, or a stream of the rank's card.
@@ -42,8 +64,9 @@ struct Track {
   enum class Kind : std::uint8_t { thread, stream };
 
   Kind kind = Kind::thread;
-  std::uint32_t id = 0;     ///< A `ThreadId`, or a value of `Shape::stream`.
-  std::vector<Span> spans;  ///< By beginning.
+  std::uint32_t id = 0;                                        ///< A `ThreadId`, or a value of `Shape::stream`.
+  std::vector<Span> spans;                                     ///< By beginning.
+  std::vector<std::pair<NameId, KernelTotal>> merged_kernels;  ///< Those that no longer have a span of their own.
 };
 
 }  // namespace hccl_diag::collectives

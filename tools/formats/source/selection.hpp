@@ -66,6 +66,7 @@ struct Selection {
   std::optional<Time> last;  ///< This long, up to `until` or the job's end.
   RankSet ranks;
   Depth depth = Depth::calls;
+  bool with_compute = false;  ///< Also read kernels, copies and the host's ranges, which far outnumber the calls.
 
   const Team* team = &Team::alone();  ///< Its processes share the reading.
 
