@@ -9,6 +9,7 @@
 #define HCCL_DIAG_API_H
 
 #include "../hccl/hccl_diag.h"
+#include "card.h"
 #include "comm.h"
 #include "control.h"
 #include "op.h"

@@ -42,7 +42,9 @@ enum HcclDiagOpKind {
   HCCL_DIAG_NEIGHBOR_EXCHANGE = 132,
   HCCL_DIAG_COMM_SPLIT = 133, /* Any collective call that makes communicators of some of this one's ranks. */
   HCCL_DIAG_COMM_DUP = 134,
-  HCCL_DIAG_PROBE = 135, /* Point to point: waits for a message without taking it. */
+  HCCL_DIAG_PROBE = 135,        /* Point to point: waits for a message without taking it. */
+  HCCL_DIAG_COMM_INIT_OP = 136, /* The making of the communicator itself. */
+  HCCL_DIAG_GRAPH_REPLAY = 137,
   HCCL_DIAG_FILE_OPEN = 140,
   HCCL_DIAG_FILE_CLOSE = 141,
   HCCL_DIAG_FILE_READ = 142, /* Collective, as is a write. */

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "actors/runtime/message_set.hpp"
+#include "events/card.hpp"
 #include "events/op.hpp"
 #include "events/switches.hpp"
 #include "events/task.hpp"
@@ -32,6 +33,7 @@ struct Stamp {
   OpId op;  ///< The op that tasks belong to.
   RegisteredOp registered;
   ThreadId thread = 0;
+  std::uint8_t stream = 0;  ///< That of the ops that begin.
 };
 
 /// An Op, less what the stamp has. It becomes the stamp's op.
@@ -53,6 +55,7 @@ struct [[gnu::packed]] OpBegun {
   bool registered;  ///< It came through Register, and becomes msprof's current op too.
   bool blocking : 1;
   bool launch_only : 1;
+  bool on_card : 1;
 
   static OpBegun of(const Op& op, bool registered) {
     return {op.id.token,  op.begin,       op.count,
@@ -60,10 +63,10 @@ struct [[gnu::packed]] OpBegun {
             op.tag,       op.pair_number, op.algorithm,
             op.kind,      op.mode,        op.engine,
             op.data_type, op.reduce,      registered,
-            op.blocking,  op.launch_only};
+            op.blocking,  op.launch_only, op.on_card};
   }
 
-  Op op(ThreadId thread) const {
+  Op op(const Stamp& stamp) const {
     const OpId id{token};
     const Rank rank = peer_or_root;
     return {id,
@@ -75,7 +78,7 @@ struct [[gnu::packed]] OpBegun {
             id.is_point_to_point() ? rank : no_rank,
             tag,
             pair_number,
-            thread,
+            stamp.thread,
             algorithm,
             kind,
             mode,
@@ -83,7 +86,9 @@ struct [[gnu::packed]] OpBegun {
             data_type,
             reduce,
             blocking,
-            launch_only};
+            launch_only,
+            on_card,
+            stamp.stream};
   }
 };
 
@@ -147,6 +152,6 @@ struct Destroyed {
 
 /// The commonest come first.
 using Calls = runtime::MessageSet<TaskAdded, OpBegun, OpEnd, OpMark, KernelLaunched, OpReported, Stamp, CcuDetailAdded,
-                                  OpDetail, Step, Mc2Group, PartReported, Destroyed>;
+                                  CardTime, HostSpan, OpDetail, Step, Mc2Group, PartReported, Destroyed, CardNote>;
 
 }  // namespace hccl_diag::actors

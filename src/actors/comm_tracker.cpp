@@ -23,7 +23,7 @@ void CommTracker::track(Batch& batch) {
 }
 
 void CommTracker::on(const OpBegun& call, Batch& out) {
-  const Op op = call.op(stamp_.thread);
+  const Op op = call.op(stamp_);
   stamp_.op = op.id;
   capture(CaptureLevel::ops, op, out);
   if (!call.registered) return;

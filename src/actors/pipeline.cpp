@@ -73,6 +73,12 @@ std::size_t Pipeline::thread_count() const {
   return count;
 }
 
+std::chrono::nanoseconds Pipeline::cpu_time() const {
+  std::chrono::nanoseconds total = wiring_->shared_pool ? wiring_->shared_pool->cpu_time() : std::chrono::nanoseconds();
+  for (runtime::ThreadPool& pool : wiring_->stage_pools) total += pool.cpu_time();
+  return total;
+}
+
 bool Pipeline::attach(std::unique_ptr<Backend> backend) { return request(AttachBackend{std::move(backend)}); }
 
 bool Pipeline::start_sampling(counters::ThreadSet threads) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <memory>
 
@@ -24,6 +25,7 @@ class Pipeline {
   runtime::Intake& intake() { return intake_; }
   SwitchWord& switches() { return switches_; }
   std::size_t thread_count() const;
+  std::chrono::nanoseconds cpu_time() const;
 
   /// The backend gets the communicators that are opened afterwards.
   bool attach(std::unique_ptr<Backend> backend);

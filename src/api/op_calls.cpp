@@ -1,4 +1,4 @@
-// The functions of <hccl_diag/op.h>.
+// The functions of <hccl_diag/op.h>, and hccl_diag_op_launch.
 #include "host/clock.hpp"
 #include "host/comm_table.hpp"
 #include "host/observe.hpp"
@@ -9,9 +9,14 @@ using namespace hccl_diag::api;
 
 namespace {
 
-Op op_described_by(const HcclDiagOp& given) {
+HcclResult check_op(const HcclDiagOp* given) {
+  if (const HcclResult wrong = check_struct(given)) return wrong;
+  return given->kind == 0 || given->kind > UINT8_MAX ? HCCL_E_PARA : HCCL_SUCCESS;
+}
+
+[[gnu::always_inline]] inline Op op_described_by(const HcclDiagOp& given, Time begin) {
   const auto data_type = saturated<DataType>(given.data_type);
-  return {.begin = now(),
+  return {.begin = begin,
           .count = given.count,
           .bytes = given.bytes != 0 ? given.bytes : given.count * size_of(data_type),
           .call_site = reinterpret_cast<std::uintptr_t>(given.call_site),
@@ -51,11 +56,33 @@ HcclResult hccl_diag_op_begin(HcclComm handle, const HcclDiagOp* given, HcclDiag
   *token = 0;
   if (!CommTable::is_ours(handle)) return observe::begin_op(handle, given, token);
   return with_communicator(handle, [&](Communicator& comm) {
-    if (const HcclResult wrong = check_struct(given)) return wrong;
-    if (given->kind == 0 || given->kind > UINT8_MAX) return HCCL_E_PARA;
-    Op op = op_described_by(*given);
+    if (const HcclResult wrong = check_op(given)) return wrong;
+    Op op = op_described_by(*given, now());
     const HcclResult result = comm.begin(handle, op, false);
     *token = Token(op).bits();
+    return result;
+  });
+}
+
+HcclResult hccl_diag_op_launch(HcclComm handle, const HcclDiagOp* given, HcclDiagLaunch* launch) {
+  if (const HcclResult wrong = check_struct(launch)) return wrong;
+  launch->recorded_on = nullptr;
+  launch->token = 0;
+  launch->is_followed = 0;
+  if (launch->mode > HCCL_DIAG_LAUNCH_REPLAY || launch->stream > UINT8_MAX) return HCCL_E_PARA;
+  if (!CommTable::is_ours(handle)) return observe::launch_op(handle, given, *launch);
+  return with_communicator(handle, [&](Communicator& comm) {
+    if (const HcclResult wrong = check_op(given)) return wrong;
+    if (launch->begin == 0) launch->begin = now();
+    const bool is_captured = launch->mode == HCCL_DIAG_LAUNCH_CAPTURED;
+    Op op = op_described_by(*given, launch->begin);
+    op.mode = is_captured ? OpMode::stream_capture : OpMode::eager;
+    op.launch_only = !op.blocking;
+    op.stream = static_cast<std::uint8_t>(launch->stream);
+    const HcclResult result = comm.begin(handle, op, false, is_captured ? 0 : launch->follow_every);
+    launch->recorded_on = handle;
+    launch->token = Token(op).bits();
+    launch->is_followed = op.on_card ? 1 : 0;
     return result;
   });
 }

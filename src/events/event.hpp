@@ -2,13 +2,14 @@
 
 #include <variant>
 
+#include "events/card.hpp"
 #include "events/op.hpp"
 #include "events/task.hpp"
 
 namespace hccl_diag {
 
 /// Something that happened on one communicator.
-using Event = std::variant<Op, OpDetail, OpMark, OpEnd, Step, Task, CcuDetail, Mc2Group>;
+using Event = std::variant<Op, OpDetail, OpMark, OpEnd, Step, Task, CcuDetail, Mc2Group, CardTime, CardNote, HostSpan>;
 
 /// Joins lambdas into one visitor.
 template <class... Handlers>

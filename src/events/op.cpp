@@ -34,6 +34,8 @@ std::string_view name_of(OpKind kind) {
     case OpKind::comm_split: return "CommSplit";
     case OpKind::comm_dup: return "CommDup";
     case OpKind::probe: return "Probe";
+    case OpKind::comm_init: return "CommInit";
+    case OpKind::graph_replay: return "GraphReplay";
     case OpKind::file_open: return "FileOpen";
     case OpKind::file_close: return "FileClose";
     case OpKind::file_read: return "FileRead";

@@ -40,6 +40,8 @@ enum class OpKind : std::uint8_t {
   comm_split = 133,
   comm_dup = 134,
   probe = 135,
+  comm_init = 136,
+  graph_replay = 137,
   file_open = 140,
   file_close = 141,
   file_read = 142,
@@ -127,6 +129,8 @@ struct Op {
   ReduceOp reduce = ReduceOp::none;
   bool blocking = false;     ///< Its thread waits from here to its end.
   bool launch_only = false;  ///< No OpEnd will follow.
+  bool on_card = false;      ///< CardTimes will tell when the card reaches and ends it.
+  std::uint8_t stream = 0;   ///< The process's number for its stream, from 1. 0 if unknown.
 
   bool operator==(const Op&) const = default;
 };

@@ -43,6 +43,15 @@ struct Loss {
   bool operator==(const Loss&) const = default;
 };
 
+/// What recording has cost the process so far.
+struct OwnCost {
+  Time time = 0;
+  std::uint64_t call_ns = 0;    ///< Spent in our wrappers on the job's threads. 0 if none of them measures it.
+  std::uint64_t thread_ns = 0;  ///< CPU time of our own threads.
+
+  bool operator==(const OwnCost&) const = default;
+};
+
 /// How much the capture takes.
 enum class CaptureLevel : std::uint8_t { off, ops, tasks };
 

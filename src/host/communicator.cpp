@@ -49,7 +49,7 @@ void Communicator::abandon() {
 }
 
 void Communicator::post_stamp(runtime::Lane::Hold& hold, ThreadId thread, Switches switches, OpId op) {
-  posted_ = {switches, op, registered_, thread};
+  posted_ = {switches, op, registered_, thread, posted_.stream};
   const bool tasks_are_wanted = profiled_ || switches.capture >= CaptureLevel::tasks;
   task_thread_ = tasks_are_wanted && op == latest_op_ ? __builtin_thread_pointer() : nullptr;
   actors::Calls::post(hold, posted_);

@@ -72,8 +72,9 @@ class Communicator {
     });
   }
 
-  /// Numbers the op, notes it in the crash ring and posts it.
-  [[gnu::always_inline]] HcclResult begin(HcclComm handle, Op& op, bool registered);
+  /// Numbers the op, notes it in the crash ring and posts it. One in `follow_every` ops, if that is not 0, is
+  /// made one that is followed on the card.
+  [[gnu::always_inline]] HcclResult begin(HcclComm handle, Op& op, bool registered, std::uint32_t follow_every = 0);
 
  private:
   void post_stamp(runtime::Lane::Hold& hold, ThreadId thread, Switches switches, OpId op);
@@ -160,11 +161,19 @@ inline HcclResult Communicator::call(HcclComm handle, std::size_t slots, auto&& 
   return action(turn);
 }
 
-inline HcclResult Communicator::begin(HcclComm handle, Op& op, bool registered) {
+inline HcclResult Communicator::begin(HcclComm handle, Op& op, bool registered, std::uint32_t follow_every) {
   const HcclResult result = call(
       handle, 1, [&](Call & turn) __attribute__((always_inline)) {
         numbering_.number(op);
+        if (follow_every != 0 && is_one_in(follow_every, op)) {
+          op.on_card = true;
+          op.launch_only = false;
+        }
         ring_.begin(op);
+        if (posted_.stream != op.stream) [[unlikely]] {
+          posted_.stream = op.stream;
+          posted_.thread = 0;
+        }
         if (turn.admit(CaptureLevel::ops, registered)) {
           turn.post(actors::OpBegun::of(op, registered));
           posted_.op = op.id;

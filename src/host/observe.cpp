@@ -26,7 +26,7 @@ HcclResult after_forwarding(HcclResult result, const RealHccl& real, Name comm, 
   if (result != HCCL_SUCCESS || !real.is_observed || comm == nullptr) return result;
   try {
     ObservedComm* const observed = observed_comms.get().find_or_discover(comm);
-    if (observed != nullptr) record(*observed, comm_table.entry_for(observed->twin)->comm);
+    if (observed != nullptr) record(*observed, comm_table.entry_for(observed->target())->comm);
   } catch (const std::exception&) {
     // As `guarded` does, through which gcc would not flatten this into its callers.
   }
@@ -39,13 +39,13 @@ HcclResult record_registration(ObservedComm& observed, Communicator& twin, const
   if (!launching) {
     // HCCL has just read its clock, except on a communicator that it does not profile.
     if (!observed.has_our_clock || op.begin < observed.latest_report.load(relaxed)) op.begin = now();
-    const HcclResult result = twin.begin(observed.twin, op, false);
+    const HcclResult result = twin.begin(observed.target(), op, false);
     observed.registered.store(op.id.token, relaxed);
     return result;
   }
   // HCCL launches the calls of a group as it sees fit, so there is no telling which of them this is.
   if (observed.launching_several.load(relaxed)) return HCCL_SUCCESS;
-  return twin.call(observed.twin, 1, [&](Communicator::Call& call) {
+  return twin.call(observed.target(), 1, [&](Communicator::Call& call) {
     if (call.admit(CaptureLevel::ops, false)) call.post(OpDetail{launching, op.algorithm, op.mode, op.engine});
     return HCCL_SUCCESS;
   });
@@ -57,8 +57,8 @@ HcclResult record_report(ObservedComm& observed, Communicator& twin) {
   const Time time = now();
   observed.registered.store(0, relaxed);
   observed.latest_report.store(time, relaxed);
-  if (twin.try_mark(observed.twin, op, Mark::launched, time)) return HCCL_SUCCESS;
-  return hccl_diag_op_mark(observed.twin, op.token, HCCL_DIAG_LAUNCHED);
+  if (twin.try_mark(observed.target(), op, Mark::launched, time)) return HCCL_SUCCESS;
+  return hccl_diag_op_mark(observed.target(), op.token, HCCL_DIAG_LAUNCHED);
 }
 
 [[gnu::noinline]] HcclResult post_kernel(Communicator& twin, HcclComm handle, actors::KernelLaunched kernel) {
@@ -78,8 +78,8 @@ HcclResult record_kernel(const ObservedComm& observed, Communicator& twin, Time 
     return actors::KernelLaunched{is_comparable ? begin : end, end, name_id, last.stream, last.task, type, true};
   };
   const auto fill = [&](actors::KernelLaunched& message) { message = kernel(); };
-  if (twin.try_add_task<actors::KernelLaunched>(observed.twin, fill)) return HCCL_SUCCESS;
-  return post_kernel(twin, observed.twin, kernel());
+  if (twin.try_add_task<actors::KernelLaunched>(observed.target(), fill)) return HCCL_SUCCESS;
+  return post_kernel(twin, observed.target(), kernel());
 }
 
 enum class Unknown { discover, refuse };
@@ -97,9 +97,23 @@ HcclResult with_observed(HcclComm comm, Unknown unknown, auto&& action) {
   });
 }
 
-void note_launched(ObservedComm& observed, HcclDiagToken token) {
-  if (observed.launching.load(relaxed) == token) observed.launching.store(0, relaxed);
+void note_launching(ObservedComm& observed, HcclComm twin, HcclDiagToken token) {
+  observed.launching_several.store(observed.launching.load(relaxed) != 0, relaxed);
+  observed.launching.store(token, relaxed);
+  observed.launching_on.store(twin, relaxed);
 }
+
+/// Returns the twin that has the op.
+HcclComm note_launched(ObservedComm& observed, HcclDiagToken token) {
+  if (observed.launching.load(relaxed) == token) {
+    observed.launching.store(0, relaxed);
+    observed.launching_on.store(observed.twin, relaxed);
+  }
+  return Token(token).is_captured() ? observed.twin_for(CommRole::captured).load() : observed.twin;
+}
+
+/// The one op of a creation.
+constexpr HcclDiagToken creation_op = OpId::collective(1).token;
 
 }  // namespace
 
@@ -140,24 +154,20 @@ void note_launched(ObservedComm& observed, HcclDiagToken token) {
 HcclResult begin_op(HcclComm comm, const HcclDiagOp* op, HcclDiagToken* token) {
   return with_observed(comm, Unknown::discover, [&](ObservedComm& observed) {
     const HcclResult result = hccl_diag_op_begin(observed.twin, op, token);
-    if (result != HCCL_SUCCESS) return result;
-    observed.launching_several.store(observed.launching.load(relaxed) != 0, relaxed);
-    observed.launching.store(*token, relaxed);
+    if (result == HCCL_SUCCESS) note_launching(observed, observed.twin, *token);
     return result;
   });
 }
 
 HcclResult mark_op(HcclComm comm, HcclDiagToken token, std::uint32_t mark) {
   return with_observed(comm, Unknown::refuse, [&](ObservedComm& observed) {
-    note_launched(observed, token);
-    return hccl_diag_op_mark(observed.twin, token, mark);
+    return hccl_diag_op_mark(note_launched(observed, token), token, mark);
   });
 }
 
 HcclResult end_op(HcclComm comm, HcclDiagToken token, const HcclDiagOpEnd* end) {
   return with_observed(comm, Unknown::refuse, [&](ObservedComm& observed) {
-    note_launched(observed, token);
-    return hccl_diag_op_end(observed.twin, token, end);
+    return hccl_diag_op_end(note_launched(observed, token), token, end);
   });
 }
 
@@ -170,6 +180,60 @@ HcclResult get_rank(HcclComm comm, std::uint32_t* rank, std::uint32_t* rank_coun
   if (comm != nullptr && real_hccl().name_of != nullptr && !real_hccl().is_observed) return HCCL_E_UNAVAIL;
   return with_observed(comm, Unknown::discover,
                        [&](ObservedComm& observed) { return hccl_diag_comm_rank(observed.twin, rank, rank_count); });
+}
+
+HcclResult launch_op(HcclComm comm, const HcclDiagOp* op, HcclDiagLaunch& launch) {
+  // A graph may outlive the communicators of its ops.
+  const bool is_replay = launch.mode == HCCL_DIAG_LAUNCH_REPLAY;
+  return with_observed(comm, is_replay ? Unknown::refuse : Unknown::discover, [&](ObservedComm& observed) {
+    HcclComm twin = observed.twin;
+    if (launch.mode != HCCL_DIAG_LAUNCH_EAGER) {
+      twin = observed_comms.get().open_twin(observed, is_replay ? CommRole::replays : CommRole::captured);
+    }
+    const HcclResult result = hccl_diag_op_launch(twin, op, &launch);
+    if (result != HCCL_SUCCESS || is_replay) return result;
+    if (launch.mode == HCCL_DIAG_LAUNCH_CAPTURED) launch.token = Token(launch.token).as_captured().bits();
+    note_launching(observed, twin, launch.token);
+    return result;
+  });
+}
+
+HcclResult note(HcclComm comm, std::uint32_t kind, std::int32_t code) {
+  return with_observed(comm, Unknown::discover, [&](ObservedComm& observed) {
+    if (kind != HCCL_DIAG_NOTE_RESUMED) return hccl_diag_card_note(observed.twin, kind, code);
+    for (HcclComm twin : {observed.twin, observed.twin_for(CommRole::replays).load()}) {
+      if (twin != nullptr) hccl_diag_card_note(twin, kind, code);
+    }
+    observed_comms.get().reopen(comm);
+    return HCCL_SUCCESS;
+  });
+}
+
+HcclResult begin_creation(const HcclDiagCreation& creation, HcclComm& pending) {
+  if (!real_hccl().is_observed) return HCCL_SUCCESS;
+  pending = observed_comms.get().open_creation(creation);
+  if (pending == nullptr) return HCCL_SUCCESS;
+  HcclDiagOp op = HCCL_DIAG_OP_INIT;
+  op.kind = HCCL_DIAG_COMM_INIT_OP;
+  op.flags = HCCL_DIAG_OP_BLOCKING;
+  op.call_site = creation.call_site;
+  HcclDiagToken token = 0;
+  return hccl_diag_op_begin(pending, &op, &token);
+}
+
+HcclResult end_creation(HcclComm pending, HcclComm made) {
+  if (pending == nullptr) return HCCL_SUCCESS;
+  if (!CommTable::is_ours(pending)) return HCCL_E_PTR;
+  HcclDiagOpEnd end = HCCL_DIAG_OP_END_INIT;
+  if (made == nullptr) end.outcome = HCCL_DIAG_FAILED;
+  const HcclResult result = hccl_diag_op_end(pending, creation_op, &end);
+  observed_comms.get().close_creation(pending, made);
+  return result;
+}
+
+HcclComm comm_on_this_card() {
+  const ObservedComms* const comms = observed_comms.find();
+  return comms == nullptr ? nullptr : comms->twin_on_this_device();
 }
 
 }  // namespace hccl_diag::api::observe

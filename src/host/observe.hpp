@@ -21,4 +21,13 @@ HcclResult end_op(HcclComm comm, HcclDiagToken token, const HcclDiagOpEnd* end);
 HcclResult step(HcclComm comm, std::uint64_t number);
 HcclResult get_rank(HcclComm comm, std::uint32_t* rank, std::uint32_t* rank_count);
 
+/// The calls of card.h.
+HcclResult launch_op(HcclComm comm, const HcclDiagOp* op, HcclDiagLaunch& launch);
+HcclResult note(HcclComm comm, std::uint32_t kind, std::int32_t code);
+HcclResult begin_creation(const HcclDiagCreation& creation, HcclComm& pending);
+HcclResult end_creation(HcclComm pending, HcclComm made);
+
+/// The twin of a communicator on the calling thread's device, or null.
+HcclComm comm_on_this_card();
+
 }  // namespace hccl_diag::api::observe

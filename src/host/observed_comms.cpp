@@ -1,5 +1,6 @@
 #include "host/observed_comms.hpp"
 
+#include <algorithm>
 #include <cstring>
 
 #include "host/ascend_runtime.hpp"
@@ -40,12 +41,12 @@ std::optional<CommInfo> describe_real_comm(const RealHccl& real, HcclComm comm) 
 
 }  // namespace
 
-ObservedComm* ObservedComms::discover(HcclComm comm) {
+ObservedComm* ObservedComms::discover(HcclComm comm, const CommInfo& origin) {
   const RealHccl& real = real_hccl();
   find_ascend_runtime();
   prefer_clock(real.clock);
   watch_for_destruction(real);
-  const std::optional<CommInfo> info = describe_real_comm(real, comm);
+  std::optional<CommInfo> info = describe_real_comm(real, comm);
 
   const std::lock_guard lock(mutex_);
   if (ObservedComm* const known = by_handle_.find(key_of(comm))) return known;
@@ -56,7 +57,13 @@ ObservedComm* ObservedComms::discover(HcclComm comm) {
   observed->has_our_clock = chosen_clock == real.clock;
   if (info) {
     observed->device = info->device;
-    library.get().create({.info = *info}, observed->twin);
+    info->identity = origin.identity;
+    info->parent_identity = origin.parent_identity;
+    if (origin.size == info->size) info->parent_ranks = origin.parent_ranks;
+    info->created = observed->discovered;
+    if (library.get().create({.info = *info}, observed->twin) == HCCL_SUCCESS) infos_[observed->twin] = *info;
+    observed->launching_on = observed->twin;
+    choose_oldest_twins();
   }
   by_handle_.add(key_of(comm), *observed);
   return observed;
@@ -90,8 +97,96 @@ void ObservedComms::retire(HcclComm comm, std::optional<HcclComm> twin) {
   if (observed == nullptr || twin.value_or(observed->twin) != observed->twin) return;
   by_handle_.remove(key_of(comm), *observed);
   if (observed->name_hash) by_name_.remove(*observed->name_hash, *observed);
-  if (observed->twin != nullptr) library.get().destroy(observed->twin);
+  infos_.erase(observed->twin);
+  choose_oldest_twins();
+  for (HcclComm each : {observed->twin, observed->graph_twins[0].load(), observed->graph_twins[1].load()}) {
+    if (each != nullptr) library.get().destroy(each);
+  }
   unused_.push_back(observed);
+}
+
+void ObservedComms::reopen(HcclComm comm) {
+  CommInfo origin;
+  if (const ObservedComm* const observed = find(comm)) {
+    const std::lock_guard lock(mutex_);
+    if (const auto known = infos_.find(observed->twin); known != infos_.end()) origin = known->second;
+  }
+  ++origin.identity;
+  retire(comm);
+  discover(comm, origin);
+}
+
+HcclComm ObservedComms::open_twin(ObservedComm& observed, CommRole role) {
+  std::atomic<HcclComm>& twin = observed.twin_for(role);
+  if (twin != nullptr) return twin;
+  const std::lock_guard lock(mutex_);
+  const auto known = infos_.find(observed.twin);
+  if (twin != nullptr || known == infos_.end()) return twin;
+  CommInfo info = known->second;
+  info.role = role;
+  HcclComm made = nullptr;
+  library.get().create({.info = std::move(info)}, made);
+  return twin = made;
+}
+
+HcclComm ObservedComms::open_creation(const HcclDiagCreation& creation) {
+  find_ascend_runtime();
+  prefer_clock(real_hccl().clock);
+  CommInfo info{.rank = creation.rank,
+                .size = std::max(creation.rank_count, creation.rank + 1),
+                .global_rank = no_rank,
+                .device = current_device(),
+                .observed = true,
+                .role = CommRole::creation};
+  if (info.device >= device_count) return nullptr;
+  if (creation.name != nullptr) info.name.assign(creation.name, strnlen(creation.name, max_comm_name));
+
+  const std::lock_guard lock(mutex_);
+  const ObservedComm* const parent = creation.parent == nullptr ? nullptr : find(creation.parent);
+  if (const auto known = parent == nullptr ? infos_.end() : infos_.find(parent->twin); known != infos_.end()) {
+    info.parent_identity = known->second.identity;
+  }
+  if (creation.parent_ranks != nullptr) {
+    info.parent_ranks.assign(creation.parent_ranks, creation.parent_ranks + creation.rank_count);
+  }
+  info.identity =
+      hash_bytes(text("{} {} {} {}", creation.identity, creation.rank_count, info.parent_identity, info.name));
+  if (info.name.empty()) info.name = text("unnamed-{:08x}", info.identity >> 32);
+
+  HcclComm pending = nullptr;
+  if (library.get().create({.info = info}, pending) == HCCL_SUCCESS) infos_[pending] = std::move(info);
+  return pending;
+}
+
+void ObservedComms::close_creation(HcclComm pending, HcclComm made) {
+  CommInfo origin;
+  {
+    const std::lock_guard lock(mutex_);
+    const auto known = infos_.find(pending);
+    if (known == infos_.end() || known->second.role != CommRole::creation) return;
+    origin = std::move(infos_.extract(known).mapped());
+    library.get().destroy(pending);
+  }
+  if (made != nullptr && by_handle_.find(key_of(made)) == nullptr) discover(made, origin);
+}
+
+HcclComm ObservedComms::twin_on_this_device() const {
+  if (HcclComm only = only_devices_twin_) return only;
+  const std::uint32_t device = current_device();
+  return device < device_count ? oldest_twins_[device].load() : nullptr;
+}
+
+void ObservedComms::choose_oldest_twins() {
+  std::map<std::uint32_t, std::pair<Time, HcclComm>> oldest;
+  for (const auto& [twin, info] : infos_) {
+    if (info.role != CommRole::ordinary) continue;
+    auto& of_device = oldest.try_emplace(info.device, info.created, twin).first->second;
+    if (info.created < of_device.first) of_device = {info.created, twin};
+  }
+  only_devices_twin_ = oldest.size() == 1 ? oldest.begin()->second.second : nullptr;
+  for (std::uint32_t device = 0; device < device_count; ++device) {
+    oldest_twins_[device] = oldest.contains(device) ? oldest[device].second : nullptr;
+  }
 }
 
 }  // namespace hccl_diag::api

@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -31,7 +32,15 @@ struct ObservedComm {
   std::atomic<HcclDiagToken> registered = 0;  ///< The op that Register began, until its ReportOp.
   std::atomic<HcclDiagToken> launching = 0;   ///< The op that hccl_diag_op_begin began last, until it is launched.
   std::atomic<bool> launching_several = false;
+  std::atomic<HcclComm> launching_on = nullptr;  ///< The twin that has `launching`, and else `twin`.
   std::atomic<Time> latest_report = 0;
+
+  /// For its captured ops and its replays. Each is null until it is needed.
+  std::atomic<HcclComm> graph_twins[2] = {};
+
+  std::atomic<HcclComm>& twin_for(CommRole role) { return graph_twins[role == CommRole::replays ? 1 : 0]; }
+  /// The twin that gets what HCCL registers and reports now.
+  HcclComm target() const { return launching_on.load(std::memory_order_relaxed); }
 };
 
 /// Learns each of the real HCCL's communicators when it is first used, and forgets it when it is destroyed. In between
@@ -59,20 +68,38 @@ class ObservedComms {
   /// Does nothing if `twin` is given and the address now belongs to another communicator.
   void retire(HcclComm comm, std::optional<HcclComm> twin = std::nullopt);
 
+  /// Gives the communicator new twins, whose ops count from 1.
+  void reopen(HcclComm comm);
+
+  /// The twin for captured ops or for replays, which is made on first use. Null if it cannot be.
+  HcclComm open_twin(ObservedComm& observed, CommRole role);
+
+  /// Makes the communicator that stands for one which HCCL is about to make. Null if it cannot be made.
+  HcclComm open_creation(const HcclDiagCreation& creation);
+  /// Destroys it again, and discovers `made` unless that is null.
+  void close_creation(HcclComm pending, HcclComm made);
+
+  /// The twin of the oldest communicator on the calling thread's device, or null.
+  HcclComm twin_on_this_device() const;
+
  private:
   static std::uint64_t key_of(HcclComm comm) { return reinterpret_cast<std::uintptr_t>(comm); }
   static ObservedComm* recordable(ObservedComm* comm) { return comm != nullptr && comm->twin ? comm : nullptr; }
 
-  [[gnu::noinline, gnu::cold]] ObservedComm* discover(HcclComm comm);
+  [[gnu::noinline, gnu::cold]] ObservedComm* discover(HcclComm comm, const CommInfo& origin = {});
   [[gnu::noinline]] ObservedComm* find_on_this_device(const char* name, std::uint64_t hash);
   ObservedComm* discover_by_name(const char* name, std::uint64_t hash);
+  void choose_oldest_twins();
 
   KeyTable<ObservedComm> by_handle_;
   KeyTable<ObservedComm> by_name_;
+  std::atomic<HcclComm> oldest_twins_[device_count] = {};
+  std::atomic<HcclComm> only_devices_twin_ = nullptr;  ///< Null unless all are on one device.
 
   std::mutex mutex_;  ///< For changes. HCCL is never called with it held, because HCCL calls us with its own locks.
   std::deque<ObservedComm> all_;
   std::vector<ObservedComm*> unused_;
+  std::map<HcclComm, CommInfo> infos_;  ///< Of each `twin`, and of each creation.
 };
 
 inline constinit LazyInstance<ObservedComms> observed_comms;

@@ -9,6 +9,11 @@
 
 namespace hccl_diag::api {
 
+/// Whether a numbered op is among the first, the `every`-th after it, and so on. All ranks that take part agree on it.
+constexpr bool is_one_in(std::uint32_t every, const Op& op) {
+  return every == 1 || ((op.pair_number != 0 ? op.pair_number : op.id.number()) - 1) % every == 0;
+}
+
 /// Numbers one communicator's ops. The caller does this, so that an op which is dropped still has its number and
 /// ranks still match. All but `skip` need the lane.
 class OpNumbering {

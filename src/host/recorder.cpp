@@ -54,7 +54,8 @@ void Recorder::start_capture() {
       .dictionaries = {.name = [](NameId name) { return names().text(name); },
                        .call_site = [modules = capture::ModuleMap()](
                                         std::uint64_t address) mutable { return modules.locate(address); }},
-      .warn = warn};
+      .warn = warn,
+      .cost = [this] { return cost(); }};
   auto backend = std::make_unique<capture::CaptureBackend>(options, loss(), ring_.get());
   if (settings_->level != CaptureLevel::tasks) backend->note_level({process_.start.ticks, settings_->level});
   pipeline->switches().set_capture_level(settings_->level);
@@ -106,6 +107,10 @@ actors::Pipeline* Recorder::start_pipeline() {
     warn(text("nothing will be recorded: cannot start our threads: {}", error.what()));
   }
   return pipeline_;
+}
+
+OwnCost Recorder::cost() const {
+  return {now(), call_ns_, adapter_thread_ns_ + static_cast<std::uint64_t>(pipeline()->cpu_time().count())};
 }
 
 bool Recorder::flush() const { return pipeline() == nullptr || pipeline()->flush(); }

@@ -36,6 +36,11 @@ class Recorder {
   actors::Pipeline* pipeline() const { return pipeline_; }
   LossCounters& loss() const { return *loss_; }
 
+  void add_cost(std::uint64_t call_ns, std::uint64_t thread_ns) {
+    call_ns_.fetch_add(call_ns, std::memory_order_relaxed);
+    if (thread_ns != 0) adapter_thread_ns_ += thread_ns;
+  }
+
   bool flush() const;
   void on_profiler_command(const profapi::Command& command);
 
@@ -48,6 +53,7 @@ class Recorder {
  private:
   actors::Pipeline* start_pipeline();
   void start_capture();
+  OwnCost cost() const;
   void finish();
   void end_pipeline();
 
@@ -63,6 +69,8 @@ class Recorder {
   profapi::Gate gate_;
   std::optional<runtime::ExitThread> exit_thread_;  ///< There whenever `pipeline_` is.
   std::atomic<bool> depends_on_profiler_ = false;
+  std::atomic<std::uint64_t> call_ns_ = 0;
+  std::atomic<std::uint64_t> adapter_thread_ns_ = 0;
   std::atomic<int> exit_status_ = 0;
   std::atomic<int> exit_stages_left_ = 2;
 

@@ -1,6 +1,7 @@
 #include <memory>
 
 #include "cli/command.hpp"
+#include "io/error.hpp"
 #include "live/record/recording.hpp"
 
 namespace hccl_diag::cli {
@@ -21,10 +22,13 @@ Action declare_record_options(CLI::App& app) {
   app.add_flag_function(
       "--mpi,!--no-mpi", [options](std::int64_t votes) { options->mpi = votes > 0; },
       "Record MPI calls, or do not (default: if COMMAND is an MPI launcher, or was started by one)");
-  app.add_flag("--completion{1}", options->completion,
-               "Follow each HCCL op with a runtime event, to see it end on the card; --completion=N follows one in N")
-      ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
-      ->check(CLI::Range(std::uint32_t{1}, UINT32_MAX));
+  auto every = std::make_shared<std::uint32_t>();
+  const CLI::Option* const completion =
+      app.add_flag(
+             "--completion{1}", *every,
+             "Time each HCCL op on the card (the default); --completion=N times one in N, and --completion=0 none")
+          ->multi_option_policy(CLI::MultiOptionPolicy::TakeLast)
+          ->check(CLI::Range(std::uint32_t{0}, UINT32_MAX));
   app.add_option(
          "--counters", options->counters.lists,
          "Events to count as well as each thread's own figures, in perf's spelling: {cycles,instructions}:D,faults. "
@@ -34,7 +38,14 @@ Action declare_record_options(CLI::App& app) {
   app.add_option("--counter-slots", options->counters.slots, "Count at most N events at once; groups take turns")
       ->check(CLI::Range(1, 32).description(""))
       ->type_name("N");
-  return [options] { return record::end_like(record::record_job(*options)); };
+  return [options, every, completion] {
+    if (completion->count() != 0) options->completion = *every;
+    const std::string& program = options->command.front();
+    if (options->completion && !program.empty() && program.find_first_not_of("0123456789") == std::string::npos) {
+      fail("'{0}' was taken for the job's program; write --completion={0}, with '=', to time one in {0} ops", program);
+    }
+    return record::end_like(record::record_job(*options));
+  };
 }
 
 }  // namespace

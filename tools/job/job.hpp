@@ -23,6 +23,7 @@ struct Reports;
 struct Communicator {
   std::string name;           ///< Unique in the job: one that is used again gets "#2", "#3" and so on.
   std::vector<Rank> members;  ///< The global rank of each of its ranks, or `no_rank` where no input tells.
+  CommRole role = CommRole::ordinary;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(members.size()); }
   /// `no_rank` if it is unknown, or no rank of the communicator.

@@ -17,6 +17,21 @@ struct Sighting {
 };
 using Sightings = std::vector<Sighting>;
 
+/// Splits the users of one name by identity, if two of them claim the same rank and so cannot be of one communicator.
+std::vector<Sightings> split_by_identity(const Sightings& all) {
+  std::set<Rank> claimed;
+  if (std::ranges::all_of(all, [&](const Sighting& one) { return claimed.insert(one.membership->rank).second; })) {
+    return {all};
+  }
+  Sightings by_age = all;
+  std::ranges::stable_sort(by_age, {}, [](const Sighting& one) { return one.view->created; });
+  std::map<std::uint64_t, std::size_t> places;
+  for (const Sighting& one : by_age) places.try_emplace(one.view->identity, places.size());
+  std::vector<Sightings> parts(places.size());
+  for (const Sighting& one : all) parts[places[one.view->identity]].push_back(one);
+  return parts;
+}
+
 /// Splits the users of one name by the members that they list. Those that list none join the first list that has them.
 std::vector<Sightings> split_by_members(const Sightings& all) {
   std::vector<Sightings> parts;
@@ -66,7 +81,7 @@ std::vector<Sightings> split_by_time(const Sightings& all) {
 }
 
 Communicator communicator_of(std::string name, const Sightings& sightings) {
-  Communicator comm{.name = std::move(name)};
+  Communicator comm{.name = std::move(name), .role = sightings.front().view->role};
   std::size_t size = 0;
   for (const Sighting& one : sightings) {
     if (comm.members.empty()) comm.members = one.view->members;
@@ -80,24 +95,78 @@ Communicator communicator_of(std::string name, const Sightings& sightings) {
   return comm;
 }
 
-std::vector<Communicator> match_communicators(std::span<LoneRank> ranks) {
-  std::map<std::string_view, Sightings> by_name;
+/// The users of each communicator that has had one name.
+std::vector<Sightings> split_namesakes(const Sightings& all) {
+  std::vector<Sightings> comms;
+  for (const Sightings& alike : split_by_identity(all)) {
+    for (const Sightings& part : split_by_members(alike)) {
+      for (Sightings& turn : split_by_time(part)) comms.push_back(std::move(turn));
+    }
+  }
+  return comms;
+}
+
+/// A sub-communicator, and its members as ranks of its parent.
+struct Descent {
+  CommIndex comm = 0;
+  CommIndex parent = 0;
+  const std::vector<Rank>* parent_ranks = nullptr;
+};
+
+constexpr CommIndex left_out_comm = UINT32_MAX;
+
+/// `views` are the rank's, in the order of its memberships. Parents come before their children.
+void add_descents(const std::vector<Membership>& members, const std::vector<const CommView*>& views,
+                  std::vector<Descent>& descents) {
+  std::map<std::uint64_t, CommIndex> by_identity;
+  for (std::size_t index = 0; index < members.size(); ++index) {
+    const CommView& view = *views[index];
+    const CommIndex comm = members[index].comm;
+    if (comm == left_out_comm) continue;
+    const auto parent = by_identity.find(view.parent_identity);
+    if (parent != by_identity.end()) descents.push_back({comm, parent->second, &view.parent_ranks});
+    if (view.identity != 0 && view.role == CommRole::ordinary) by_identity[view.identity] = comm;
+  }
+}
+
+void complete_sub_communicators(Job& job, const std::vector<Descent>& descents) {
+  for (const Descent& descent : descents) {
+    std::vector<Rank>& members = job.communicators[descent.comm].members;
+    for (std::size_t rank = 0; rank < std::min(members.size(), descent.parent_ranks->size()); ++rank) {
+      if (members[rank] != no_rank) continue;
+      members[rank] = job.communicators[descent.parent].global_rank((*descent.parent_ranks)[rank]);
+    }
+  }
+}
+
+std::vector<Communicator> match_communicators(std::span<LoneRank> ranks, std::vector<Descent>& descents) {
+  std::map<std::pair<std::string_view, CommRole>, Sightings> by_name;
+  std::vector<std::vector<const CommView*>> views;
   for (LoneRank& rank : ranks) {
+    views.emplace_back();
     for (Membership& member : rank.record.memberships) {
       const CommView& view = rank.comms.at(member.comm);
-      by_name[view.name].push_back({rank.record.rank, &view, &member});
+      views.back().push_back(&view);
+      by_name[{view.name, view.role}].push_back({rank.record.rank, &view, &member});
     }
   }
 
   std::vector<Communicator> comms;
-  for (const auto& [name, all] : by_name) {
-    int uses = 0;
-    for (const Sightings& part : split_by_members(all)) {
-      for (const Sightings& turn : split_by_time(part)) {
-        for (const Sighting& one : turn) one.membership->comm = static_cast<CommIndex>(comms.size());
-        comms.push_back(communicator_of(std::string(name) + (++uses > 1 ? "#" + std::to_string(uses) : ""), turn));
-      }
+  std::map<std::string_view, int> uses;
+  for (const auto& [key, all] : by_name) {
+    for (const Sightings& users : split_namesakes(all)) {
+      const bool is_over = std::ranges::all_of(users, [](const Sighting& one) { return one.view->is_over; });
+      for (const Sighting& one : users)
+        one.membership->comm = is_over ? left_out_comm : static_cast<CommIndex>(comms.size());
+      if (is_over) continue;
+      const int use = ++uses[key.first];
+      comms.push_back(communicator_of(std::string(key.first) + (use > 1 ? "#" + std::to_string(use) : ""), users));
     }
+  }
+  for (std::size_t index = 0; index < ranks.size(); ++index) {
+    std::vector<Membership>& members = ranks[index].record.memberships;
+    add_descents(members, views[index], descents);
+    std::erase_if(members, [](const Membership& member) { return member.comm == left_out_comm; });
   }
   return comms;
 }
@@ -130,14 +199,27 @@ std::uint32_t world_size_of(const Job& job, std::uint32_t at_least, const std::v
 
 Timing timing_of(const Job& job) {
   bool some_followed = false;
-  bool some_not = false;
+  std::uint64_t unfollowed = 0;
+  std::uint64_t ended_on_card = 0;
+  std::uint64_t ended_on_host = 0;
   for (const RankRecord& rank : job.ranks) {
     for_each_call(rank, [&](const CallRef& ref) {
-      (ref.call->state == CallState::launch_only ? some_not : some_followed) = true;
+      const CommRole role = job.communicator(*ref.membership).role;
+      if (role == CommRole::creation || role == CommRole::captured) return;
+      if (ref.call->state == CallState::launch_only) {
+        ++unfollowed;
+        return;
+      }
+      some_followed = true;
+      if (ref.call->is_complete()) ++(ref.call->taken_at == TakenAt::card ? ended_on_card : ended_on_host);
     });
   }
   some_followed = sum_over_team(*job.team, int{some_followed}) != 0;
-  some_not = sum_over_team(*job.team, int{some_not}) != 0;
+  const bool some_not = sum_over_team(*job.team, unfollowed) != 0;
+  // A few ops that went unfollowed do not change what a result's times stand for.
+  constexpr std::uint64_t card_times_per_other = 20;
+  const std::uint64_t others = sum_over_team(*job.team, unfollowed + ended_on_host);
+  if (sum_over_team(*job.team, ended_on_card) > card_times_per_other * others) return Timing::device;
   if (!some_not) return Timing::completion;
   return some_followed ? Timing::mixed : Timing::launch_only;
 }
@@ -188,7 +270,8 @@ Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const st
   if (!team.is_alone()) add_outlines(ranks, team);
   const std::vector<Rank> unread = unread_by_all(unread_here, team);
   std::ranges::sort(ranks, {}, [](const LoneRank& rank) { return rank.record.rank; });
-  Job job{.communicators = match_communicators(ranks), .team = &team};
+  std::vector<Descent> descents;
+  Job job{.communicators = match_communicators(ranks, descents), .team = &team};
   for (LoneRank& rank : ranks) {
     std::ranges::sort(rank.record.memberships, {}, &Membership::comm);
     job.period.include(rank.record.period);
@@ -197,6 +280,7 @@ Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const st
   job.timing = timing_of(job);
   job.world_size = world_size_of(job, world_size, unread);
   complete_world_communicators(job);
+  complete_sub_communicators(job, descents);
 
   std::vector<bool> left_out(job.world_size);
   for (const Rank rank : unread) {

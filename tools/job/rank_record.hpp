@@ -30,13 +30,16 @@ struct Membership {
   Rank rank = 0;  ///< Within the communicator.
   std::uint32_t device = 0;
   CommProgress progress;  ///< As far as the data was read, which may be past the calls below.
+  /// It has no ops, but the job prepared it for fused operators, whose traffic no input shows. So the rank may be
+  /// communicating while it seems silent.
+  bool may_have_fused_ops = false;
 
   std::vector<Call> collectives;     ///< By number. Numbers are missing where calls were dropped or not asked for.
   std::vector<Call> point_to_point;  ///< Likewise.
   std::vector<Wait> waits;           ///< By beginning.
 
   std::vector<Task> tasks;                ///< Only if asked for. In the order of their launch.
-  std::vector<DeviceTimes> device_times;  ///< Only with `Timing::device`. By op.
+  std::vector<DeviceTimes> device_times;  ///< Only if the input splits an op's time. By op.
   std::vector<Transfer> transfers;        ///< By op. From the device, or from `add_task_transfers`.
 
   /// Null if it is not held.
@@ -71,6 +74,13 @@ struct CardFault {
   std::int32_t code = 0;  ///< CANN's.
 };
 
+/// What being recorded cost a rank's process, from its start.
+struct RecordingCost {
+  Time elapsed = 0;
+  Time in_calls = 0;    ///< In our wrappers, on the job's threads. 0 if they do not measure it.
+  Time in_threads = 0;  ///< CPU time of our own threads.
+};
+
 /// All that is known of one global rank.
 struct RankRecord {
   Rank rank = 0;
@@ -92,6 +102,7 @@ struct RankRecord {
   Samples samples;                      ///< Of its process's threads, by time.
   std::vector<Track> tracks;
   std::optional<CardFault> card_fault;
+  std::optional<RecordingCost> cost;
   std::vector<Stack> stacks;
   std::vector<StackSample> stack_samples;  ///< By time.
   Stack last_stack;                        ///< Where its main thread is when the data ends. Empty if unknown.

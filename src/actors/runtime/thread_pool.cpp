@@ -59,6 +59,17 @@ ThreadPool::ThreadPool(const char* name, std::size_t thread_count)
   }
 }
 
+std::chrono::nanoseconds ThreadPool::cpu_time() {
+  std::chrono::nanoseconds total{};
+  for (std::thread& thread : threads_) {
+    clockid_t clock{};
+    timespec time{};
+    if (pthread_getcpuclockid(thread.native_handle(), &clock) != 0 || ::clock_gettime(clock, &time) != 0) continue;
+    total += std::chrono::seconds(time.tv_sec) + std::chrono::nanoseconds(time.tv_nsec);
+  }
+  return total;
+}
+
 ThreadPool::~ThreadPool() {
   context_.stop();
   for (std::thread& thread : threads_) thread.join();

@@ -2,6 +2,7 @@
 
 #include <asio/executor_work_guard.hpp>
 #include <asio/io_context.hpp>
+#include <chrono>
 #include <cstddef>
 #include <thread>
 #include <vector>
@@ -20,6 +21,8 @@ class ThreadPool {
 
   asio::io_context& context() { return context_; }
   std::size_t size() const { return threads_.size(); }
+  /// Of all its threads together.
+  std::chrono::nanoseconds cpu_time();
 
  private:
   asio::io_context context_;

@@ -1,75 +1,74 @@
 #include "adapters/hccl/launch.hpp"
 
-#include <memory>
 #include <utility>
-#include <vector>
 
 #include "actors/runtime/faults.hpp"
-#include "adapters/hccl/completion/completions.hpp"
+#include "adapters/hccl/follower.hpp"
+#include "adapters/hccl/graphs.hpp"
 #include "events/op.hpp"
 
 namespace hccl_diag::wrapper {
-namespace {
 
-using completion::Watch;
-
-/// It has no constructor or destructor, which would make every access slower.
-struct ThreadState {
-  std::uint32_t calls_in_progress;
-  std::uint32_t open_groups;
-  std::vector<Watch>* grouped;  ///< Owned. Null unless an open group has ops.
-};
-constinit thread_local ThreadState thread_state{};
-
-void report_launch(const Watch& op, HcclResult result) noexcept {
-  if (result == HCCL_SUCCESS) {
-    hccl_diag_op_mark(op.comm, op.token, HCCL_DIAG_LAUNCHED);
-    if (op.event != nullptr) completion::follow(op);
-    return;
+Launch::Launch(HcclComm owner, Stream stream, HcclDiagLaunchMode mode, Time begin) noexcept
+    : owner_(owner), stream_(stream) {
+  launch_.mode = mode;
+  launch_.begin = begin;
+  Follower* const follower = Follower::get();
+  if (follower == nullptr || owner == nullptr) return;
+  watch_.stream = follower->number_of(stream);
+  launch_.stream = watch_.stream;
+  if (const std::optional<cards::Graph> graph = follower->runtime().capture_of(stream)) {
+    launch_.mode = HCCL_DIAG_LAUNCH_CAPTURED;
+    graph_ = *graph;
+  } else {
+    launch_.follow_every = follower->every();
   }
-  HcclDiagOpEnd end = HCCL_DIAG_OP_END_INIT;
-  end.outcome = HCCL_DIAG_FAILED;
-  hccl_diag_op_end(op.comm, op.token, &end);
-  if (op.event != nullptr) completion::give_back(op);
 }
 
-bool keep_for_group_end(const Watch& op) {
-  return runtime::contain_faults([&] {
-    if (thread_state.grouped == nullptr) thread_state.grouped = new std::vector<Watch>;
-    thread_state.grouped->push_back(op);
+void Launch::add(HcclComm comm, const HcclDiagOp& op) noexcept {
+  hccl_diag_op_launch(comm, &op, &launch_);
+  if (launch_.token == 0) return;
+  if (Follower* const follower = Follower::find()) follower->tell_what_is_missing(launch_.recorded_on);
+  runtime::contain_faults([&] {
+    if (graph_ != nullptr && !is_point_to_point(static_cast<OpKind>(op.kind))) note_captured(graph_, comm);
+    const Begun begun{launch_.mode == HCCL_DIAG_LAUNCH_REPLAY ? launch_.recorded_on : comm, launch_.token};
+    (first_.token == 0 ? first_ : others_.emplace_back()) = begun;
+    if (launch_.is_followed == 0) return;
+    (watch_.op.token == 0 ? watch_.op : watch_.more_ops.emplace_back()) = {launch_.recorded_on, launch_.token};
   });
 }
 
-}  // namespace
-
-Launch::Launch(HcclComm comm, Stream stream, HcclDiagOp op) noexcept : op_{.comm = comm, .stream = stream} {
-  if (thread_state.calls_in_progress++ != 0) return;
-  completion::take_event(op_, is_point_to_point(static_cast<OpKind>(op.kind)));
-  if (op_.event == nullptr) op.flags |= HCCL_DIAG_OP_LAUNCH_ONLY;
-  hccl_diag_op_begin(comm, &op, &op_.token);
-  if (op_.token == 0 && op_.event != nullptr) completion::give_back(op_);
+void Launch::refuse_last(std::size_t count) noexcept {
+  HcclDiagOpEnd end = HCCL_DIAG_OP_END_INIT;
+  end.outcome = HCCL_DIAG_FAILED;
+  for (; count != 0; --count) {
+    const Begun op = others_.empty() ? std::exchange(first_, {}) : others_.back();
+    if (!others_.empty()) others_.pop_back();
+    hccl_diag_op_end(op.comm, op.token, &end);
+  }
 }
 
-Launch::~Launch() { --thread_state.calls_in_progress; }
+// The poller gets this event at once, because the call may block: the first op of a kind waits for its peers.
+void Launch::before_call() noexcept { record_event(CardStage::arrived); }
 
-HcclResult Launch::finish(HcclResult result) noexcept {
-  if (op_.token == 0) return result;
-  const bool is_deferred = thread_state.open_groups != 0 && result == HCCL_SUCCESS && keep_for_group_end(op_);
-  if (!is_deferred) report_launch(op_, result);
-  return result;
+void Launch::after_call(bool succeeded) noexcept {
+  if (!succeeded) return refuse_last(size());
+  if (first_.token != 0) hccl_diag_op_mark(first_.comm, first_.token, HCCL_DIAG_LAUNCHED);
+  for (const Begun& op : others_) hccl_diag_op_mark(op.comm, op.token, HCCL_DIAG_LAUNCHED);
+  record_event(CardStage::ended);
 }
 
-void start_group() noexcept { ++thread_state.open_groups; }
-
-HcclResult end_group(HcclResult (*end)()) {
-  ThreadState& state = thread_state;
-  ++state.calls_in_progress;
-  const HcclResult result = end();
-  --state.calls_in_progress;
-  if (state.open_groups == 0 || --state.open_groups != 0 || state.grouped == nullptr) return result;
-  const std::unique_ptr<std::vector<Watch>> ops(std::exchange(state.grouped, nullptr));
-  for (const Watch& op : *ops) report_launch(op, result);
-  return result;
+void Launch::record_event(CardStage stage) noexcept {
+  Follower* const follower = Follower::find();
+  if (watch_.op.token == 0 || follower == nullptr) return;
+  watch_.stage = stage;
+  cards::StreamQueues::Recorded recorded;
+  runtime::contain_faults([&] { recorded = follower->record(owner_, stream_, watch_); });
+  if (recorded.is_spare) watch_.use = cards::Watch::Use::spare;
+  if (recorded.is_watched) return;
+  release_op(watch_.op);
+  for (const cards::FollowedOp& op : watch_.more_ops) release_op(op);
+  watch_.op = {};
 }
 
 }  // namespace hccl_diag::wrapper

@@ -2,30 +2,46 @@
 
 #include <hccl_diag/api.h>
 
-#include "adapters/hccl/completion/watch.hpp"
+#include <vector>
+
+#include "actors/cards/stream_queues.hpp"
 #include "adapters/hccl/hccl_calls.hpp"
 
 namespace hccl_diag::wrapper {
 
-/// One wrapped call, from just before HCCL gets it to just after. A call that HCCL makes to itself meanwhile, as a
-/// Barrier does to AllReduce, is not recorded.
+/// Ops that go onto one stream in one call, and so start and end together: a single op, a batch, a communicator's part
+/// of a group, or a replay. Call `add` for each, then `before_call`, and then `after_call`.
 class Launch {
  public:
-  Launch(HcclComm comm, Stream stream, HcclDiagOp op) noexcept;
-  Launch(const Launch&) = delete;
-  Launch& operator=(const Launch&) = delete;
-  ~Launch();
+  /// The ops' events belong to `owner`. They get `begin` as their time, unless that is 0.
+  Launch(HcclComm owner, Stream stream, HcclDiagLaunchMode mode = HCCL_DIAG_LAUNCH_EAGER, Time begin = 0) noexcept;
 
-  /// Takes HCCL's result and returns it.
-  HcclResult finish(HcclResult result) noexcept;
+  void add(HcclComm comm, const HcclDiagOp& op) noexcept;
+  /// HCCL has refused the last `count` of them, and keeps the others.
+  void refuse_last(std::size_t count) noexcept;
+  void before_call() noexcept;
+  void after_call(bool succeeded) noexcept;
+
+  std::size_t size() const { return first_.token == 0 ? 0 : 1 + others_.size(); }
+  HcclComm owner() const { return owner_; }
+  Stream stream() const { return stream_; }
+  Time begin() const { return launch_.begin; }
 
  private:
-  completion::Watch op_;
-};
+  struct Begun {
+    HcclComm comm = nullptr;
+    HcclDiagToken token = 0;
+  };
 
-/// HCCL launches the calls between these two only at the end, so until then they count as being launched.
-/// Groups may nest. `end` is HCCL's own HcclGroupEnd.
-void start_group() noexcept;
-HcclResult end_group(HcclResult (*end)());
+  void record_event(CardStage stage) noexcept;
+
+  HcclComm owner_;
+  Stream stream_;
+  HcclDiagLaunch launch_ = HCCL_DIAG_LAUNCH_INIT;
+  cards::Graph graph_ = nullptr;  ///< The one that its stream is being captured into.
+  Begun first_;                   ///< Apart, so that a single op allocates nothing.
+  std::vector<Begun> others_;
+  cards::Watch watch_;  ///< The ops that are followed. None while its first token is 0.
+};
 
 }  // namespace hccl_diag::wrapper

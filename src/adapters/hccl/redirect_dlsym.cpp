@@ -1,5 +1,6 @@
 // torch_npu takes half of HCCL's calls from dlsym on libhccl's own handle, which no preload can get in front of. So we
-// wrap dlsym too, and answer with our wrapper where the answer would be the very function that it wraps.
+// wrap dlsym too, and answer with our wrapper where the answer would be the very function that it wraps. It also
+// probes for optional calls, so a wrapper is hidden where the job has no function for it to wrap.
 //
 // What RTLD_NEXT and RTLD_DEFAULT find depends on who calls, and the C library tells that from the return address.
 // So the entry point is in assembly: it asks which function should take the call, and jumps there with the caller's
@@ -7,7 +8,6 @@
 #include <dlfcn.h>
 
 #include <atomic>
-#include <cstring>
 
 #include "adapters/hccl/hccl_calls.hpp"
 #include "support/loaded_library.hpp"
@@ -62,19 +62,39 @@ BEFORE_SANITIZERS Dlsym* next_dlsym() {
   return next;
 }
 
-void* dlsym_with_wrappers(void* handle, const char* name) {
+/// Null if we do not wrap that function.
+void* wrapper_of(const char* name) {
   void (*wrapper)() = nullptr;
-  LoadedLibrary::containing(&find_in_hccl).bind(wrapper, name);
-  void* const wrapped = in_same_module(wrapper, &find_in_hccl) ? find_in_hccl(name) : nullptr;
+  LoadedLibrary::containing(&find_wrapped).bind(wrapper, name);
+  return in_same_module(wrapper, &find_wrapped) ? reinterpret_cast<void*>(wrapper) : nullptr;
+}
+
+/// Fails, and leaves a message for dlerror, by searching a library that has none of CANN's functions.
+void* dlsym_in_vain(void* /*handle*/, const char* name) {
+  return next_dlsym()(dlopen("libc.so.6", RTLD_NOW | RTLD_NOLOAD), name);
+}
+
+void* dlsym_with_wrappers(void* handle, const char* name) {
+  void* const wrapper = wrapper_of(name);
+  void* const wrapped = wrapper != nullptr ? find_wrapped(name) : nullptr;
   // Last, so that dlerror tells of this search.
   void* const found = next_dlsym()(handle, name);
-  return found != nullptr && found == wrapped ? reinterpret_cast<void*>(wrapper) : found;
+  if (found != nullptr && found == wrapper && wrapped == nullptr) return dlsym_in_vain(handle, name);
+  return found != nullptr && found == wrapped ? wrapper : found;
+}
+
+/// A sanitizer asks for strncmp itself, and its own is not ready until it has the answer.
+BEFORE_SANITIZERS bool has_prefix(const char* name, const char* prefix) {
+  for (; *prefix != '\0'; ++name, ++prefix) {
+    if (*name != *prefix) return false;
+  }
+  return true;
 }
 
 /// Our two libraries need the real functions.
 bool is_our_code(const void* address) {
   void (*of_host)() = nullptr;
-  return in_same_module(address, &find_in_hccl) ||
+  return in_same_module(address, &find_wrapped) ||
          (LoadedLibrary::find(HCCL_DIAG_HOST_SONAME).bind(of_host, "hccl_diag_now") &&
           in_same_module(address, of_host));
 }
@@ -83,8 +103,10 @@ bool is_our_code(const void* address) {
 
 extern "C" [[gnu::used]] BEFORE_SANITIZERS Dlsym* hccl_diag_route_dlsym(void* handle, const char* name,
                                                                         const void* caller) {
-  const bool may_be_wrapped = handle != RTLD_DEFAULT && handle != RTLD_NEXT && std::strncmp(name, "Hccl", 4) == 0;
-  return may_be_wrapped && !is_our_code(caller) ? dlsym_with_wrappers : next_dlsym();
+  const bool may_be_wrapped = has_prefix(name, "Hccl") || has_prefix(name, "acl");
+  if (!may_be_wrapped || is_our_code(caller)) return next_dlsym();
+  if (handle != RTLD_DEFAULT && handle != RTLD_NEXT) return dlsym_with_wrappers;
+  return wrapper_of(name) != nullptr && find_anywhere(name) == nullptr ? dlsym_in_vain : next_dlsym();
 }
 
 }  // namespace hccl_diag::wrapper

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "formats/capture/attempts.hpp"
+#include "formats/capture/card_evidence.hpp"
 #include "formats/capture/process_reader.hpp"
 #include "io/error.hpp"
 #include "io/output/human.hpp"
@@ -62,7 +63,9 @@ class CaptureSource final : public JobSource {
       if (left_out) unread.push_back(rank.record.rank);
       return left_out;
     });
+    const std::vector<std::string> card_notes = describe_card_notes(ranks);
     Job job = assemble_job(std::move(ranks), world_size, unread, *selection.team);
+    job.notes.insert(job.notes.end(), card_notes.begin(), card_notes.end());
     job.window = window;
     job.attempt = attempt.number;
     for (const AttemptMembers& each : attempts_) job.attempts.push_back(each.attempt);

@@ -1,6 +1,7 @@
 #include "formats/capture/comm_track.hpp"
 
 #include <algorithm>
+#include <array>
 #include <functional>
 #include <utility>
 
@@ -24,6 +25,24 @@ CallState state_after(Outcome outcome) {
 
 bool is_open_call(const Call& call) { return call.state == CallState::open; }
 
+/// Whether it is followed on the card, and was not seen to end there.
+bool awaits_card(const Call& call) {
+  return call.taken_at == TakenAt::card && (call.state == CallState::open || call.state == CallState::end_unknown);
+}
+
+void see_arrival(Call& call, Time time) {
+  call.state = CallState::open;
+  call.is_queued = false;
+  if (call.arrival == 0) call.arrival = std::max(time, call.begin);
+}
+
+void see_end(Call& call, Time time) {
+  call.state = CallState::seen_complete;
+  call.taken_at = TakenAt::host;
+  call.is_queued = false;
+  call.end = std::max(time, call.start());
+}
+
 /// The first call stays too: the hole in the numbers after it tells analyses that calls are missing.
 void keep_newest_calls(std::vector<Call>& calls, std::size_t kept) {
   if (calls.size() <= kept + 1) return;
@@ -45,6 +64,7 @@ void CommTrack::begin(const Op& op, std::uint32_t call_site) {
                                             .peer = op.peer,
                                             .tag = op.tag,
                                             .thread = op.thread,
+                                            .stream = op.stream,
                                             .algorithm = op.algorithm,
                                             .kind = op.kind,
                                             .mode = op.mode,
@@ -55,7 +75,8 @@ void CommTrack::begin(const Op& op, std::uint32_t call_site) {
                   .pair_number = op.pair_number,
                   .call_site = call_site,
                   .state = op.launch_only ? CallState::launch_only : CallState::open,
-                  .taken_at = op.launch_only ? TakenAt::launch : TakenAt::host};
+                  .taken_at = op.launch_only ? TakenAt::launch : (op.on_card ? TakenAt::card : TakenAt::host),
+                  .is_queued = op.on_card && !op.launch_only};
   std::vector<Call>& calls = op.id.is_point_to_point() ? member_.point_to_point : member_.collectives;
   if (calls.empty() || calls.back().number < call.number) {
     calls.push_back(call);
@@ -93,6 +114,15 @@ void CommTrack::end(const OpEnd& end) {
   end_wait(end.op, end.time);
   Call* call = member_.find(end.op);
   if (call == nullptr) return;
+  if (call->taken_at == TakenAt::card) {
+    call->is_queued = false;
+    call->arrival = 0;
+    call->taken_at = end.outcome == Outcome::released ? TakenAt::launch : TakenAt::host;
+  }
+  if (call->taken_at == TakenAt::launch && end.outcome == Outcome::released) {
+    call->state = CallState::launch_only;
+    return;
+  }
   call->state = state_after(end.outcome);
   call->end = call->state == CallState::end_unknown ? 0 : end.time;
   if (end.pair_number != 0) call->pair_number = end.pair_number;
@@ -102,6 +132,17 @@ void CommTrack::end(const OpEnd& end) {
   shape.tag = end.tag;
   shape.bytes = end.bytes;
   call->shape = shapes_->intern(shape);
+}
+
+void CommTrack::see(const CardTime& seen, CardClocks& clocks) {
+  if (seen.stage != CardStage::arrived && seen.stage != CardStage::ended) return;
+  if (seen.clock != 0) clocks[seen.clock].add(seen);
+  Call* call = member_.find(seen.op);
+  if (call == nullptr || !awaits_card(*call)) return;
+  seen.stage == CardStage::arrived ? see_arrival(*call, seen.time) : see_end(*call, seen.time);
+  if (seen.clock == 0) return;
+  if (seen.stage == CardStage::arrived) clocks[seen.clock].add_launch(seen.card_ns, call->begin);
+  stamps_.push_back({seen.op, seen.card_ns, seen.clock, seen.stage});
 }
 
 void CommTrack::add(const Task& task) { member_.tasks.push_back(task); }
@@ -128,11 +169,13 @@ void CommTrack::advance_to(const CommProgress& progress) {
 }
 
 void CommTrack::lose_sight(Time before) {
+  spans_.lose_sight(before);
   std::erase_if(open_waits_, [&](const auto& entry) { return entry.second.begin < before; });
   const auto forget = [&](std::vector<Call>& calls, OpId (*id_of)(std::uint64_t)) {
     for (Call& call : calls) {
       if (is_open_call(call) && call.begin < before && !open_waits_.contains(id_of(call.number).token)) {
         call.state = CallState::end_unknown;
+        call.is_queued = false;
       }
     }
   };
@@ -147,6 +190,28 @@ void CommTrack::merge(const capture::RingComm& ring, const Period& window) {
   for (const capture::RingOp& entry : ring.ops) {
     if (window.contains(entry.op.begin)) merge(entry);
   }
+  for (const capture::StreamPosition& position : ring.streams) merge(position);
+  for (const HostSpan& span : ring.spans) spans_.add(span, window);
+  for (const CardNote& note : ring.notes) add(note);
+}
+
+// A stream works in order, so its position tells the state of every call on it, whatever events were lost.
+void CommTrack::merge(const capture::StreamPosition& position) {
+  const auto update = [&](std::vector<Call>& calls, OpId (*id_of)(std::uint64_t)) {
+    for (Call& call : calls) {
+      if (!awaits_card(call) || (*shapes_)[call.shape].stream != position.stream) continue;
+      if (position.ended.covers(id_of(call.number))) {
+        see_end(call, position.ended.time);
+      } else if (position.arrived.covers(id_of(call.number)) || call.arrival != 0) {
+        see_arrival(call, position.arrived.time);
+      } else {
+        call.state = CallState::open;
+        call.is_queued = true;
+      }
+    }
+  };
+  update(member_.collectives, OpId::collective);
+  update(member_.point_to_point, OpId::point_to_point);
 }
 
 void CommTrack::merge(const capture::RingOp& entry) {
@@ -164,7 +229,10 @@ void CommTrack::merge(const capture::RingOp& entry) {
          .outcome = *entry.outcome});
     return;
   }
-  if (call.state == CallState::end_unknown) call.state = CallState::open;
+  if (call.state == CallState::end_unknown) {
+    call.state = CallState::open;
+    call.is_queued = call.taken_at == TakenAt::card && call.arrival == 0;
+  }
   if (call.end == 0)
     mark({.op = op.id, .time = entry.changed, .thread = (*shapes_)[call.shape].thread, .mark = entry.mark});
 }
@@ -176,6 +244,8 @@ void CommTrack::forget_old_calls(std::size_t kept) {
   waits.erase(waits.begin(), waits.end() - static_cast<std::ptrdiff_t>(std::min(waits.size(), kept)));
   std::erase_if(waits, [&](const Wait& wait) { return member_.find(wait.op) == nullptr; });
   steps_.clear();
+  std::erase_if(stamps_, [&](const Stamp& stamp) { return member_.find(stamp.op) == nullptr; });
+  spans_.forget_old_spans(kept);
 }
 
 void CommTrack::move_shapes_to(ShapeTable& next) {
@@ -193,7 +263,56 @@ bool CommTrack::waits_for_unread_call() const {
   return std::ranges::any_of(open_waits_, [&](const auto& entry) { return member_.find(entry.second.op) == nullptr; });
 }
 
-Membership CommTrack::take() {
+bool CommTrack::card_is_behind_read_calls() const {
+  const auto is_behind = [](const std::vector<Call>& calls) {
+    bool is_pending = false;
+    for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+      if (call->state == CallState::end_unknown && awaits_card(*call)) return true;
+      if (call->arrival != 0) return false;
+      is_pending = is_pending || awaits_card(*call);
+      const std::uint64_t before = call + 1 == calls.rend() ? 0 : call[1].number;
+      if (before + 1 != call->number) return is_pending;
+    }
+    return false;
+  };
+  return !notes_.contains(CardNoteKind::resumed) &&
+         (is_behind(member_.collectives) || is_behind(member_.point_to_point));
+}
+
+void CommTrack::apply_stamps(const CardClocks& clocks) {
+  for (const Stamp& stamp : std::exchange(stamps_, {})) {
+    Call* call = member_.find(stamp.op);
+    if (call == nullptr) continue;
+    const Time time = std::max(clocks.at(stamp.clock).to_host(stamp.card_ns), call->begin);
+    if (stamp.stage == CardStage::arrived && call->arrival != 0) {
+      call->arrival = call->is_complete() ? std::min(time, call->end) : time;
+    } else if (stamp.stage == CardStage::ended && call->is_complete()) {
+      call->end = std::max(time, call->arrival);
+      call->state = CallState::completed;
+      call->taken_at = TakenAt::card;
+    }
+  }
+}
+
+// What a recovery left open will never run. And a call has ended if its stream has ended a later one.
+void CommTrack::settle_followed_calls(std::vector<Call>& calls) const {
+  const bool was_resumed = notes_.contains(CardNoteKind::resumed);
+  std::array<Time, UINT8_MAX + 1> later_ends{};  // By stream.
+  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
+    const std::uint32_t stream = (*shapes_)[call->shape].stream;
+    Time& later_end = later_ends[stream % later_ends.size()];
+    if (stream != 0 && call->is_complete()) later_end = call->end;
+    if (is_open_call(*call) && (was_resumed || (later_end != 0 && awaits_card(*call)))) {
+      call->state = CallState::end_unknown;
+      call->is_queued = false;
+    }
+  }
+}
+
+Membership CommTrack::take(const CardClocks& clocks) {
+  apply_stamps(clocks);
+  settle_followed_calls(member_.collectives);
+  settle_followed_calls(member_.point_to_point);
   for (const auto& [token, wait] : open_waits_) {
     if (member_.find(wait.op) != nullptr) member_.waits.push_back(wait);
   }

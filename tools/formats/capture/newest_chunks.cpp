@@ -23,7 +23,8 @@ ChunkContents contents_of(const capture::Chunk& chunk) {
     if (kind == Schema<capture::SelectComm>::kind) {
       comm = capture::decode_record(body, history, {}).comm;
       has_collective = nullptr;
-    } else if (kind == Schema<Op>::kind || kind == Schema<OpEnd>::kind || kind == Schema<OpMark>::kind) {
+    } else if (kind == Schema<Op>::kind || kind == Schema<OpEnd>::kind || kind == Schema<OpMark>::kind ||
+               kind == Schema<CardTime>::kind) {
       if (has_collective == nullptr) has_collective = &contents[comm];
       if (kind == Schema<Op>::kind && !is_point_to_point(static_cast<OpKind>(body.byte()))) *has_collective = true;
     }

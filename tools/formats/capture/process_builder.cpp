@@ -13,6 +13,12 @@ Loss larger_of(const Loss& a, const Loss& b) {
           std::max(a.unwritten_events, b.unwritten_events)};
 }
 
+/// Communicators of one name and different roles would be taken for each other in a result.
+std::string name_for_people(const CommInfo& info) {
+  if (info.role == CommRole::captured) return info.name + " (captured)";
+  return info.role == CommRole::replays ? info.name + " (graphs)" : info.name;
+}
+
 }  // namespace
 
 template <class Handler>
@@ -34,7 +40,17 @@ void ProcessBuilder::decode(const capture::Chunk& chunk, const Handler& handler)
   const auto on_exit = [&](CommId, const Exit& exit) {
     if (exit.time <= options_.horizon) life_.exit = exit;
   };
-  capture::decode_events(chunk.events, scale_, Overloaded{on_progress, on_loss, on_level, on_exit, handler});
+  const auto on_note = [&](CommId comm, const CardNote& note) {
+    if (note.time <= std::min(options_.horizon, options_.window.end)) track(comm).add(note);
+  };
+  const auto on_span = [&](CommId comm, const HostSpan& span) {
+    if (span.end <= options_.horizon) track(comm).spans().add(span, options_.window);
+  };
+  const auto on_cost = [&](CommId, const OwnCost& cost) {
+    if (is_past) cost_ = cost;
+  };
+  capture::decode_events(chunk.events, scale_,
+                         Overloaded{on_progress, on_loss, on_level, on_exit, on_note, on_span, on_cost, handler});
 }
 
 void ProcessBuilder::skim(const capture::Chunk& chunk) {
@@ -51,6 +67,12 @@ void ProcessBuilder::read(const capture::Chunk& chunk) {
       },
       [&](CommId comm, const OpEnd& end) {
         if (end.time <= horizon) track(comm).end(end);
+      },
+      [&](CommId comm, const CardTime& seen) {
+        if (seen.time <= horizon) track(comm).see(seen, card_clocks_);
+      },
+      [&](CommId comm, const Mc2Group& group) {
+        track(comm).add(CardNote{.time = group.time, .kind = CardNoteKind::name_asked});
       },
       [&](CommId comm, const Step& step) {
         if (options_.window.contains(step.time)) track(comm).add(step);
@@ -135,6 +157,7 @@ void ProcessBuilder::merge(const capture::RingSnapshot& ring) {
     ring_comms_[comm.info.id] = comm.info;
     track(comm.info.id).merge(comm, options_.window);
     for (const capture::RingOp& entry : comm.ops) life_.last_sign = std::max(life_.last_sign, entry.changed);
+    for (const HostSpan& span : comm.spans) life_.last_sign = std::max(life_.last_sign, span.end);
   }
   period_.include(life_.last_sign);
 }
@@ -144,7 +167,9 @@ bool ProcessBuilder::has_open_calls() const {
 }
 
 bool ProcessBuilder::waits_for_unread_call() const {
-  return std::ranges::any_of(tracks_, [](const auto& entry) { return entry.second.waits_for_unread_call(); });
+  return std::ranges::any_of(tracks_, [](const auto& entry) {
+    return entry.second.waits_for_unread_call() || entry.second.card_is_behind_read_calls();
+  });
 }
 
 RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions) const {
@@ -159,6 +184,8 @@ RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions
                     .shapes = shapes_.shapes(),
                     .names = definitions.names};
   record.life.started = process_.start.wall_ns;
+  if (cost_.time > record.life.started)
+    record.cost = {cost_.time - record.life.started, cost_.call_ns, cost_.thread_ns};
   for (const Gap& gap : gaps_) {
     if (gap.period.overlaps(options_.window)) record.gaps.push_back(gap);
   }
@@ -170,12 +197,48 @@ RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions
   return record;
 }
 
+void ProcessBuilder::add_membership(CommTrack& own, const CommInfo& info, Time created, LoneRank& rank) const {
+  RankRecord& record = rank.record;
+  record.steps.insert(record.steps.end(), own.steps().begin(), own.steps().end());
+  if (own.is_destroyed()) own.spans().lose_sight(end_of_time);
+  own.spans().move_to(record.tracks, options_.window);
+  Membership& member = record.memberships.emplace_back(own.take(card_clocks_));
+  member.comm = static_cast<CommIndex>(rank.comms.size());
+  member.rank = info.rank;
+  member.device = info.device;
+  member.may_have_fused_ops = own.notes().contains(CardNoteKind::name_asked) && !member.progress.destroyed &&
+                              member.progress.collectives + member.progress.point_to_point == 0;
+  CommView& view = rank.comms.emplace_back(CommView{.name = name_for_people(info),
+                                                    .size = info.size,
+                                                    .members = info.members,
+                                                    .created = created,
+                                                    .role = info.role,
+                                                    .identity = info.identity,
+                                                    .parent_identity = info.parent_identity,
+                                                    .parent_ranks = info.parent_ranks});
+  view.is_over =
+      options_.is_for_standing && (info.role == CommRole::captured || own.notes().contains(CardNoteKind::resumed));
+  if (info.role != CommRole::creation) return;
+
+  // A rank that does not know the size gives the least that it can be.
+  if (info.size == info.rank + 1) view.size = 0;
+  const Call* const call = member.collectives.empty() ? nullptr : &member.collectives.front();
+  const bool has_gone_on = call != nullptr && call->state == CallState::failed && last_begin_ > call->end;
+  view.is_over = call == nullptr || has_gone_on || (call->state != CallState::open && call->state != CallState::failed);
+  if (call != nullptr && call->is_complete()) {
+    add_to_thread(record.tracks, record.shape_of(*call).thread,
+                  {{.begin = call->begin, .end = call->end, .kind = SpanKind::unseen_wait, .taken_at = TakenAt::host}});
+  }
+}
+
 std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definitions, Rank fallback) {
   if (data_is_missing_) gaps_.push_back({{life_.last_sign, end_of_time}, Gap::Cause::missing_data});
   if (!life_.alive) doubt_old_open_calls();
   const RankRecord common = common_record(definitions);
+  for (auto& [number, clock] : card_clocks_) clock.fit();
 
   std::map<Rank, LoneRank> ranks;
+  std::map<Rank, CardNotes> notes;
   for (auto& [id, own] : tracks_) {
     const std::map<CommId, CommInfo>& known = definitions.comms.contains(id) ? definitions.comms : ring_comms_;
     if (!known.contains(id)) continue;
@@ -183,20 +246,18 @@ std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definit
     const auto [place, is_new] = ranks.try_emplace(info.global_rank);
     LoneRank& rank = place->second;
     if (is_new) rank.record = common;
-    rank.record.steps.insert(rank.record.steps.end(), own.steps().begin(), own.steps().end());
-    Membership& member = rank.record.memberships.emplace_back(own.take());
-    member.comm = static_cast<CommIndex>(rank.comms.size());
-    member.rank = info.rank;
-    member.device = info.device;
+    for (const auto& [kind, note] : own.notes()) keep_latest(notes[info.global_rank], note);
     // A ring does not say when a communicator was made, but one that only the ring knows is among the newest.
     const Time created = &known == &ring_comms_ ? life_.last_sign : scale_.to_ns(info.created);
-    rank.comms.push_back({.name = info.name, .size = info.size, .members = info.members, .created = created});
+    add_membership(own, info, created, rank);
   }
   if (ranks.empty()) ranks[fallback].record = common;
 
   std::vector<LoneRank> result;
   for (auto& [number, rank] : ranks) {
     rank.record.rank = number;
+    rank.record.card_fault = standing_fault(notes[number]);
+    for (const auto& [kind, note] : notes[number]) rank.card_notes.push_back(note);
     std::ranges::stable_sort(rank.record.steps, {}, &Step::time);
     result.push_back(std::move(rank));
   }
@@ -206,6 +267,7 @@ std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definit
 std::vector<LoneRank> ProcessBuilder::preview(const std::optional<capture::RingSnapshot>& ring,
                                               const capture::Definitions& definitions, Rank fallback) const {
   ProcessBuilder copy(*this);
+  copy.options_.is_for_standing = true;
   copy.last_track_ = {no_comm, nullptr};
   for (auto& [id, own] : copy.tracks_) own.use_shapes(copy.shapes_);
   if (ring) copy.merge(*ring);
@@ -222,6 +284,7 @@ void ProcessBuilder::forget_the_past(std::size_t kept) {
   std::erase_if(gaps_, [&](const Gap& gap) { return gap.period.end != end_of_time && surplus_gaps-- > 0; });
 
   samples_ = {};
+  for (auto& [number, clock] : card_clocks_) clock.forget_the_past();
   for (auto& [id, own] : tracks_) own.forget_old_calls(kept);
   if (shapes_.shapes().size() <= few_shapes) return;
   ShapeTable in_use;

@@ -17,6 +17,7 @@ class ProcessBuilder {
     Period window = Period::always();  ///< Calls that begin outside it are only counted.
     Time horizon = end_of_time;        ///< Whatever happened later is ignored, as if the files had been copied then.
     bool keeps_tasks = false;
+    bool is_for_standing = false;  ///< Only where ranks stand matters, so communicators that cannot tell are left out.
   };
 
   ProcessBuilder(ProcessInfo process, const Options& options) : process_(std::move(process)), options_(options) {}
@@ -41,6 +42,7 @@ class ProcessBuilder {
   /// When the last chunk was written.
   Time time() const { return life_.last_sign; }
   bool has_open_calls() const;
+  /// Whether a thread or a card may be at a call whose beginning was not read.
   bool waits_for_unread_call() const;
 
   /// A record for each global rank that its communicators have, else one for `fallback`. Call it once.
@@ -66,6 +68,7 @@ class ProcessBuilder {
   void begin(CommId comm, const Op& op);
   void change_level(const LevelChange& change);
   void doubt_old_open_calls();
+  void add_membership(CommTrack& own, const CommInfo& info, Time created, LoneRank& rank) const;
   RankRecord common_record(const capture::Definitions& definitions) const;
 
   ProcessInfo process_;
@@ -76,6 +79,8 @@ class ProcessBuilder {
   std::map<CommId, CommInfo> ring_comms_;
   std::unordered_map<std::uint64_t, std::uint32_t> call_sites_ = {{0, 0}};  ///< From address to index.
 
+  CardClocks card_clocks_;
+  OwnCost cost_;
   Samples samples_;
   Life life_;
   Loss loss_;

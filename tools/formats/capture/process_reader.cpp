@@ -69,14 +69,17 @@ class ProcessReader {
     // A rank that has hung for days has whole segments of nothing but heartbeats.
     std::deque<LoadedSegment> segments;
     std::size_t event_bytes = 0;
-    for (std::size_t at = std::min(count, process_.segments.size()); at-- > 0 && event_bytes < newest_event_bytes;) {
-      load(at, segments.emplace_front());
+    std::size_t unread = std::min(count, process_.segments.size());
+    while (unread > 0 && event_bytes < newest_event_bytes) {
+      load(--unread, segments.emplace_front());
       event_bytes += event_bytes_until(horizon, segments.front());
     }
     const std::optional<capture::RingSnapshot> ring = read_ring(process_, warn_);
 
+    // The calls by which a host is ahead of its card may begin in the segment before.
+    bool may_load_more = true;
     for (bool reads_all = horizon != end_of_time;; reads_all = true) {
-      ProcessBuilder builder(process_.info, {.window = {0, horizon}, .horizon = horizon});
+      ProcessBuilder builder(process_.info, {.window = {0, horizon}, .horizon = horizon, .is_for_standing = true});
       last_number_.reset();
       for (const LoadedSegment& segment : segments) {
         feed(segment, builder, [&](std::span<const capture::Chunk> chunks) {
@@ -85,7 +88,10 @@ class ProcessReader {
         });
       }
       if (ring) builder.merge(*ring);
-      if (reads_all || !builder.waits_for_unread_call()) return finish(builder);
+      if (!builder.waits_for_unread_call()) return finish(builder);
+      if (!reads_all) continue;
+      if (unread == 0 || !std::exchange(may_load_more, false)) return finish(builder);
+      load(--unread, segments.emplace_front());
     }
   }
 

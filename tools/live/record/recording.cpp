@@ -106,7 +106,9 @@ Ending record_job(const Options& options) {
 
   const fs::path directory = prepared_directory(options.output);
   environment.set("HCCL_DIAG_OUTPUT", directory);
-  if (options.completion != 0) environment.set("HCCL_DIAG_COMPLETION", std::to_string(options.completion));
+  if (options.completion || environment.get("HCCL_DIAG_COMPLETION").empty()) {
+    environment.set("HCCL_DIAG_COMPLETION", std::to_string(options.completion.value_or(1)));
+  }
   environment.set("HCCL_DIAG_RECORDING", unique_recording_id());
   const std::set<std::string> earlier = recorded_processes(directory);
 

@@ -14,8 +14,9 @@ namespace hccl_diag::record {
 struct Options {
   std::filesystem::path output;
   std::vector<std::string> command;
-  std::optional<bool> mpi;       ///< Whether to load the MPI adapter. By default, for MPI launchers and their ranks.
-  std::uint32_t completion = 0;  ///< A runtime event follows one in this many HCCL ops. 0 leaves it to the environment.
+  std::optional<bool> mpi;  ///< Whether to load the MPI adapter. By default, for MPI launchers and their ranks.
+  /// One in this many HCCL ops gets card times, and none if it is 0. By default the environment's number, or else all.
+  std::optional<std::uint32_t> completion;
   CounterOptions counters;
 };
 

@@ -22,6 +22,7 @@ class FieldWriter {
     out_.append(digits, put_varint(digits, number));
   }
   void put(NameId id) { put(static_cast<std::uint32_t>(id)); }
+  void put(CommRole role) { put(static_cast<std::uint8_t>(role)); }
   void put(std::string_view text) {
     put(text.size());
     out_.append(text);
@@ -63,7 +64,8 @@ void process_fields(auto&& visit, auto& p, auto& segment) {
 }
 
 void comm_fields(auto&& visit, auto& c) {
-  visit(c.id, c.name, c.rank, c.size, c.global_rank, c.device, c.members, c.created, c.observed, c.profiled);
+  visit(c.id, c.name, c.rank, c.size, c.global_rank, c.device, c.members, c.created, c.observed, c.profiled, c.role,
+        c.identity, c.parent_identity, c.parent_ranks);
 }
 
 void call_site_fields(auto&& visit, auto& address, auto& site) {
@@ -105,6 +107,7 @@ void Definitions::read(std::string_view section) {
       CommInfo comm;
       comm_fields(in, comm);
       if (comm.members.size() != comm.size) comm.members.clear();
+      if (comm.parent_ranks.size() != comm.size) comm.parent_ranks.clear();
       if (comm.rank < comm.size) comms.try_emplace(comm.id, std::move(comm));
     } else if (kind == DefinitionKind::name) {
       NameId id{};

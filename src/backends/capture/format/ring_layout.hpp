@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "events/card.hpp"
 #include "events/comm.hpp"
 #include "events/op.hpp"
 #include "events/process.hpp"
@@ -38,6 +39,7 @@ static_assert(sizeof(RingHeader) == 8192);
 struct RingSlot {
   static constexpr std::uint8_t blocking = 1;
   static constexpr std::uint8_t launch_only = 2;
+  static constexpr std::uint8_t on_card = 4;
 
   std::uint64_t token;  ///< 0 while the slot is being filled.
   Time begin;
@@ -55,9 +57,38 @@ struct RingSlot {
   std::uint8_t flags;
   Mark mark;
   std::uint8_t ending;  ///< 0 while it is open, then its Outcome plus 1.
-  std::uint8_t reserved;
+  std::uint8_t stream;
 };
 static_assert(sizeof(RingSlot) == 64);
+
+/// How far the card has come with a communicator's ops on one stream, which it works off in order. That may be
+/// thousands of ops behind those in the slots.
+struct StreamPosition {
+  struct Reached {
+    std::uint64_t numbers[2];  ///< Of the last collective and the last point-to-point call.
+    Time time;                 ///< When the later of them was seen.
+
+    bool covers(OpId op) const { return op.number() <= numbers[op.is_point_to_point() ? 1 : 0]; }
+  };
+
+  std::uint64_t stream;  ///< 0 while it is unused.
+  Reached arrived;
+  Reached ended;
+};
+
+/// A thread's latest HostSpan.
+struct SpanSlot {
+  Time begin;  ///< 0 while the slot is unused or being filled.
+  Time end;    ///< 0 while the span lasts.
+  ThreadId thread;
+  HostActivity activity;
+  std::uint8_t reserved[3];
+};
+
+struct NoteSlot {
+  Time time;  ///< 0 if there has been no note of this kind.
+  std::int64_t code;
+};
 
 struct CommPage {
   static constexpr std::size_t collective_slots = 16;
@@ -70,10 +101,15 @@ struct CommPage {
   std::uint32_t device;
   std::uint8_t observed;
   std::uint8_t destroyed;
-  std::uint8_t reserved[2];
+  CommRole role;
+  std::uint8_t reserved;
   std::uint64_t dropped_calls;
   char name[max_comm_name + 1];
-  char spare[864];
+  std::uint64_t identity;
+  StreamPosition streams[8];
+  SpanSlot spans[8];
+  NoteSlot notes[card_note_kinds];  ///< By kind, less one.
+  char spare[88];
   RingSlot slots[collective_slots + point_to_point_slots];
 
   RingSlot& slot_of(OpId op) {

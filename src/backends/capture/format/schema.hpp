@@ -49,7 +49,8 @@ struct Schema<Op> : SchemaOf<2, 1, 32> {
   static auto& variety(auto& r) { return r.kind; }
   static auto fields(auto& r) {
     return std::tie(r.begin, r.id.token, r.count, r.bytes, r.call_site, r.peer, r.tag, r.pair_number, r.root, r.thread,
-                    r.algorithm, r.data_type, r.reduce, r.blocking, r.mode, r.engine, r.launch_only);
+                    r.algorithm, r.data_type, r.reduce, r.blocking, r.mode, r.engine, r.launch_only, r.on_card,
+                    r.stream);
   }
 };
 
@@ -138,6 +139,28 @@ struct Schema<CounterSample> : SchemaOf<15, 1, 32> {
   }
 };
 
+template <>
+struct Schema<CardTime> : SchemaOf<16, 2> {
+  static auto fields(auto& r) {
+    return std::tie(r.not_before, r.time, r.op.token, r.card_ns, r.stage, r.clock, r.stream);
+  }
+};
+
+template <>
+struct Schema<CardNote> : SchemaOf<17, 1> {
+  static auto fields(auto& r) { return std::tie(r.time, r.kind, r.code); }
+};
+
+template <>
+struct Schema<HostSpan> : SchemaOf<18, 2> {
+  static auto fields(auto& r) { return std::tie(r.begin, r.end, r.thread, r.activity, r.is_open); }
+};
+
+template <>
+struct Schema<OwnCost> : SchemaOf<19, 1> {
+  static auto fields(auto& r) { return std::tie(r.time, r.call_ns, r.thread_ns); }
+};
+
 template <class Record>
 inline constexpr std::size_t field_count = std::tuple_size_v<decltype(Schema<Record>::fields(std::declval<Record&>()))>;
 
@@ -163,7 +186,7 @@ struct RecordList {
 };
 
 using Records = RecordList<Task, Op, OpEnd, OpMark, SelectComm, OpDetail, Step, CcuDetail, Mc2Group, CommProgress, Loss,
-                           LevelChange, Exit, ThreadSample, CounterSample>;
+                           LevelChange, Exit, ThreadSample, CounterSample, CardTime, CardNote, HostSpan, OwnCost>;
 
 /// Calls `action(std::integral_constant<std::size_t, 0>)` and so on, for each field of a record.
 template <class Record>

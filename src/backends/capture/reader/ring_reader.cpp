@@ -25,7 +25,9 @@ RingOp op_in(const RingSlot& slot, const TimeScale& scale) {
                  .data_type = slot.data_type,
                  .reduce = slot.reduce,
                  .blocking = (slot.flags & RingSlot::blocking) != 0,
-                 .launch_only = (slot.flags & RingSlot::launch_only) != 0},
+                 .launch_only = (slot.flags & RingSlot::launch_only) != 0,
+                 .on_card = (slot.flags & RingSlot::on_card) != 0,
+                 .stream = slot.stream},
           .mark = slot.mark,
           .outcome = slot.ending == 0 ? std::nullopt : std::optional(static_cast<Outcome>(slot.ending - 1)),
           .changed = scale.to_ns(slot.changed)};
@@ -37,6 +39,25 @@ bool is_damaged(CommPage& page) {
                      [&](const RingSlot& slot) { return slot.token != 0 && &page.slot_of({slot.token}) != &slot; });
 }
 
+void add_card_state(const CommPage& page, const TimeScale& scale, RingComm& comm) {
+  for (StreamPosition position : page.streams) {
+    for (Time* time : {&position.arrived.time, &position.ended.time}) *time = scale.to_ns(*time);
+    if (position.stream != 0) comm.streams.push_back(position);
+  }
+  for (const SpanSlot& slot : page.spans) {
+    if (slot.begin == 0) continue;
+    const bool is_open = slot.end == 0;
+    comm.spans.push_back(
+        {scale.to_ns(slot.begin), scale.to_ns(is_open ? slot.begin : slot.end), slot.thread, slot.activity, is_open});
+  }
+  for (std::size_t index = 0; index < card_note_kinds; ++index) {
+    const NoteSlot& slot = page.notes[index];
+    if (slot.time == 0) continue;
+    comm.notes.push_back(
+        {scale.to_ns(slot.time), static_cast<std::int32_t>(slot.code), static_cast<CardNoteKind>(index + 1)});
+  }
+}
+
 RingComm comm_in(CommPage& page, const TimeScale& scale) {
   RingComm comm{.info = {.id = page.id,
                          .name = std::string(page.name, strnlen(page.name, max_comm_name)),
@@ -44,7 +65,9 @@ RingComm comm_in(CommPage& page, const TimeScale& scale) {
                          .size = page.size,
                          .global_rank = page.global_rank,
                          .device = page.device,
-                         .observed = page.observed != 0},
+                         .observed = page.observed != 0,
+                         .role = page.role,
+                         .identity = page.identity},
                 .progress = {.dropped_calls = page.dropped_calls, .destroyed = page.destroyed != 0}};
   for (const RingSlot& slot : page.slots) {
     const OpId id{slot.token};
@@ -55,6 +78,7 @@ RingComm comm_in(CommPage& page, const TimeScale& scale) {
   }
   const auto order = [](const RingOp& entry) { return std::pair(entry.op.id.is_point_to_point(), entry.op.id); };
   std::sort(comm.ops.begin(), comm.ops.end(), [&](const RingOp& a, const RingOp& b) { return order(a) < order(b); });
+  add_card_state(page, scale, comm);
   return comm;
 }
 

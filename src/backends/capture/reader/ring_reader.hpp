@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "backends/capture/format/ring_layout.hpp"
+#include "events/card.hpp"
 #include "events/comm.hpp"
 #include "events/op.hpp"
 #include "events/process.hpp"
@@ -22,6 +24,9 @@ struct RingComm {
   CommInfo info;  ///< Without members.
   CommProgress progress;
   std::vector<RingOp> ops;  ///< Up to 16 collectives and then up to 32 point-to-point calls, each oldest first.
+  std::vector<StreamPosition> streams;
+  std::vector<HostSpan> spans;
+  std::vector<CardNote> notes;
 };
 
 /// A crash ring at one moment. Its times are on the scale of the process's segments.

@@ -28,6 +28,8 @@ void CaptureWriter::write(CommId id, std::span<const Event> events) {
     do {
       if (const Op* op = std::get_if<Op>(&events[taken])) {
         (op->id.is_point_to_point() ? comm.progress.point_to_point : comm.progress.collectives) = op->id.number();
+      } else if (const CardNote* note = std::get_if<CardNote>(&events[taken])) {
+        comm.notes[note->kind] = *note;
       }
       std::visit([&](const auto& record) { chunk_.append(record); }, events[taken]);
     } while (++taken < events.size() && chunk_.size() < budget);
@@ -65,6 +67,7 @@ void CaptureWriter::set_level(const LevelChange& change) {
 bool CaptureWriter::commit() {
   restate_if_due();
   if (const Loss loss = loss_.read(); loss != stored_loss_) chunk_.append(stored_loss_ = loss);
+  if (options_.cost && !has_exited_) chunk_.append(options_.cost());
 
   const std::uint64_t events = std::exchange(events_in_chunk_, 0);
   const bool written = segments_.append(chunk_.close(options_.process, segments_.segment_number(), options_.now()));
@@ -87,7 +90,9 @@ bool CaptureWriter::commit() {
 bool CaptureWriter::finish(const Exit& exit) {
   restate_if_due();
   if (const Loss loss = loss_.read(); loss != stored_loss_) chunk_.append(stored_loss_ = loss);
+  if (options_.cost) chunk_.append(options_.cost());
   chunk_.append(exit);
+  has_exited_ = true;
   return commit();
 }
 
@@ -100,7 +105,10 @@ void CaptureWriter::append_progress(const OpenComm& comm) {
 // A segment begins with all that still holds, so that it can be read once the earlier ones are gone.
 void CaptureWriter::restate_if_due() {
   if (!std::exchange(must_restate_, false)) return;
-  for (const auto& [id, comm] : comms_) append_progress(comm);
+  for (const auto& [id, comm] : comms_) {
+    append_progress(comm);
+    for (const auto& [kind, note] : comm.notes) chunk_.append(note);
+  }
   if (level_ != LevelChange{}) chunk_.append(level_);
   stored_loss_ = {};
 }

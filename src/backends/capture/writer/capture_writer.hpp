@@ -26,6 +26,7 @@ class CaptureWriter {
     std::function<Anchor()> now;  ///< Asked as each chunk is written.
     Dictionaries dictionaries;
     std::function<void(std::string_view)> warn;
+    std::function<OwnCost()> cost;  ///< If given, each chunk states it.
   };
 
   CaptureWriter(Options options, LossCounters& loss);
@@ -54,6 +55,7 @@ class CaptureWriter {
   struct OpenComm {
     std::shared_ptr<const CommInfo> info;
     CommProgress progress;
+    std::map<CardNoteKind, CardNote> notes;
   };
 
   void append_progress(const OpenComm& comm);
@@ -68,6 +70,7 @@ class CaptureWriter {
   Loss stored_loss_;
   std::uint64_t events_in_chunk_ = 0;
   bool must_restate_ = false;
+  bool has_exited_ = false;
   bool warned_ = false;
 };
 

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <cstring>
 
@@ -39,6 +40,43 @@ std::unique_ptr<RingHeader> header_for(const ProcessInfo& process, const std::st
 }
 
 }  // namespace
+
+void CommRing::note(const CardTime& seen) const {
+  if (page_ == nullptr || seen.stream == 0) return;
+  const auto fits = [&](const StreamPosition& one) { return one.stream == seen.stream || one.stream == 0; };
+  StreamPosition* const position = std::ranges::find_if(page_->streams, fits);
+  if (position == std::end(page_->streams)) return;
+  position->stream = seen.stream;
+  StreamPosition::Reached& reached = seen.stage == CardStage::arrived ? position->arrived : position->ended;
+  reached.time = seen.time;
+  std::atomic_ref(reached.numbers[seen.op.is_point_to_point() ? 1 : 0])
+      .store(seen.op.number(), std::memory_order_release);
+}
+
+void CommRing::note(const CardNote& fact) const {
+  if (page_ == nullptr || !is_known(fact.kind)) return;
+  NoteSlot& slot = page_->notes[static_cast<std::size_t>(fact.kind) - 1];
+  slot.code = fact.code;
+  std::atomic_ref(slot.time).store(fact.time, std::memory_order_release);
+}
+
+// A thread keeps its slot. One that has none takes that of the span which ended first, and never an open one's.
+void CommRing::note(const HostSpan& span) const {
+  if (page_ == nullptr) return;
+  SpanSlot* slot = std::ranges::find(page_->spans, span.thread, &SpanSlot::thread);
+  if (slot == std::end(page_->spans)) {
+    const auto lasts = [](const SpanSlot& one) { return one.begin != 0 && one.end == 0; };
+    slot =
+        std::ranges::min_element(page_->spans, {}, [&](const SpanSlot& one) { return std::pair(lasts(one), one.end); });
+    if (lasts(*slot)) return;
+  }
+  std::atomic_ref(slot->begin).store(0, std::memory_order_relaxed);
+  std::atomic_thread_fence(std::memory_order_release);
+  slot->end = span.is_open ? 0 : span.end;
+  slot->thread = span.thread;
+  slot->activity = span.activity;
+  std::atomic_ref(slot->begin).store(span.begin, std::memory_order_release);
+}
 
 std::unique_ptr<CrashRing> CrashRing::create(const std::string& shared_memory, const ProcessInfo& process,
                                              const std::string& capture_directory) {
@@ -98,7 +136,9 @@ CommRing CrashRing::add(const CommInfo& comm) {
            .size = comm.size,
            .global_rank = comm.global_rank,
            .device = comm.device,
-           .observed = comm.observed};
+           .observed = comm.observed,
+           .role = comm.role,
+           .identity = comm.identity};
   comm.name.copy(page->name, max_comm_name);
   std::atomic_ref(page->id).store(comm.id, std::memory_order_release);
   return CommRing(page);

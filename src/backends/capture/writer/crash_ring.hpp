@@ -35,7 +35,9 @@ class CommRing {
     slot.mode = op.mode;
     slot.data_type = op.data_type;
     slot.reduce = op.reduce;
-    slot.flags = (op.blocking ? RingSlot::blocking : 0) | (op.launch_only ? RingSlot::launch_only : 0);
+    slot.flags = (op.blocking ? RingSlot::blocking : 0) | (op.launch_only ? RingSlot::launch_only : 0) |
+                 (op.on_card ? RingSlot::on_card : 0);
+    slot.stream = op.stream;
     slot.mark = Mark::none;
     slot.ending = 0;
     std::atomic_ref(slot.token).store(op.id.token, std::memory_order_release);
@@ -60,6 +62,10 @@ class CommRing {
     slot->changed = end.time;
     std::atomic_ref(slot->ending).store(static_cast<std::uint8_t>(end.outcome) + 1, std::memory_order_release);
   }
+
+  void note(const CardTime& seen) const;
+  void note(const CardNote& fact) const;
+  void note(const HostSpan& span) const;
 
   void set_dropped_calls(std::uint64_t total) const {
     if (page_ != nullptr) page_->dropped_calls = total;

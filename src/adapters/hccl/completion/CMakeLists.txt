@@ -1,1 +1,0 @@
-hccl_diag_library(hccl_completion PUBLIC hccl_diag actors)

@@ -1,1 +1,0 @@
-hccl_diag_test(completion_tests hccl_completion)
