@@ -69,6 +69,30 @@ def generate_job(build_dir):
     return generate
 
 
+@pytest.fixture(scope="session")
+def read_capture(build_dir):
+    """The processes of a capture by rank. Each has `comms`, and `ops` with their `marks` and `end`."""
+
+    def read(directory):
+        dump = subprocess.check_output([build_dir / "tests" / "bin" / "capture_dump", directory])
+        processes = sorted(json.loads(dump), key=lambda process: process["rank"])
+        for process in processes:
+            ops = {}
+            for event in process.pop("events"):
+                key = event["comm"], event["op"]
+                if event["event"] == "begin":
+                    ops[key] = {**event, "marks": [], "end": None}
+                elif event["event"] == "mark":
+                    ops[key]["marks"].append(event["mark"])
+                else:
+                    assert ops[key]["end"] is None, "an op ended twice"
+                    ops[key]["end"] = event
+            process["ops"] = list(ops.values())
+        return processes
+
+    return read
+
+
 @pytest.fixture(scope="module")
 def mpirun(build_dir):
     """Records MPI jobs: `mpirun.record(directory, 4, mpirun.faulty_job, "--fault=sleep")`. Stops any that are left."""

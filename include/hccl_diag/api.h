@@ -12,6 +12,7 @@
 #include "card.h"
 #include "comm.h"
 #include "control.h"
+#include "framework.h"
 #include "op.h"
 #include "task.h"
 

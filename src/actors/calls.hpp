@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "actors/runtime/message_set.hpp"
+#include "events/activity.hpp"
 #include "events/card.hpp"
 #include "events/op.hpp"
 #include "events/switches.hpp"
@@ -151,7 +152,8 @@ struct Destroyed {
 };
 
 /// The commonest come first.
-using Calls = runtime::MessageSet<TaskAdded, OpBegun, OpEnd, OpMark, KernelLaunched, OpReported, Stamp, CcuDetailAdded,
-                                  CardTime, HostSpan, OpDetail, Step, Mc2Group, PartReported, Destroyed, CardNote>;
+using Calls =
+    runtime::MessageSet<TaskAdded, OpBegun, OpEnd, OpMark, KernelLaunched, OpReported, Stamp, CcuDetailAdded, CardTime,
+                        HostSpan, OpDetail, Step, Mc2Group, PartReported, Destroyed, CardNote, Activity>;
 
 }  // namespace hccl_diag::actors

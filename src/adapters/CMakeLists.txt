@@ -1,4 +1,5 @@
 add_subdirectory(hccl)
+add_subdirectory(pytorch)
 if(HCCL_DIAG_BUILD_MPI)
   add_subdirectory(mpi)
 endif()

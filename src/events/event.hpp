@@ -2,6 +2,7 @@
 
 #include <variant>
 
+#include "events/activity.hpp"
 #include "events/card.hpp"
 #include "events/op.hpp"
 #include "events/task.hpp"
@@ -9,7 +10,8 @@
 namespace hccl_diag {
 
 /// Something that happened on one communicator.
-using Event = std::variant<Op, OpDetail, OpMark, OpEnd, Step, Task, CcuDetail, Mc2Group, CardTime, CardNote, HostSpan>;
+using Event =
+    std::variant<Op, OpDetail, OpMark, OpEnd, Step, Task, CcuDetail, Mc2Group, CardTime, CardNote, HostSpan, Activity>;
 
 /// Joins lambdas into one visitor.
 template <class... Handlers>

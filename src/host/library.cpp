@@ -70,6 +70,7 @@ HcclResult Library::create(NewComm comm, HcclComm& handle) {
   info.profiled = info.profiled && recorder_.connect_profiler(on_profiler_command);
   watch_for_exit();
 
+  if (info.observed) add_description(info);
   if (info.global_rank == no_rank) info.global_rank = recorder_.process().rank;
   if (info.global_rank == no_rank && info.observed) {
     info.global_rank = first_observed_ranks_.try_emplace(info.device, info.rank).first->second;
@@ -91,11 +92,15 @@ HcclResult Library::create(NewComm comm, HcclComm& handle) {
   if (entry == nullptr) entry = comm_table.make_entry();
   if (entry == nullptr) return HCCL_E_UNAVAIL;
 
-  if (recorder_.ring() != nullptr) opening.ring = recorder_.ring()->add(*opening.info);
+  if (recorder_.ring() != nullptr && opening.info->is_process) {
+    interpreter_ = recorder_.ring()->add_interpreter();
+  } else if (recorder_.ring() != nullptr) {
+    opening.ring = recorder_.ring()->add(*opening.info);
+  }
   opening.handle = handle = CommTable::next_handle(*entry);
   entry->comm.open(opening);
-  if (!opening.info->observed) comm_table.link(*entry, handle, *opening.info);
-  this_thread.device = opening.info->device;
+  if (!opening.info->observed && !opening.info->is_process) comm_table.link(*entry, handle, *opening.info);
+  if (!opening.info->is_process) this_thread.device = opening.info->device;
 
   // Readers find a crash ring through its process's first segment, so that must exist before the first op.
   if (last_id_ == 1 && recorder_.is_capturing()) recorder_.flush();
@@ -122,6 +127,32 @@ HcclResult Library::destroy(HcclComm handle) {
   // msprof may be shut down without a STOP, so it gets a communicator's last records at once.
   if (was_profiled) recorder_.flush();
   return HCCL_SUCCESS;
+}
+
+void Library::describe_group(std::string name, Group group) {
+  watch_for_fork();
+  const std::lock_guard lock(mutex_);
+  groups_[std::move(name)] = std::move(group);
+}
+
+void Library::add_description(CommInfo& info) const {
+  const auto found = groups_.find(info.name);
+  if (found == groups_.end() || found->second.members.size() != info.size || info.rank >= info.size) return;
+  const Group& group = found->second;
+  info.members = group.members;
+  info.global_rank = group.members[info.rank];
+  if (!group.label.empty()) info.name = (info.name + " (" + group.label + ")").substr(0, max_comm_name);
+}
+
+HcclResult Library::open_process(HcclComm& handle) {
+  const std::lock_guard lock(process_mutex_);
+  const HcclResult result = process_ != nullptr ? HCCL_SUCCESS : create({.info = {.is_process = true}}, process_);
+  handle = process_;
+  return result;
+}
+
+void Library::note_interpreter_runs(Time time) const {
+  if (capture::InterpreterPage* page = interpreter_) std::atomic_ref(page->ran).store(time, std::memory_order_relaxed);
 }
 
 CommTable::Entry* Library::take_reusable_entry() {

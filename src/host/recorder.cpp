@@ -10,6 +10,7 @@
 #include "host/clock.hpp"
 #include "host/names.hpp"
 #include "host/setup/launcher.hpp"
+#include "host/stack_table.hpp"
 #include "support/text.hpp"
 
 namespace hccl_diag::api {
@@ -53,7 +54,8 @@ void Recorder::start_capture() {
       .now = take_anchor,
       .dictionaries = {.name = [](NameId name) { return names().text(name); },
                        .call_site = [modules = capture::ModuleMap()](
-                                        std::uint64_t address) mutable { return modules.locate(address); }},
+                                        std::uint64_t address) mutable { return modules.locate(address); },
+                       .stack = [](StackId stack) { return stack_table.find(stack); }},
       .warn = warn,
       .cost = [this] { return cost(); }};
   auto backend = std::make_unique<capture::CaptureBackend>(options, loss(), ring_.get());

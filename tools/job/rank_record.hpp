@@ -106,6 +106,8 @@ struct RankRecord {
   std::vector<Stack> stacks;
   std::vector<StackSample> stack_samples;  ///< By time.
   Stack last_stack;                        ///< Where its main thread is when the data ends. Empty if unknown.
+  LastStack last_stack_is = LastStack::none;
+  std::string stack_problem;  ///< Why it is `unread`, if anyone tried.
 
   std::vector<Shape> shapes;
   std::vector<CallSite> call_sites = {CallSite{}};

@@ -19,6 +19,14 @@ struct Frame {
 /// A Python stack, the innermost frame first.
 using Stack = std::vector<Frame>;
 
+/// How a rank's `last_stack` came about.
+enum class LastStack : std::uint8_t {
+  none,     ///< The rank has no interpreter that we know of, or its program came to its end.
+  current,  ///< The thread is there when the data ends.
+  raised,   ///< An exception from there ended the program.
+  unread,   ///< The interpreter stopped answering, and nobody read its stack from outside.
+};
+
 /// Where a thread was at one moment.
 struct StackSample {
   Time time = 0;

@@ -40,6 +40,9 @@ void ProcessBuilder::decode(const capture::Chunk& chunk, const Handler& handler)
   const auto on_exit = [&](CommId, const Exit& exit) {
     if (exit.time <= options_.horizon) life_.exit = exit;
   };
+  const auto on_activity = [&](CommId, const Activity& activity) {
+    if (activity.time <= options_.horizon) activities_.add(activity, options_.window);
+  };
   const auto on_note = [&](CommId comm, const CardNote& note) {
     if (note.time <= std::min(options_.horizon, options_.window.end)) track(comm).add(note);
   };
@@ -49,8 +52,9 @@ void ProcessBuilder::decode(const capture::Chunk& chunk, const Handler& handler)
   const auto on_cost = [&](CommId, const OwnCost& cost) {
     if (is_past) cost_ = cost;
   };
-  capture::decode_events(chunk.events, scale_,
-                         Overloaded{on_progress, on_loss, on_level, on_exit, on_note, on_span, on_cost, handler});
+  capture::decode_events(
+      chunk.events, scale_,
+      Overloaded{on_progress, on_loss, on_level, on_exit, on_note, on_span, on_cost, on_activity, handler});
 }
 
 void ProcessBuilder::skim(const capture::Chunk& chunk) {
@@ -150,6 +154,7 @@ void ProcessBuilder::merge(const capture::RingSnapshot& ring) {
   // A copy of a living process's ring says nothing of the time after it, which the chunks may know.
   if (ring.alive && ring.taken + 3 * second < life_.last_sign) return;
 
+  if (ring.interpreter) activities_.add(ring.interpreter->dump);
   life_.alive = ring.alive;
   life_.checked = std::min(ring.taken, options_.horizon);
   life_.last_sign = std::max(life_.last_sign, ring.last_sign_of_life);
@@ -186,6 +191,8 @@ RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions
   record.life.started = process_.start.wall_ns;
   if (cost_.time > record.life.started)
     record.cost = {cost_.time - record.life.started, cost_.call_ns, cost_.thread_ns};
+  if (const auto own = tracks_.find(no_comm); own != tracks_.end()) record.steps = own->second.steps();
+  activities_.fill(record, definitions);
   for (const Gap& gap : gaps_) {
     if (gap.period.overlaps(options_.window)) record.gaps.push_back(gap);
   }
@@ -285,6 +292,7 @@ void ProcessBuilder::forget_the_past(std::size_t kept) {
 
   samples_ = {};
   for (auto& [number, clock] : card_clocks_) clock.forget_the_past();
+  activities_.forget_the_past();
   for (auto& [id, own] : tracks_) own.forget_old_calls(kept);
   if (shapes_.shapes().size() <= few_shapes) return;
   ShapeTable in_use;

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/capture/reader/segment_reader.hpp"
+#include "formats/capture/activity_log.hpp"
 #include "formats/capture/comm_track.hpp"
 #include "job/job_assembly.hpp"
 
@@ -82,6 +83,7 @@ class ProcessBuilder {
   CardClocks card_clocks_;
   OwnCost cost_;
   Samples samples_;
+  ActivityLog activities_;
   Life life_;
   Loss loss_;
   Period period_;

@@ -32,6 +32,14 @@ void JobEnvironment::preload(const std::filesystem::path& library) {
   append("LD_PRELOAD", library.filename());
 }
 
+bool JobEnvironment::prepend_python_path(const std::filesystem::path& directory) {
+  const std::string path = directory;
+  if (path.find(':') != std::string::npos) return false;
+  std::string& list = values_["PYTHONPATH"];
+  if (!(list + ':').starts_with(path + ':')) list = list.empty() ? path : path + ':' + list;
+  return true;
+}
+
 void JobEnvironment::append(const std::string& name, const std::string& item) {
   std::string& list = values_[name];
   if ((':' + list + ':').find(':' + item + ':') != std::string::npos) return;

@@ -20,6 +20,9 @@ class JobEnvironment {
   /// Preloads `library` behind those that the user preloads, so that theirs see each call first.
   void preload(const std::filesystem::path& library);
 
+  /// Makes Python look in `directory` first. Returns false if its path cannot be said in PYTHONPATH.
+  bool prepend_python_path(const std::filesystem::path& directory);
+
   /// "NAME=value" for each.
   std::vector<std::string> entries() const;
 

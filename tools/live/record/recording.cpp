@@ -52,6 +52,13 @@ std::optional<fs::path> usable_mpi_adapter(bool required) {
   return std::nullopt;
 }
 
+void add_pytorch_adapter(JobEnvironment& environment) {
+  const fs::path directory = installation_root() / "lib" / "hccl-diag" / "pytorch";
+  if (fs::exists(directory / "sitecustomize.py") && environment.prepend_python_path(directory)) return;
+  print_warning(fmt::format("{}: Python cannot load the PyTorch adapter from there; the job goes on without it",
+                            directory.string()));
+}
+
 /// The processes that have written directly into `directory`.
 std::set<std::string> recorded_processes(const fs::path& directory) {
   std::vector<fs::path> paths;
@@ -84,9 +91,10 @@ void explain_empty_capture(const Options& options, bool with_mpi, Ending ending)
   } else {
     reason("It is an MPI job whose launcher is not on the command line, as in a script; add --mpi.");
   }
-  reason("It made no HCCL or MPI call, or has those libraries linked in statically.");
+  reason("It made no HCCL, MPI or torch.distributed call, or has those libraries linked in statically.");
   reason("Its HCCL ops are compiled into graphs (GE, MindSpore), which bypass HCCL's public calls on a 910 chip.");
   reason("LD_PRELOAD or HCCL_DIAG_OUTPUT did not reach it: a script, sudo, ssh or a container may drop them.");
+  reason("It is a PyTorch job that replaces PYTHONPATH, or whose Python runs with -E, -I or -S.");
 }
 
 }  // namespace
@@ -103,6 +111,7 @@ Ending record_job(const Options& options) {
   const bool wants_mpi = options.mpi.value_or(is_rank || runs_mpi_launcher(options.command));
   const std::optional<fs::path> adapter = wants_mpi ? usable_mpi_adapter(options.mpi.has_value()) : std::nullopt;
   if (adapter) environment.preload(*adapter);
+  if (environment.get("HCCL_DIAG_PYTORCH") != "0") add_pytorch_adapter(environment);
 
   const fs::path directory = prepared_directory(options.output);
   environment.set("HCCL_DIAG_OUTPUT", directory);

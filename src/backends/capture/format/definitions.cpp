@@ -8,7 +8,7 @@
 namespace hccl_diag::capture {
 namespace {
 
-enum class DefinitionKind : std::uint8_t { process = 1, comm = 2, name = 3, call_site = 4 };
+enum class DefinitionKind : std::uint8_t { process = 1, comm = 2, name = 3, call_site = 4, stack = 8 };
 
 class FieldWriter {
  public:
@@ -23,6 +23,7 @@ class FieldWriter {
   }
   void put(NameId id) { put(static_cast<std::uint32_t>(id)); }
   void put(CommRole role) { put(static_cast<std::uint8_t>(role)); }
+  void put(StackId id) { put(static_cast<std::uint32_t>(id)); }
   void put(std::string_view text) {
     put(text.size());
     out_.append(text);
@@ -72,6 +73,10 @@ void call_site_fields(auto&& visit, auto& address, auto& site) {
   visit(address, site.module, site.build_id, site.offset);
 }
 
+void stack_fields(auto&& visit, auto& id, auto& frame) {
+  visit(id, frame.callers, frame.function, frame.file, frame.line);
+}
+
 void append_definition(std::string& section, DefinitionKind kind, auto write_fields) {
   std::string body;
   write_fields(FieldWriter(body));
@@ -97,6 +102,10 @@ void define_call_site(std::string& section, std::uint64_t address, const CallSit
   append_definition(section, DefinitionKind::call_site, [&](FieldWriter out) { call_site_fields(out, address, site); });
 }
 
+void define_stack(std::string& section, StackId id, const StackFrame& frame) {
+  append_definition(section, DefinitionKind::stack, [&](FieldWriter out) { stack_fields(out, id, frame); });
+}
+
 void Definitions::read(std::string_view section) {
   for (ByteReader bytes(section); !bytes.empty();) {
     const auto kind = static_cast<DefinitionKind>(bytes.byte());
@@ -118,6 +127,11 @@ void Definitions::read(std::string_view section) {
       CallSite site;
       call_site_fields(in, address, site);
       call_sites.insert_or_assign(address, std::move(site));
+    } else if (kind == DefinitionKind::stack) {
+      StackId id{};
+      StackFrame frame;
+      stack_fields(in, id, frame);
+      if (frame.callers < id) stacks.try_emplace(id, std::move(frame));
     }
   }
 }

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
+#include "events/activity.hpp"
 #include "events/comm.hpp"
 #include "events/process.hpp"
 
@@ -28,6 +29,7 @@ void define_process(std::string& section, const ProcessInfo& process, std::uint6
 void define_comm(std::string& section, const CommInfo& comm);
 void define_name(std::string& section, NameId id, std::string_view name);
 void define_call_site(std::string& section, std::uint64_t address, const CallSite& site);
+void define_stack(std::string& section, StackId id, const StackFrame& frame);
 
 /// All that the sections read so far have defined. Ids keep their meaning across the segments of one process.
 struct Definitions {
@@ -36,6 +38,7 @@ struct Definitions {
   std::map<CommId, CommInfo> comms;
   std::unordered_map<NameId, std::string> names;
   std::unordered_map<std::uint64_t, CallSite> call_sites;  ///< By `Op::call_site`.
+  std::unordered_map<StackId, StackFrame> stacks;
 
   void read(std::string_view section);
 

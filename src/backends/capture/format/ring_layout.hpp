@@ -119,4 +119,22 @@ struct CommPage {
 };
 static_assert(sizeof(CommPage) == 4096);
 
+/// Takes the place of one CommPage in a process whose interpreter is sampled. The process writes up to `ran`. When that
+/// falls behind, another process reads the interpreter's stack and writes the rest.
+struct InterpreterPage {
+  static constexpr std::uint32_t own_magic = 0x4b415453;  // "STAK"
+
+  CommId unused;  ///< Always 0, so that it is never taken for a communicator.
+  std::uint32_t magic;
+  Time ran;  ///< When the interpreter last let its sampler run.
+
+  struct Dump {
+    std::uint64_t checksum;  ///< XXH3-64 of all that follows.
+    Time taken;              ///< In nanoseconds, on the scale of the process's segments.
+    std::uint64_t size;
+    char definitions[4056];  ///< A definitions section: stacks from id 1 on, or as name 1 why there are none.
+  } dump;
+};
+static_assert(sizeof(InterpreterPage) == sizeof(CommPage));
+
 }  // namespace hccl_diag::capture

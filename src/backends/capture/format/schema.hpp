@@ -161,6 +161,12 @@ struct Schema<OwnCost> : SchemaOf<19, 1> {
   static auto fields(auto& r) { return std::tie(r.time, r.call_ns, r.thread_ns); }
 };
 
+template <>
+struct Schema<Activity> : SchemaOf<30, 1, 4> {
+  static auto& variety(auto& r) { return r.kind; }
+  static auto fields(auto& r) { return std::tie(r.time, r.duration_ns, r.thread, r.stack); }
+};
+
 template <class Record>
 inline constexpr std::size_t field_count = std::tuple_size_v<decltype(Schema<Record>::fields(std::declval<Record&>()))>;
 
@@ -185,8 +191,9 @@ struct RecordList {
   }
 };
 
-using Records = RecordList<Task, Op, OpEnd, OpMark, SelectComm, OpDetail, Step, CcuDetail, Mc2Group, CommProgress, Loss,
-                           LevelChange, Exit, ThreadSample, CounterSample, CardTime, CardNote, HostSpan, OwnCost>;
+using Records =
+    RecordList<Task, Op, OpEnd, OpMark, SelectComm, OpDetail, Step, CcuDetail, Mc2Group, CommProgress, Loss,
+               LevelChange, Exit, ThreadSample, CounterSample, CardTime, CardNote, HostSpan, OwnCost, Activity>;
 
 /// Calls `action(std::integral_constant<std::size_t, 0>)` and so on, for each field of a record.
 template <class Record>

@@ -95,16 +95,30 @@ std::optional<std::string> copy_ring(const fs::path& path) {
   return bytes;
 }
 
-CollectedRings collect_dead_rings(const fs::path& directory, const fs::path& shared_memory) {
-  CollectedRings collected;
+int owner_of_ring(const fs::path& path) {
+  struct flock query = {.l_type = F_RDLCK, .l_whence = SEEK_SET};
+  const Descriptor file(path, O_RDONLY | O_NOFOLLOW);
+  return ::fcntl(file.number(), F_OFD_GETLK, &query) == 0 && query.l_type != F_UNLCK ? std::max(query.l_pid, 0) : 0;
+}
+
+std::vector<fs::path> rings_of(const fs::path& directory, const fs::path& shared_memory) {
+  std::vector<fs::path> rings;
   std::error_code error;
   for (fs::directory_iterator entry(shared_memory, error); !error && entry != fs::directory_iterator();
        entry.increment(error)) {
     const fs::path& path = entry->path();
     const std::string name = path.filename();
-    if (!name.starts_with(live_ring_prefix) || !name.ends_with(ring_extension) || !ring_belongs_to(path, directory)) {
-      continue;
+    if (name.starts_with(live_ring_prefix) && name.ends_with(ring_extension) && ring_belongs_to(path, directory)) {
+      rings.push_back(path);
     }
+  }
+  return rings;
+}
+
+CollectedRings collect_dead_rings(const fs::path& directory, const fs::path& shared_memory) {
+  CollectedRings collected;
+  for (const fs::path& path : rings_of(directory, shared_memory)) {
+    const std::string name = path.filename();
     const std::optional<std::string> bytes = copy_ring(path);
     if (!has_ring_header(bytes)) continue;
     const fs::path destination = directory / name.substr(live_ring_prefix.size());

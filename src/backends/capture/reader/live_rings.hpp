@@ -14,6 +14,13 @@ namespace hccl_diag::capture {
 /// does not count: it stands for an earlier moment.
 bool ring_belongs_to(const std::filesystem::path& path, const std::filesystem::path& directory);
 
+/// The rings of the processes, dead or alive, that write their capture into `directory`.
+std::vector<std::filesystem::path> rings_of(const std::filesystem::path& directory,
+                                            const std::filesystem::path& shared_memory = shared_memory_directory);
+
+/// The living process that owns the ring, by its id as the caller sees it. 0 if there is none, or it is out of sight.
+int owner_of_ring(const std::filesystem::path& path);
+
 /// A consistent copy of a ring, which says when it was made and whether the process lived. A ring that is a copy
 /// already comes back unchanged. Empty if the file cannot be read, as when its process has just exited.
 std::optional<std::string> copy_ring(const std::filesystem::path& path);

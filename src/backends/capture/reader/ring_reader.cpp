@@ -7,6 +7,7 @@
 #include "backends/capture/format/definitions.hpp"
 #include "backends/capture/format/ring_layout.hpp"
 #include "backends/capture/format/time_scale.hpp"
+#include "support/hash.hpp"
 
 namespace hccl_diag::capture {
 namespace {
@@ -82,6 +83,34 @@ RingComm comm_in(CommPage& page, const TimeScale& scale) {
   return comm;
 }
 
+constexpr NameId name_of_problem{1};
+
+std::string_view bytes_of(const InterpreterPage::Dump& dump) {
+  return {reinterpret_cast<const char*>(&dump), sizeof dump};
+}
+
+std::uint64_t checksum_of(const InterpreterPage::Dump& dump) {
+  return hash_bytes(bytes_of(dump).substr(sizeof dump.checksum));
+}
+
+StackDump dump_in(const InterpreterPage::Dump& stored) {
+  if (stored.checksum != checksum_of(stored)) return {};
+  Definitions definitions;
+  definitions.read({stored.definitions, std::min<std::size_t>(stored.size, sizeof stored.definitions)});
+  StackDump dump{.taken = stored.taken, .problem = std::string(definitions.name(name_of_problem))};
+  for (std::uint32_t id = 1; definitions.stacks.contains(StackId{id}); ++id) {
+    dump.frames.push_back(definitions.stacks.at(StackId{id}));
+  }
+  return dump;
+}
+
+std::optional<RingInterpreter> interpreter_at(std::string_view bytes, std::size_t offset, const TimeScale& scale) {
+  InterpreterPage page;
+  std::memcpy(&page, &bytes[offset], sizeof page);
+  if (page.unused != no_comm || page.magic != InterpreterPage::own_magic) return std::nullopt;
+  return RingInterpreter{offset, scale.to_ns(page.ran), dump_in(page.dump)};
+}
+
 }  // namespace
 
 std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
@@ -101,6 +130,7 @@ std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
                     .last_sign_of_life = scale.anchor_ns(),
                     .loss = header->loss};
   for (std::size_t at = sizeof(RingHeader); at + sizeof(CommPage) <= bytes.size(); at += sizeof(CommPage)) {
+    if (!ring.interpreter) ring.interpreter = interpreter_at(bytes, at, scale);
     CommPage page;
     std::memcpy(&page, &bytes[at], sizeof page);
     if (page.id == no_comm || page.rank >= page.size) continue;
@@ -108,6 +138,22 @@ std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
     ring.comms.push_back(comm_in(page, scale));
   }
   return ring;
+}
+
+std::string encode_dump(const StackDump& dump) {
+  InterpreterPage::Dump stored{.taken = dump.taken};
+  std::string section;
+  define_name(section, name_of_problem, std::string_view(dump.problem).substr(0, sizeof stored.definitions / 2));
+  stored.size = section.size();
+  std::uint32_t id = 0;
+  for (const StackFrame& frame : dump.frames) {
+    define_stack(section, StackId{++id}, {StackId::none, frame.function, frame.file, frame.line});
+    if (section.size() > sizeof stored.definitions) break;
+    stored.size = section.size();
+  }
+  section.copy(stored.definitions, stored.size);
+  stored.checksum = checksum_of(stored);
+  return std::string(bytes_of(stored));
 }
 
 }  // namespace hccl_diag::capture

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "backends/capture/format/ring_layout.hpp"
+#include "events/activity.hpp"
 #include "events/card.hpp"
 #include "events/comm.hpp"
 #include "events/op.hpp"
@@ -29,6 +30,19 @@ struct RingComm {
   std::vector<CardNote> notes;
 };
 
+/// An interpreter's stack as another process read it.
+struct StackDump {
+  Time taken = 0;                  ///< 0 if nobody has tried.
+  std::vector<StackFrame> frames;  ///< The innermost first. Their `callers` mean nothing.
+  std::string problem;             ///< Why there are no frames.
+};
+
+struct RingInterpreter {
+  std::size_t page_offset = 0;
+  Time ran = 0;  ///< When it last let its sampler run.
+  StackDump dump;
+};
+
 /// A crash ring at one moment. Its times are on the scale of the process's segments.
 struct RingSnapshot {
   ProcessInfo process;
@@ -37,9 +51,13 @@ struct RingSnapshot {
   Time last_sign_of_life = 0;  ///< A running process renews it at least every half second.
   Loss loss;
   std::vector<RingComm> comms;
+  std::optional<RingInterpreter> interpreter;
 };
 
 /// Parses the result of `copy_ring`, or a `.ring` file of a capture. Empty if `bytes` are no ring that we know.
 std::optional<RingSnapshot> parse_ring(std::string_view bytes);
+
+/// What to write over `InterpreterPage::dump`. It leaves out the outermost frames if they do not fit.
+std::string encode_dump(const StackDump& dump);
 
 }  // namespace hccl_diag::capture

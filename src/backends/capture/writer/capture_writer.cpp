@@ -98,6 +98,7 @@ bool CaptureWriter::finish(const Exit& exit) {
 
 void CaptureWriter::append_progress(const OpenComm& comm) {
   restate_if_due();
+  if (comm.info->is_process) return;
   chunk_.select(*comm.info);
   chunk_.append(comm.progress);
 }

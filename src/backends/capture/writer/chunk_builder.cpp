@@ -7,10 +7,11 @@
 namespace hccl_diag::capture {
 
 void ChunkBuilder::select(const CommInfo& comm) {
-  if (selected_ == comm.id) return;
-  selected_ = comm.id;
-  if (takes_copy(comm_copies_[comm.id])) define_comm(definitions_, comm);
-  events_.append(SelectComm{comm.id});
+  const CommId id = comm.is_process ? no_comm : comm.id;
+  if (selected_ == id) return;
+  selected_ = id;
+  if (id != no_comm && takes_copy(comm_copies_[id])) define_comm(definitions_, comm);
+  events_.append(SelectComm{id});
 }
 
 std::string_view ChunkBuilder::close(const ProcessInfo& process, std::uint64_t segment, const Anchor& now) {
@@ -28,6 +29,7 @@ void ChunkBuilder::forget_definitions() {
   comm_copies_.clear();
   name_copies_.clear();
   call_site_copies_.clear();
+  stack_copies_.clear();
 }
 
 bool ChunkBuilder::takes_copy(Copies& copies) const {
@@ -43,6 +45,15 @@ void ChunkBuilder::need_name(NameId name) {
 void ChunkBuilder::need_call_site(std::uint64_t address) {
   if (address != 0 && takes_copy(call_site_copies_[address])) {
     define_call_site(definitions_, address, dictionaries_.call_site(address));
+  }
+}
+
+void ChunkBuilder::need_stack(StackId stack) {
+  while (stack != StackId::none) {
+    const StackFrame* const frame = dictionaries_.stack(stack);
+    if (frame == nullptr) return;
+    if (takes_copy(stack_copies_[stack])) define_stack(definitions_, stack, *frame);
+    stack = frame->callers;
   }
 }
 

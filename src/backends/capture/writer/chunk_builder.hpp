@@ -11,10 +11,11 @@
 
 namespace hccl_diag::capture {
 
-/// Where the texts behind ids come from. Either may be empty if no event needs it.
+/// Where the texts behind ids come from. Any may be empty if no event needs it.
 struct Dictionaries {
   std::function<std::string_view(NameId)> name;
   std::function<CallSite(std::uint64_t address)> call_site;
+  std::function<const StackFrame*(StackId)> stack;
 };
 
 /// Collects records into chunks, with the definitions that they need. Each definition goes into the 1st, 2nd, 4th,
@@ -32,6 +33,7 @@ class ChunkBuilder {
     if constexpr (requires { record.name; }) need(record.name);
     if constexpr (requires { record.reason; }) need(record.reason);
     if constexpr (requires { record.call_site; }) need_call_site(record.call_site);
+    if constexpr (std::is_same_v<Record, Activity>) need_stack(record.stack);
     events_.append(record);
   }
 
@@ -55,6 +57,7 @@ class ChunkBuilder {
   }
   void need_name(NameId name);
   void need_call_site(std::uint64_t address);
+  void need_stack(StackId stack);
 
   Dictionaries dictionaries_;
   std::string definitions_;
@@ -66,6 +69,7 @@ class ChunkBuilder {
   std::unordered_map<CommId, Copies> comm_copies_;
   std::unordered_map<NameId, Copies> name_copies_;
   std::unordered_map<std::uint64_t, Copies> call_site_copies_;
+  std::unordered_map<StackId, Copies> stack_copies_;
 };
 
 }  // namespace hccl_diag::capture

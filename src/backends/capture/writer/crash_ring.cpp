@@ -144,6 +144,11 @@ CommRing CrashRing::add(const CommInfo& comm) {
   return CommRing(page);
 }
 
+InterpreterPage* CrashRing::add_interpreter() {
+  CommPage* const page = add({}).page();
+  return page == nullptr ? nullptr : new (page) InterpreterPage{.magic = InterpreterPage::own_magic};
+}
+
 void CrashRing::retire(CommRing ring) {
   if (ring.page() == nullptr) return;
   ring.page()->destroyed = 1;

@@ -95,6 +95,9 @@ class CrashRing {
   CommRing add(const CommInfo& comm);
   void retire(CommRing ring);
 
+  /// Needs the caller's lock too. Null when shared memory is full.
+  InterpreterPage* add_interpreter();
+
   /// Counters that outlive the process.
   LossCounters& loss() { return *loss_; }
 
