@@ -4,6 +4,7 @@
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
 #include "io/wall_clock.hpp"
+#include "live/stacks/stuck_interpreters.hpp"
 
 namespace hccl_diag::cli {
 namespace {
@@ -15,6 +16,7 @@ struct HangArguments {
 
 int run_hang(const HangArguments& arguments) {
   using namespace collectives;
+  live::dump_stuck_interpreters(arguments.job.inputs, live::Redump::always);
   const auto source = open_job(arguments.job.inputs, Depth::newest, print_warning);
   const Job job = load_job(*source, arguments.job);
   const hang::Diagnosis diagnosis = hang::diagnose(job, {arguments.options.stall, wall_clock_now()});

@@ -10,6 +10,7 @@
 #include "io/error.hpp"
 #include "io/output/human.hpp"
 #include "io/output/output_file.hpp"
+#include "live/stacks/stuck_interpreters.hpp"
 
 namespace hccl_diag::cli {
 namespace {
@@ -28,6 +29,7 @@ int run_snapshot(const SnapshotArguments& arguments) {
   collectives::SnapshotOptions options{.host = system.nodename};
   if (arguments.last) options.last = *arguments.last;
 
+  collectives::live::dump_stuck_interpreters(arguments.directories, collectives::live::Redump::always);
   const collectives::SnapshotPlan plan = collectives::plan_snapshot(arguments.directories, options, print_warning);
   OutputFile out(arguments.output);
   write_snapshot(plan, out, print_warning);

@@ -1,7 +1,10 @@
 #include "formats/capture/activity_log.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
+
+#include "formats/capture/host_spans.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -20,12 +23,6 @@ Stack stack_of(StackId id, const capture::Definitions& definitions) {
   return stack;
 }
 
-Track& track_of_thread(RankRecord& record, ThreadId thread) {
-  const auto found = std::ranges::find_if(
-      record.tracks, [&](const Track& track) { return track.kind == Track::Kind::thread && track.id == thread; });
-  return found != record.tracks.end() ? *found : record.tracks.emplace_back(Track{.id = thread});
-}
-
 }  // namespace
 
 void ActivityLog::add(const Activity& activity, const Period& window) {
@@ -36,20 +33,21 @@ void ActivityLog::add(const Activity& activity, const Period& window) {
 
 void ActivityLog::fill(RankRecord& record, const capture::Definitions& definitions) const {
   std::unordered_map<StackId, std::uint32_t> places;
+  std::map<ThreadId, std::vector<Span>> collections;
   for (const Activity& activity : activities_) {
     const Time duration = std::min(activity.time, activity.duration_ns);
     if (activity.kind == Activity::Kind::garbage_collection) {
-      track_of_thread(record, activity.thread)
-          .spans.push_back({.begin = activity.time - duration,
-                            .end = activity.time,
-                            .kind = SpanKind::garbage_collection,
-                            .taken_at = TakenAt::host});
+      collections[activity.thread].push_back({.begin = activity.time - duration,
+                                              .end = activity.time,
+                                              .kind = SpanKind::garbage_collection,
+                                              .taken_at = TakenAt::host});
     } else if (activity.kind == Activity::Kind::sampled) {
       const auto [place, is_new] = places.try_emplace(activity.stack, static_cast<std::uint32_t>(record.stacks.size()));
       if (is_new) record.stacks.push_back(stack_of(activity.stack, definitions));
       record.stack_samples.push_back({activity.time, duration, activity.thread, place->second});
     }
   }
+  for (const auto& [thread, spans] : collections) add_to_thread(record.tracks, thread, spans);
   fill_last_stack(record, definitions);
 }
 

@@ -191,7 +191,6 @@ RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions
   record.life.started = process_.start.wall_ns;
   if (cost_.time > record.life.started)
     record.cost = {cost_.time - record.life.started, cost_.call_ns, cost_.thread_ns};
-  if (const auto own = tracks_.find(no_comm); own != tracks_.end()) record.steps = own->second.steps();
   activities_.fill(record, definitions);
   for (const Gap& gap : gaps_) {
     if (gap.period.overlaps(options_.window)) record.gaps.push_back(gap);
@@ -265,6 +264,8 @@ std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definit
     rank.record.rank = number;
     rank.record.card_fault = standing_fault(notes[number]);
     for (const auto& [kind, note] : notes[number]) rank.card_notes.push_back(note);
+    // A job that marks its steps itself knows them better than its framework does.
+    if (rank.record.steps.empty() && tracks_.contains(no_comm)) rank.record.steps = tracks_.at(no_comm).steps();
     std::ranges::stable_sort(rank.record.steps, {}, &Step::time);
     result.push_back(std::move(rank));
   }

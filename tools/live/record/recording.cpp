@@ -16,6 +16,7 @@
 #include "io/installation.hpp"
 #include "live/record/job_environment.hpp"
 #include "live/record/launchers.hpp"
+#include "live/stacks/stuck_interpreters.hpp"
 
 namespace hccl_diag::record {
 namespace {
@@ -122,7 +123,10 @@ Ending record_job(const Options& options) {
   const std::set<std::string> earlier = recorded_processes(directory);
 
   JobProcess job;
+  // The thread inherits the signals that `job` has blocked.
+  std::jthread stack_reader = collectives::live::watch_interpreters(directory, environment.get("HCCL_DIAG_RECORDING"));
   const Ending ending = job.run(options.command, environment.entries());
+  stack_reader = {};
   if (!ending.started) return ending;
   collect_rings(directory, ending.status != 0 && !is_rank);
 

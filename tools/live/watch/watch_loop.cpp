@@ -12,6 +12,7 @@
 #include "io/output/output_file.hpp"
 #include "io/output/utf8.hpp"
 #include "io/wall_clock.hpp"
+#include "live/stacks/stuck_interpreters.hpp"
 #include "live/watch/watch_output.hpp"
 
 namespace hccl_diag::collectives::watch {
@@ -107,6 +108,7 @@ void watch_job(const Options& options) {
 
   const auto look_once = [&] {
     const Time cpu_before = read_clock(CLOCK_PROCESS_CPUTIME_ID);
+    live::dump_stuck_interpreters(options.directories, live::Redump::seldom);
     const Status status = watcher.judge(follower.look(read_clock(CLOCK_MONOTONIC)));
     const Time now = wall_clock_now();
     metrics.write(status, now, warn);
