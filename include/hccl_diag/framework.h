@@ -11,7 +11,7 @@ extern "C" {
 #endif
 
 /* Starts the library, and gives a handle that stands for the whole process and is no communicator of the job. It
- * takes hccl_diag_step and hccl_diag_activity. Every call in one process gives the same handle. */
+ * takes hccl_diag_step and hccl_diag_sample. Every call in one process gives the same handle. */
 HCCL_DIAG_EXPORT HcclResult hccl_diag_process(HcclComm* process);
 
 typedef struct HcclDiagGroup {
@@ -36,25 +36,25 @@ typedef uint32_t HcclDiagStack;
 HCCL_DIAG_EXPORT HcclResult hccl_diag_stack(HcclDiagStack callers, const char* function, const char* file,
                                             uint32_t line, HcclDiagStack* stack);
 
-enum HcclDiagActivityKind {
+enum HcclDiagSampleKind {
   HCCL_DIAG_SAMPLED = 0,            /* The thread is in `stack`. Report this at least twice a second. */
   HCCL_DIAG_GARBAGE_COLLECTION = 1, /* A collection has just ended. */
   HCCL_DIAG_RAISED = 2,             /* The program ends by an exception from `stack`. */
   HCCL_DIAG_RETURNED = 3            /* The program has come to its end. */
 };
 
-typedef struct HcclDiagActivity {
+typedef struct HcclDiagSample {
   uint32_t size;
-  uint32_t kind;   /* HcclDiagActivityKind */
+  uint32_t kind;   /* HcclDiagSampleKind */
   uint32_t thread; /* The kernel's id of the thread that it concerns. */
   HcclDiagStack stack;
   uint64_t duration_ns; /* The time up to now that it stands for. */
-} HcclDiagActivity;
+} HcclDiagSample;
 
-#define HCCL_DIAG_ACTIVITY_INIT \
-  { sizeof(HcclDiagActivity), HCCL_DIAG_SAMPLED, 0, 0, 0 }
+#define HCCL_DIAG_SAMPLE_INIT \
+  { sizeof(HcclDiagSample), HCCL_DIAG_SAMPLED, 0, 0, 0 }
 
-HCCL_DIAG_EXPORT HcclResult hccl_diag_activity(HcclComm process, const HcclDiagActivity* activity);
+HCCL_DIAG_EXPORT HcclResult hccl_diag_sample(HcclComm process, const HcclDiagSample* sample);
 
 #ifdef __cplusplus
 }

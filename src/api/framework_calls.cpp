@@ -52,7 +52,7 @@ HcclResult hccl_diag_stack(HcclDiagStack callers, const char* function, const ch
   return guarded(add, HCCL_E_MEMORY);
 }
 
-HcclResult hccl_diag_activity(HcclComm process, const HcclDiagActivity* given) {
+HcclResult hccl_diag_sample(HcclComm process, const HcclDiagSample* given) {
   return with_communicator(process, [&](Communicator& comm) {
     if (const HcclResult wrong = check_struct(given)) return wrong;
     if (given->kind > HCCL_DIAG_RETURNED || !is_known(StackId{given->stack})) return HCCL_E_PARA;

@@ -35,7 +35,7 @@ def test_collectives_keep_their_sizes_and_roots(ranks):
         ("AllToAll", 8, 32, None), ("AllToAllV", 9, 36, None), ("Gather", 9, 36, 0), ("Scatter", 10, 40, 0),
         ("Barrier", 0, 0, None), ("Barrier", 0, 0, None), ("AllReduce", 11, 44, None), ("ReduceScatter", 12, 48, None),
         ("Broadcast", 13, 52, 1)]
-    assert [(op["type"], op["reduce"]) for op in ranks[0]["ops"][:2]] == [("fp32", "sum"), ("int64", "max")]
+    assert [(op["type"], op["reduce"]) for op in ranks[0]["ops"][:2]] == [("FP32", "SUM"), ("INT64", "MAX")]
 
 
 def test_groups_have_their_members(ranks):

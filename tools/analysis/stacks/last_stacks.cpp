@@ -7,8 +7,8 @@
 #include <set>
 
 #include "analysis/stacks/stack_output.hpp"
+#include "io/console.hpp"
 #include "io/output/human.hpp"
-#include "io/output/utf8.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "io/console.hpp"
 #include "io/output/human.hpp"
-#include "io/output/utf8.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -24,7 +24,7 @@ _COMM = struct.Struct("IIPIIIIPII")
 _GROUP = struct.Struct("IIPPP")
 _OP = struct.Struct("IIIIIIIiQQP")
 _OP_END = struct.Struct("IIIiQ")
-_ACTIVITY = struct.Struct("IIIIQ")
+_SAMPLE = struct.Struct("IIIIQ")
 
 
 def _encoded(text: str) -> bytes:
@@ -52,7 +52,7 @@ class Library:
         self._op_begin = bind("op_begin", c_void_p, c_char_p, c_void_p)
         self._op_end = bind("op_end", c_void_p, c_uint64, c_char_p)
         self._stack = bind("stack", c_uint32, c_char_p, c_char_p, c_uint32, c_void_p)
-        self._activity = bind("activity", c_void_p, c_char_p)
+        self._sample = bind("sample", c_void_p, c_char_p)
         self.destroy_comm = bind("comm_destroy", c_void_p)
         self.mark_op = bind("op_mark", c_void_p, c_uint64, c_uint32)
         self.step = bind("step", c_void_p, c_uint64)
@@ -93,4 +93,4 @@ class Library:
         return stack.value
 
     def report(self, process: int, kind: int, thread: int, stack: int, duration_ns: int) -> None:
-        self._activity(process, _ACTIVITY.pack(_ACTIVITY.size, kind, thread, stack, duration_ns))
+        self._sample(process, _SAMPLE.pack(_SAMPLE.size, kind, thread, stack, duration_ns))

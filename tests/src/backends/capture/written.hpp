@@ -22,7 +22,8 @@ struct Recording {
                              .call_site =
                                  [](std::uint64_t address) {
                                    return capture::CallSite{"/bin/app", "ab12", address / 2};
-                                 }},
+                                 },
+                             .stack = [](StackId) { return nullptr; }},
             .warn = [this](std::string_view warning) { warnings.emplace_back(warning); }};
   }
 
