@@ -69,3 +69,7 @@ def test_workers_forks_and_the_compiler_are_left_alone(torchrun, read_capture, a
     assert sum((op["kind"], op["count"]) == ("AllReduce", 20) for op in process["ops"]) == 6
     assert op_of(process, "AllReduce", 17)["end"]["outcome"] in (COMPLETED, SEEN_COMPLETE)
     assert process["ops"][-1]["end"]["outcome"] == FAILED
+
+
+def test_a_rank_that_ends_with_an_op_running_still_exits(torchrun, tmp_path):
+    torchrun.start(tmp_path, script="unawaited.py", ranks=2).wait(timeout=120)

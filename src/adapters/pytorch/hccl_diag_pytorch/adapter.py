@@ -10,8 +10,9 @@ import sys
 from types import CodeType
 from typing import Any, Mapping
 
-from . import warn_once
+from . import kernels, warn_once
 from .c10d import C10dRecorder, label_of
+from .early_kernels import EarlyKernels
 from .library import Library
 from .sampler import Sampler
 from .steps import StepCounter
@@ -43,7 +44,10 @@ class Rank:
             self._has_chosen_ops = True
             self._ops = C10dRecorder(self._torch, self._library, self._note_progress)
             try:
-                self._ops.attach()
+                if kernels.are_possible(self._torch):
+                    kernels.attach(self._ops)
+                else:
+                    EarlyKernels(self._ops).attach()
             except Exception as error:
                 self._stop_ops()
                 warn_once(f"the ops of PyTorch {self._torch.__version__} will not be recorded", repr(error))
@@ -81,8 +85,8 @@ class Adapter:
         self._has_optimizer = False
         self._has_hooked_steps = False
         self._has_failed = False
-        self._is_compiling = (getattr(getattr(torch, "compiler", None), "is_compiling", None)
-                              or getattr(torch._utils, "is_compiling", bool))
+        self._is_compiling: Any = (getattr(getattr(torch, "compiler", None), "is_compiling", None)
+                                   or getattr(torch._utils, "is_compiling", bool))
 
     def attach(self) -> None:
         if not self._torch.distributed.is_available():

@@ -65,7 +65,7 @@ class Library:
         return handle.value
 
     def describe_group(self, name: str, label: str, members: Sequence[int]) -> None:
-        parts = _c_name(name), _c_name(label), (c_uint32 * len(members))(*members)
+        parts: Sequence[Any] = (_c_name(name), _c_name(label), (c_uint32 * len(members))(*members))
         self._describe_group(_GROUP.pack(_GROUP.size, len(members), *map(ctypes.addressof, parts)))
 
     def create_comm(self, name: str, rank: int, members: Sequence[int]) -> int:

@@ -11,8 +11,6 @@ from typing import Any, Callable, Sequence
 from .library import COMPLETED, FAILED, RELEASED, SEEN_COMPLETE, WAITING, Library
 
 _SWEEP_PERIOD_S = 0.05
-# At exit, the time for which a future's callback may be on its way. It must not meet a finalised interpreter.
-_LAST_CALLBACK_S = 0.2
 
 
 class OpenOp:
@@ -49,17 +47,20 @@ class OpenOps:
         if future is not None:
             future.add_done_callback(lambda done: self._on_done(op, done))
 
-    def of_work(self, work: Any) -> Sequence[OpenOp]:
-        op = self._by_work.get(id(work))
+    def take_op_of(self, work: Any) -> Sequence[OpenOp]:
+        op = self._by_work.pop(id(work), None)
         return () if op is None else (op,)
 
     def writing_to(self, storage: int) -> Sequence[OpenOp]:
         return [op for op in list(self._ops) if op.storage == storage]
 
+    def mark_waiting(self, op: OpenOp) -> None:
+        self._library.mark_op(op.comm, op.token, WAITING)
+
     def wait(self, ops: Sequence[OpenOp], wait: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         """Runs the job's own `wait`, which returns when `ops` have ended."""
         for op in ops:
-            self._library.mark_op(op.comm, op.token, WAITING)
+            self.mark_waiting(op)
         sleeps = getrusage(RUSAGE_THREAD).ru_nvcsw
         outcome = FAILED
         try:
@@ -101,10 +102,14 @@ class OpenOps:
             if op.work is None and self._works_held_by_torch() == 0:
                 self.end(op, RELEASED)
 
-    def finish(self) -> None:
-        deadline = monotonic() + _LAST_CALLBACK_S
-        while any(op.has_future for op in list(self._ops)) and monotonic() < deadline:
+    def await_callbacks(self, seconds: float) -> bool:
+        """Returns whether all futures have called back."""
+        deadline = monotonic() + seconds
+        while any(op.has_future for op in list(self._ops)):
+            if monotonic() >= deadline:
+                return False
             sleep(0.005)
+        return True
 
     def _on_done(self, op: OpenOp, future: Any) -> None:
         """Runs on a thread of the backend."""
