@@ -7,6 +7,7 @@
 #include "formats/ascend/ascend_source.hpp"
 #include "formats/capture/capture_source.hpp"
 #include "formats/flight_recorder/dump_source.hpp"
+#include "formats/profiler_trace/trace_source.hpp"
 #include "io/error.hpp"
 
 namespace hccl_diag::collectives {
@@ -23,6 +24,7 @@ struct KnownFormat {
 constexpr std::array known_formats = {
     KnownFormat{"captures", open_captures, true, true},
     KnownFormat{"Ascend profiles", open_ascend_profiles, false, true},
+    KnownFormat{"profiler traces", open_profiler_traces, false, true},
     KnownFormat{"flight-recorder dumps", open_flight_recorder_dumps, true, false},
 };
 
@@ -54,8 +56,10 @@ std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> input
     }
   }
   if (!source) {
-    fail("{}: holds no capture, Ascend profile or flight-recorder dump; `hccl-diag record` makes a capture",
-         joined_paths(inputs));
+    fail(
+        "{}: holds no capture, Ascend profile, profiler trace or flight-recorder dump; `hccl-diag record` makes a "
+        "capture",
+        joined_paths(inputs));
   }
   return source;
 }

@@ -44,6 +44,7 @@ bool looks_like_dump(const InputFile& file) {
   }
   // Without zero bytes, UTF-16 reads as ASCII does.
   std::erase(head, '\0');
+  if (mentions("\"distributedInfo\"")) return false;  // A profiler's trace has a "pg_config" too.
   return mentions("\"pg_config\"") || mentions("\"pg_status\"") || mentions("\"collective_seq_id\"");
 }
 

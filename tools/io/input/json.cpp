@@ -61,6 +61,21 @@ std::optional<std::int64_t> json_integer(simdjson::dom::element value) {
   return std::nullopt;
 }
 
+std::int64_t trace_nanoseconds(simdjson::dom::element microseconds) {
+  constexpr std::int64_t limit = (std::int64_t{1} << 62) / 1000 - 1;
+  if (std::string_view text; microseconds.get(text) == simdjson::SUCCESS) {
+    const std::size_t point = std::min(text.find('.'), text.size());
+    const std::optional<std::int64_t> whole = parse_integer(text.substr(0, point));
+    const double fraction = point == text.size() ? 0 : parse_real(text.substr(point)).value_or(0);
+    if (whole && *whole >= 0 && *whole < limit && text.find_first_of("eE") == std::string_view::npos) {
+      return *whole * 1000 + std::llrint(fraction * 1000);
+    }
+  }
+  const double value = std::fmin(std::fmax(json_real(microseconds).value_or(0), 0), static_cast<double>(limit));
+  const auto whole = static_cast<std::int64_t>(value);
+  return whole * 1000 + std::llrint((value - static_cast<double>(whole)) * 1000);
+}
+
 std::optional<simdjson::dom::element> json_member(simdjson::dom::element object, std::string_view key) {
   if (simdjson::dom::element value; object[key].get(value) == simdjson::SUCCESS) return value;
   return std::nullopt;

@@ -33,6 +33,21 @@ class JsonReader {
 /// about a mebibyte is held at a time, and an event may have at most 32. Events before any damage are visited.
 void for_each_trace_event(const std::filesystem::path& path, const std::function<void(simdjson::dom::element)>& visit);
 
+struct TraceVisitor {
+  std::function<void(simdjson::dom::element)> event;
+  /// Gets an object with the keys before `traceEvents`, and later one with those after it. Returning false for the
+  /// first skips the rest of the file.
+  std::function<bool(simdjson::dom::element)> members;
+  std::function<void(std::string_view)> warn;  ///< Hears of damage that was mended.
+  bool exact_times = false;                    ///< A `ts` that is too long for a double comes as text.
+};
+
+/// Like `for_each_trace_event`, with the rest of the file.
+void read_trace(const std::filesystem::path& path, const TraceVisitor& visitor);
+
+/// A trace's microseconds in nanoseconds, from 0 to 2^62. Text keeps the digits that a double would lose.
+std::int64_t trace_nanoseconds(simdjson::dom::element microseconds);
+
 /// A number, also one in quotes.
 std::optional<double> json_real(simdjson::dom::element value);
 std::optional<std::int64_t> json_integer(simdjson::dom::element value);

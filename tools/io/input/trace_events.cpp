@@ -2,8 +2,10 @@
 // "},{" and proved by the parser: a cut inside a string or a nested array leaves text that is not JSON.
 
 #include <algorithm>
+#include <cstring>
 
 #include "io/error.hpp"
+#include "io/input/event_scan.hpp"
 #include "io/input/file.hpp"
 #include "io/input/json.hpp"
 #include "io/input/text.hpp"
@@ -15,11 +17,28 @@ constexpr std::size_t max_event_bytes = 32 * mebibyte;
 constexpr int guesses_per_block = 12;
 constexpr std::string_view json_space = " \t\r\n";
 
+/// Appends events, with quotes around each `ts` whose nanoseconds a double cannot hold.
+void append_with_exact_times(std::string_view events, std::string& out) {
+  constexpr std::string_view key = "\"ts\":";
+  constexpr std::size_t most_whole_digits = 13;
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  while (const void* found = ::memmem(events.data(), events.size(), key.data(), key.size())) {
+    const auto* begin =
+        std::find_if(static_cast<const char*>(found) + key.size(), events.end(), [](char c) { return c != ' '; });
+    const auto* point = std::find_if_not(begin, events.end(), is_digit);
+    if (point == events.end() || static_cast<std::size_t>(point - begin) <= most_whole_digits) break;
+    const auto* end = *point == '.' ? std::find_if_not(point + 1, events.end(), is_digit) : point;
+    if (end == events.end() || *end == 'e' || *end == 'E') break;
+    out.append(events.begin(), begin).append(1, '"').append(begin, end).append(1, '"');
+    events = {end, events.end()};
+  }
+  out.append(events);
+}
+
 class TraceBlocks {
  public:
-  using Visit = std::function<void(simdjson::dom::element)>;
-
-  TraceBlocks(const std::filesystem::path& path, const Visit& visit) : path_(path), input_(path), visit_(visit) {}
+  TraceBlocks(const std::filesystem::path& path, const TraceVisitor& visitor)
+      : path_(path), input_(path), visitor_(visitor) {}
 
   void visit_all() {
     read_more();
@@ -27,14 +46,16 @@ class TraceBlocks {
       pending_ = read_text(path_, gibibyte);
       at_end_ = true;
     }
-    skip_to_events();
-    for (; !at_end_; read_more()) {
-      if (!visit_up_to_a_cut() && pending_.size() > max_event_bytes) {
+    if (!skip_to_events()) return;
+    for (; !at_end_ && !is_closed_; read_more()) {
+      if (visit_up_to_a_cut(1) || visit_scanned() || visit_up_to_a_cut(guesses_per_block)) continue;
+      if (pending_.size() > max_event_bytes) {
         fail("{}: is damaged, or has an event of more than {} MiB", path_.string(), max_event_bytes / mebibyte);
       }
     }
-    if (visit_up_to_the_closing_bracket()) return;
-    visit_up_to_a_cut();
+    if (!is_closed_ && !visit_up_to_the_closing_bracket(1)) visit_scanned();
+    if (is_closed_ || visit_up_to_the_closing_bracket(guesses_per_block)) return visit_last_members();
+    visit_up_to_a_cut(guesses_per_block);
     fail("{}: the JSON is cut short or damaged", path_.string());
   }
 
@@ -48,69 +69,108 @@ class TraceBlocks {
     at_end_ = pending_.size() < held + wanted;
   }
 
-  void skip_to_events() {
-    const std::string_view text = trimmed(pending_);
-    const std::size_t key = text.starts_with('[')   ? 0
-                            : text.starts_with('{') ? pending_.find("\"traceEvents\"")
-                                                    : std::string::npos;
-    const std::size_t bracket = pending_.find('[', key);
+  /// Returns whether the visitor wants the events.
+  bool skip_to_events() {
+    const char first = trimmed(pending_).empty() ? '\0' : trimmed(pending_)[0];
+    if (first == ',') {
+      pending_[pending_.find(',')] = '[';
+      if (visitor_.warn) visitor_.warn(fmt::format("{}: begins with a comma; read as a bracket", path_.string()));
+    }
+    const auto find_bracket = [&] { return pending_.find('[', first == '{' ? pending_.find("\"traceEvents\"") : 0); };
+    while (first == '{' && find_bracket() == std::string::npos && !at_end_ && pending_.size() < max_event_bytes) {
+      read_more();
+    }
+    const std::size_t bracket = first == '[' || first == ',' || first == '{' ? find_bracket() : std::string::npos;
     if (bracket == std::string::npos) fail("{}: is not a trace: it has no array of events", path_.string());
+    is_object_ = first == '{';
+    const bool goes_on = visit_members(pending_.substr(0, bracket) + "[]}");
     pending_.erase(0, bracket);
+    return goes_on;
   }
 
-  /// Visits the events in the first `size` bytes, if those are whole events.
-  bool try_visit(std::size_t size) {
+  bool visit_members(std::string object) {
+    return !is_object_ || !visitor_.members || visitor_.members(reader_.parse(std::move(object), path_));
+  }
+
+  void visit_last_members() {
+    while (is_object_ && visitor_.members && !at_end_ && pending_.size() < max_event_bytes) read_more();
+    visit_members("{\"traceEvents\":[]" + pending_);
+  }
+
+  /// Visits the events after an opening bracket, if they are whole.
+  bool try_visit(std::string_view text) {
     std::string block;
-    block.reserve(size + 1 + simdjson::SIMDJSON_PADDING);
-    block.append(pending_, 0, size) += ']';
+    block.reserve(text.size() + text.size() / 16 + 1 + simdjson::SIMDJSON_PADDING);
+    visitor_.exact_times ? append_with_exact_times(text, block) : static_cast<void>(block.append(text));
+    block += ']';
     simdjson::dom::element events;
     try {
       events = reader_.parse(std::move(block), path_);
     } catch (const Error&) {
       return false;
     }
-    for (const simdjson::dom::element event : simdjson::dom::array(events)) visit_(event);
+    for (const simdjson::dom::element event : simdjson::dom::array(events)) visitor_.event(event);
     return true;
   }
 
-  bool visit_up_to_a_cut() {
-    std::size_t brace = pending_.size();
-    for (int guesses = 0; guesses < guesses_per_block;) {
+  /// Drops the events up to the comma or closing bracket at `place`.
+  void pass(std::size_t place) {
+    is_closed_ = pending_[place] == ']';
+    is_closed_ ? pending_.erase(0, place + 1) : pending_.erase(1, place);
+  }
+
+  bool visit_up_to(std::size_t place) {
+    if (!try_visit(std::string_view(pending_).substr(0, place))) return false;
+    pass(place);
+    return true;
+  }
+
+  bool visit_scanned() {
+    const ScannedEvents scanned = scan_events(pending_);
+    if (scanned.used == 0 || !try_visit(scanned.text)) return false;
+    pass(scanned.used);
+    return true;
+  }
+
+  bool visit_up_to_a_cut(int guesses) {
+    for (std::size_t brace = pending_.size(); guesses > 0;) {
       brace = pending_.rfind('{', brace - 1);
       if (brace == std::string::npos) break;
       const std::size_t comma = pending_.find_last_not_of(json_space, brace - 1);
       if (pending_[comma] != ',' || pending_[pending_.find_last_not_of(json_space, comma - 1)] != '}') continue;
-      if (try_visit(comma)) {
-        pending_.erase(1, comma);
-        return true;
-      }
-      ++guesses;
+      if (visit_up_to(comma)) return true;
+      --guesses;
     }
     return false;
   }
 
-  bool visit_up_to_the_closing_bracket() {
-    std::size_t bracket = pending_.size();
-    for (int guesses = 0; guesses < guesses_per_block; ++guesses) {
+  bool visit_up_to_the_closing_bracket(int guesses) {
+    for (std::size_t bracket = pending_.size(); guesses > 0; --guesses) {
       bracket = pending_.rfind(']', bracket - 1);
       if (bracket == std::string::npos) break;
-      if (try_visit(bracket)) return true;
+      if (visit_up_to(bracket)) return true;
     }
     return false;
   }
 
   const std::filesystem::path& path_;
   InputStream input_;
-  const Visit& visit_;
+  const TraceVisitor& visitor_;
   JsonReader reader_;
-  std::string pending_;  ///< An opening bracket, then the events not yet visited.
+  std::string pending_;  ///< An opening bracket, then the events not yet visited; once `is_closed_`, what follows them.
   bool at_end_ = false;
+  bool is_object_ = false;
+  bool is_closed_ = false;
 };
 
 }  // namespace
 
+void read_trace(const std::filesystem::path& path, const TraceVisitor& visitor) {
+  TraceBlocks(path, visitor).visit_all();
+}
+
 void for_each_trace_event(const std::filesystem::path& path, const std::function<void(simdjson::dom::element)>& visit) {
-  TraceBlocks(path, visit).visit_all();
+  read_trace(path, {.event = visit});
 }
 
 }  // namespace hccl_diag

@@ -19,7 +19,7 @@ using namespace collectives;
 
 void analyse_directory(const std::filesystem::path& directory) {
   const auto source = open_job({&directory, 1}, Depth::tasks, ignore_warning);
-  Job job = load_job(*source, {.depth = Depth::tasks});
+  Job job = load_job(*source, {.depth = Depth::tasks, .with_compute = true});
   add_task_transfers(job, *source);
   summary_text(summarise(job), job);
   report_html(job, analyse_slowness(job), std::nullopt, "");
@@ -73,6 +73,12 @@ bool fuzz_job(std::string_view bytes) {
     write_file(directory / fmt::format("rank{0}-host-{0}-{0:016x}.000000.capture", process++),
                with_right_checksums(part));
   }
+  return is_accepted([&] { analyse_directory(directory.path()); });
+}
+
+bool fuzz_trace(std::string_view bytes) {
+  const TempDir directory;
+  write_parts(bytes, directory.path(), {"a.pt.trace.json", "b.pt.trace.json", "c.pt.trace.json"});
   return is_accepted([&] { analyse_directory(directory.path()); });
 }
 

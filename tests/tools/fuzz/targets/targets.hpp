@@ -19,6 +19,9 @@ bool fuzz_job(std::string_view bytes);
 /// profiler_metadata.json.
 bool fuzz_profile(std::string_view bytes);
 
+/// The traces of PyTorch's profiler for up to three ranks.
+bool fuzz_trace(std::string_view bytes);
+
 /// An HPCVIEW file, then the run.pxml and structure.psxml that it may name.
 bool fuzz_metrics(std::string_view bytes);
 

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+#include "events/ids.hpp"
+
+namespace hccl_diag::collectives {
+
+/// The host's launches by the id that their work on the card carries too. Either may come first in a file.
+class LaunchTable {
+ public:
+  struct Launch {
+    Time time = 0;
+    std::uint32_t id = 0;  ///< Its low half, which repeats only after far more launches than are held.
+    ThreadId thread = 0;
+  };
+
+  explicit LaunchTable(std::size_t capacity) : capacity_(capacity) {}
+
+  void add(const Launch& launch) { launches_.push_back(launch); }
+  bool is_full() const { return launches_.size() >= capacity_; }
+
+  /// Call it between `add` and `find`. Of launches with one id, the first counts.
+  void sort() { std::ranges::stable_sort(launches_, {}, &Launch::id); }
+  /// Null if it is not held.
+  const Launch* find(std::uint32_t id) const {
+    const auto found = std::ranges::lower_bound(launches_, id, {}, &Launch::id);
+    return found != launches_.end() && found->id == id ? &*found : nullptr;
+  }
+
+  /// Makes room. The capacity grows if most are still needed.
+  template <class IsNeeded>
+  void keep_only(const IsNeeded& is_needed) {
+    std::erase_if(launches_, [&](const Launch& launch) { return !is_needed(launch); });
+    capacity_ = std::max(capacity_, 2 * launches_.size());
+  }
+
+ private:
+  std::size_t capacity_;
+  std::vector<Launch> launches_;
+};
+
+}  // namespace hccl_diag::collectives
