@@ -22,7 +22,7 @@ struct RankOutline {
 };
 
 std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
-  constexpr std::array<std::pair<ProfileLack, std::string_view>, 5> sentences{{
+  constexpr std::array<std::pair<ProfileLack, std::string_view>, 7> sentences{{
       {lacks_device_times,
        "The profiles of {} have no tasks, as at Level0, so waiting and transfer were not measured, and links are "
        "unknown."},
@@ -34,6 +34,9 @@ std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
        "the rest as waiting."},
       {lacks_start_times, "The profiles of {} do not say when ops began, so their ops are laid end to end."},
       {lacks_links, "There is no link matrix for {}, so transfers cannot be traced to links."},
+      {lacks_some_times, "Some ops of {} have a start time of 0, or another that is impossible, and are left out."},
+      {lacks_compute,
+       "Compute and idle time are unknown for {}: that takes a timeline, a profiler database or kernel_details.csv."},
   }};
   std::vector<std::string> notes;
   for (const auto& [lack, sentence] : sentences) {
@@ -49,6 +52,7 @@ std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
 /// Totals over the whole profile go too.
 void keep_only(const Period& window, RankRecord& rank) {
   rank.period = rank.period.intersection(window);
+  keep_spans_within(window, rank);
   for (Membership& member : rank.memberships) {
     for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
       std::erase_if(*calls, [&](const Call& call) { return !window.contains(call.begin); });
@@ -67,6 +71,11 @@ class AscendSource final : public JobSource {
 
   Job load(const Selection& selection) const override {
     if (selection.attempt.value_or(1) != 1) fail("Ascend profiles hold only one attempt");
+    return load_spans_within(Period::always(), selection, warn_);
+  }
+
+ private:
+  Job load_spans_within(const Period& span_window, const Selection& selection, const WarningSink& warn) const {
     std::vector<const ascend::ProfileFolder*> taken;
     std::vector<Rank> unread;
     for (std::size_t index = 0; index < folders_.size(); ++index) {
@@ -74,7 +83,7 @@ class AscendSource final : public JobSource {
       selection.takes(rank, index, folders_.size()) ? taken.push_back(&folders_[index]) : unread.push_back(rank);
     }
     std::vector<RankOutline> outlines;
-    std::vector<ProfileRank> ranks = read_ranks(taken, selection.depth == Depth::tasks, outlines);
+    std::vector<ProfileRank> ranks = read_ranks(taken, selection, span_window, warn, outlines);
 
     std::vector<GroupHints> hints;
     for (const ProfileRank& rank : ranks) hints.insert(hints.end(), rank.groups.begin(), rank.groups.end());
@@ -87,6 +96,12 @@ class AscendSource final : public JobSource {
       world_size = std::max(world_size, outline.world_size);
     }
     const Period window = selection.has_window() ? selection.window(period) : Period::always();
+    SpanLoss loss;
+    for (const ProfileRank& rank : ranks) loss.include(rank.loss);
+    if (loss.any() && window != span_window) {
+      ranks.clear();
+      return load_spans_within(window, selection, [](std::string_view) {});
+    }
     std::vector<LoneRank> placed;
     for (ProfileRank& rank : ranks) {
       placed.push_back(views.place(std::move(rank)));
@@ -99,6 +114,7 @@ class AscendSource final : public JobSource {
     job.has = {.signs_of_life = false, .unfinished_calls = false, .consecutive_numbers = false};
     job.window = window;
     job.notes = notes_on(outlines);
+    loss.describe(job.notes);
     if (views.has_guessed_sizes()) {
       job.notes.emplace_back(
           "The profiles do not list the members of every communicator, so ranks without a profile may go unnoticed.");
@@ -106,32 +122,53 @@ class AscendSource final : public JobSource {
     return job;
   }
 
- private:
   /// A rank without any op counts as missing.
-  std::vector<ProfileRank> read_ranks(const std::vector<const ascend::ProfileFolder*>& folders, bool with_tasks,
-                                      std::vector<RankOutline>& outlines) const {
+  static std::vector<ProfileRank> read_ranks(const std::vector<const ascend::ProfileFolder*>& folders,
+                                             const Selection& selection, const Period& span_window,
+                                             const WarningSink& warn, std::vector<RankOutline>& outlines) {
     std::vector<ProfileRank> ranks;
     Progress progress("Reading profiles", folders.size());
     parallel_in_order(folders.size(), [&](std::size_t index) {
-      ascend::Profile profile = ascend::read_profile(*folders[index], ascend::Timeline::always);
-      const auto rank = std::make_shared<ProfileRank>(rank_of_profile(profile, with_tasks));
+      TrackBuilder tracks(spans_per_rank(folders.size()), span_window);
+      ascend::Profile profile =
+          ascend::read_profile(*folders[index], ascend::Timeline::always, selection.with_compute ? &tracks : nullptr);
+      const auto rank = std::make_shared<ProfileRank>(rank_of_profile(profile, selection.depth == Depth::tasks));
       if (rank->groups.empty() && profile.problems.empty()) {
         profile.problems.push_back(folders[index]->path.string() + ": has no communication ops");
       }
+      std::ranges::move(profile.repairs, std::back_inserter(profile.problems));
       const auto world_size = static_cast<std::uint32_t>(profile.facts.sizes ? profile.facts.sizes->world : 0);
       return [&, rank, world_size, problems = std::move(profile.problems)] {
         progress.advance();
-        for (const std::string& problem : problems) warn_(problem);
+        for (const std::string& problem : problems) warn(problem);
         if (rank->groups.empty()) return;
         outlines.push_back({rank->record.rank, rank->lacks, world_size, rank->record.period});
         ranks.push_back(std::move(*rank));
       };
     });
+    // Ops that are laid end to end from 1970 cannot be compared with those of ranks that have real times.
+    const auto lacks_times = [](const auto& rank) { return (rank.lacks & lacks_start_times) != 0; };
+    if (std::ranges::all_of(ranks, lacks_times)) return ranks;
+    for (const ProfileRank& rank : ranks) {
+      if (lacks_times(rank)) warn(rank.record.source + ": left out, because none of its ops has a start time");
+    }
+    std::erase_if(ranks, lacks_times);
+    std::erase_if(outlines, lacks_times);
     return ranks;
   }
 
   std::vector<ascend::ProfileFolder> folders_;
   WarningSink warn_;
+};
+
+/// It fails only if it is loaded, as the input may also hold another format that serves the command.
+class RefusedSource final : public JobSource {
+ public:
+  explicit RefusedSource(std::string reason) : reason_(std::move(reason)) {}
+  Job load(const Selection& /*selection*/) const override { throw Error(reason_); }
+
+ private:
+  std::string reason_;
 };
 
 }  // namespace
@@ -141,8 +178,12 @@ std::unique_ptr<JobSource> open_ascend_profiles(const InputFiles& files, const W
   for (const auto& file : files) {
     if (file->is_on_disk()) paths.push_back(file->path());
   }
-  std::vector<ascend::ProfileFolder> folders = ascend::find_profiles_among(paths, warn);
-  return folders.empty() ? nullptr : std::make_unique<AscendSource>(std::move(folders), warn);
+  try {
+    std::vector<ascend::ProfileFolder> folders = ascend::find_profiles_among(paths, warn);
+    return folders.empty() ? nullptr : std::make_unique<AscendSource>(std::move(folders), warn);
+  } catch (const Error& error) {
+    return std::make_unique<RefusedSource>(error.what());
+  }
 }
 
 }  // namespace hccl_diag::collectives

@@ -105,6 +105,9 @@ LoneRank GroupViews::place(ProfileRank rank) const {
     complete_calls(member, group.size_guessed ? 0 : group.view.size, lone.record.shapes, shapes);
     if (group.irregular) renumber_collectives(member);
     member.progress = {member.collectives.empty() ? 0 : member.collectives.back().number, member.point_to_point.size()};
+    for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
+      std::erase_if(*calls, [](const Call& call) { return call.begin == 0; });
+    }
   }
   lone.record.shapes = shapes.shapes();
   return lone;

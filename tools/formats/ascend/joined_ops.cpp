@@ -21,6 +21,20 @@ const ascend::TimedOp* nearest_in_time(const std::vector<const ascend::TimedOp*>
   return later != candidates.begin() && time - later[-1]->begin_ns < (*later)->begin_ns - time ? later[-1] : *later;
 }
 
+/// A profiler that loses an op's start writes 0, or a small number where it adds an offset to that.
+void mark_impossible_times(std::vector<JoinedOp>& ops) {
+  std::int64_t latest = 0;
+  for (const JoinedOp& op : ops) latest = std::max(latest, op.begin_ns);
+  constexpr std::int64_t year_2000 = 946'684'800'000'000'000;
+  const std::int64_t earliest = latest > year_2000 ? year_2000 : std::min<std::int64_t>(latest, 1);
+  std::int64_t previous = 0;
+  for (JoinedOp& op : ops) {
+    op.lacks_time = op.begin_ns < earliest;
+    if (op.lacks_time) op.begin_ns = previous;
+    previous = op.begin_ns;
+  }
+}
+
 }  // namespace
 
 std::vector<JoinedOp> join_ops(const ascend::Profile& profile) {
@@ -41,6 +55,7 @@ std::vector<JoinedOp> join_ops(const ascend::Profile& profile) {
           {&stored, nullptr, begin, ascend::bounded_ns(begin + ascend::bounded_ns(stored.times.elapse_ms * 1e6))});
     }
   }
+  mark_impossible_times(ops);
   std::ranges::stable_sort(ops, {}, &JoinedOp::begin_ns);
   return ops;
 }

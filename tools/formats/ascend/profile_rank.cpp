@@ -39,6 +39,11 @@ class RankConverter {
     for (const ascend::Link& link : profile_.links) add_link_total(link);
     for (std::size_t index = 0; index < groups_.size(); ++index) finish_group(index);
     rank_.record.shapes = shapes_.shapes();
+    if (rank_.record.steps.empty()) take_steps_from_marks();
+    if (profile_.tracks != nullptr) {
+      if (!profile_.tracks->has_work()) rank_.lacks |= lacks_compute;
+      rank_.loss = profile_.tracks->finish(rank_.record);
+    }
     return std::move(rank_);
   }
 
@@ -85,6 +90,12 @@ class RankConverter {
     Call& call = calls.emplace_back(Call{.number = p2p ? next : std::max(named, next), .state = CallState::completed});
     const OpId id = p2p ? OpId::point_to_point(call.number) : OpId::collective(call.number);
 
+    if (op.lacks_time) {
+      rank_.lacks |= lacks_some_times;
+      follows_untimed_op_ = true;
+      call.shape = shapes_.intern(shape);
+      return;
+    }
     if (op.begin_ns == 0) {
       rank_.lacks |= lacks_start_times;
       op.begin_ns = static_cast<std::int64_t>(rank_.record.period.end) + 1;
@@ -94,8 +105,12 @@ class RankConverter {
     call.end = static_cast<Time>(std::max(op.begin_ns, op.end_ns));
     call.arrival = call.begin;
     call.taken_at = TakenAt::card;
-    rank_.record.period.include({call.begin, call.end});
+    if (std::exchange(follows_untimed_op_, false) && rank_.record.period.end != 0 &&
+        rank_.record.period.end < call.begin) {
+      rank_.record.gaps.push_back({{rank_.record.period.end, call.begin}, Gap::Cause::missing_data});
+    }
     add_step(op.key().step, call.begin);
+    rank_.record.period.include({call.begin, call.end});
 
     const std::uint64_t moved = add_device_figures(op, id, call.duration(), group);
     if (op.timed == nullptr || !op.timed->bytes()) {
@@ -197,7 +212,19 @@ class RankConverter {
         label.starts_with("step") ? parse_integer(label.substr(4)) : std::nullopt;
     std::vector<Step>& steps = rank_.record.steps;
     if (!number || (!steps.empty() && steps.back().number >= static_cast<std::uint64_t>(*number))) return;
+    // The host may run ahead, so its mark counts only once the card has ended the previous step's ops.
+    if (const auto mark = profile_.step_marks.find(*number); mark != profile_.step_marks.end()) {
+      time = std::min(time, std::max(static_cast<Time>(mark->second), rank_.record.period.end));
+    }
     steps.push_back({static_cast<std::uint64_t>(*number), time});
+  }
+
+  void take_steps_from_marks() {
+    std::vector<Step>& steps = rank_.record.steps;
+    for (const auto& [number, time] : profile_.step_marks) {
+      if (!steps.empty() && steps.back().time >= static_cast<Time>(time)) continue;
+      steps.push_back({static_cast<std::uint64_t>(number), static_cast<Time>(time)});
+    }
   }
 
   void add_link_total(const ascend::Link& link) {
@@ -238,6 +265,7 @@ class RankConverter {
   std::map<std::string_view, OpKind> kinds_;
   std::map<std::string_view, NameId> name_ids_;
   std::string_view last_step_;
+  bool follows_untimed_op_ = false;
 };
 
 }  // namespace

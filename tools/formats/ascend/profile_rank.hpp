@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "formats/ascend/files/profile.hpp"
+#include "formats/source/track_builder.hpp"
 #include "job/rank_record.hpp"
 
 namespace hccl_diag::collectives {
@@ -28,14 +29,18 @@ enum ProfileLack : std::uint32_t {
   lacks_stored_transit = 4,
   lacks_start_times = 8,
   lacks_links = 16,
+  lacks_some_times = 32,
+  lacks_compute = 64,
 };
 
 /// A rank before it has met the others: each `Membership::comm` is a place in `groups`, no call has a
-/// `pair_number`, and a shape with bytes but no count has all that the rank moved over its links.
+/// `pair_number`, and a shape with bytes but no count has all that the rank moved over its links. A call that
+/// begins at 0 only holds the place of an op without times.
 struct ProfileRank {
   RankRecord record;
   std::vector<GroupHints> groups;
   std::uint32_t lacks = 0;
+  SpanLoss loss;
 };
 
 /// Figures that leave out transfers over Unified Bus are worked out anew, which adds to `profile`.

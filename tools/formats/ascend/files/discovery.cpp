@@ -5,6 +5,7 @@
 #include <set>
 #include <tuple>
 
+#include "formats/ascend/files/duplicates.hpp"
 #include "formats/ascend/files/readers.hpp"
 #include "io/error.hpp"
 #include "io/input/text.hpp"
@@ -49,29 +50,9 @@ std::optional<std::string_view> middle_of(std::string_view name, std::string_vie
   return name.substr(prefix.size(), name.size() - prefix.size() - suffix.size());
 }
 
-/// The first run of at least 14 digits, as in "20250615150640000".
-std::string time_stamp_in(std::string_view name) {
-  for (std::size_t at = 0; (at = name.find_first_of("0123456789", at)) != std::string_view::npos;) {
-    const std::string_view digits = name.substr(at, name.find_first_not_of("0123456789", at) - at);
-    if (digits.size() >= 14) return std::string(digits);
-    at += digits.size();
-  }
-  return {};
-}
-
 void take_rank_from(std::string_view underscore_and_rank, ProfileFolder& profile) {
   const auto rank = underscore_and_rank.starts_with('_') ? parse_integer(underscore_and_rank.substr(1)) : std::nullopt;
   if (rank && *rank >= 0 && *rank <= max_rank) profile.rank = static_cast<std::int32_t>(*rank);
-}
-
-/// Keeps the slices of the newest export.
-void add_timeline_slice(const fs::path& path, ProfileFolder& profile) {
-  const std::string stamp = time_stamp_in(path.filename().string());
-  const std::string newest = profile.timeline.empty() ? "" : time_stamp_in(profile.timeline[0].filename().string());
-  if (stamp < newest) return;
-  if (stamp > newest || path.filename().string().find("slice") == std::string::npos) profile.timeline.clear();
-  std::erase(profile.timeline, fs::path(path) += ".gz");
-  profile.timeline.push_back(path);
 }
 
 void file_away(const FolderEntry& file, ProfileFolder& profile) {
@@ -79,10 +60,11 @@ void file_away(const FolderEntry& file, ProfileFolder& profile) {
   if (name == "communication.json") profile.communication_json = file.path;
   if (name == "communication_matrix.json") profile.matrix_json = file.path;
   if (name == "step_trace_time.csv") profile.step_csv = file.path;
+  if (name == "kernel_details.csv" || middle_of(name, "op_summary_", ".csv")) profile.kernel_csv = file.path;
   if (name == "profiler_metadata.json") profile.metadata = file.path;
   if (name == "analysis.db" || name == "communication_analyzer.db") profile.analysis_db = file.path;
   if (name == "trace_view.json") profile.timeline = {file.path};
-  if (middle_of(name, "msprof_", ".json") && !name.starts_with("msprof_tx")) add_timeline_slice(file.path, profile);
+  if (middle_of(name, "msprof_", ".json") && !name.starts_with("msprof_tx")) add_timeline_file(file.path, profile);
   if (middle_of(name, "msprof_", ".db")) profile.profiler_db = file.path;
   for (const char* prefix : {"ascend_pytorch_profiler", "ascend_mindspore_profiler"}) {
     if (const auto rank = middle_of(name, prefix, ".db")) {
@@ -100,6 +82,10 @@ bool is_results_folder(std::string_view name) {
   return name == "ascend_profiler_output" || name == "analyze" || name == "mindstudio_profiler_output";
 }
 
+bool is_info_file(const FolderEntry& file) {
+  return file.name.starts_with("info.json") && !file.name.ends_with(".done");
+}
+
 bool is_raw_folder(std::string_view name) { return name == "host" || name.starts_with("device_"); }
 
 /// The profile's own folder, if `folder` is one of its parts.
@@ -107,6 +93,10 @@ fs::path above_parts(const fs::path& folder) {
   std::error_code ignored;
   const fs::path whole = fs::canonical(folder, ignored);
   const std::string name = lower_case(whole.filename().string());
+  if (name == "timeline" && is_raw_folder(whole.parent_path().filename().string())) {
+    return above_parts(folder.filename() == whole.filename() && folder.has_parent_path() ? folder.parent_path()
+                                                                                         : whole.parent_path());
+  }
   if (!is_results_folder(name) && !is_raw_folder(name)) return folder;
   return folder.has_parent_path() && folder.filename() == whole.filename() ? folder.parent_path() : whole.parent_path();
 }
@@ -142,9 +132,11 @@ class ProfileSearch {
       if (!entry.is_folder || (!is_results_folder(entry.name) && !is_raw_folder(entry.name))) continue;
       for (const FolderEntry& file : entries_of(entry.path)) {
         if (is_results_folder(entry.name)) file_away(file, profile);
-        if (file.name.starts_with("info.json") && !file.name.ends_with(".done")) info_files.push_back(file.path);
+        if (is_info_file(file)) info_files.push_back(file.path);
       }
     }
+
+    if (!profile.has_results() && examine_devices(entries, profile.rank)) return true;
 
     const std::size_t found_before = found.size();
     if ((!profile.has_results() || only_loose_files) && info_files.empty() && depth < max_search_depth) {
@@ -168,6 +160,24 @@ class ProfileSearch {
                         folder.string()));
     }
     return false;
+  }
+
+  /// Older versions of msprof export into each device's own folder. Returns whether any has a timeline.
+  bool examine_devices(const std::vector<FolderEntry>& entries, std::int32_t rank) {
+    const std::size_t found_before = found.size();
+    for (const FolderEntry& device : entries) {
+      if (!device.name.starts_with("device_") || !fs::is_directory(device.path / "timeline")) continue;
+      ProfileFolder profile{.path = device.path.parent_path(), .rank = rank};
+      for (const FolderEntry& file : entries_of(device.path / "timeline")) file_away(file, profile);
+      if (!profile.has_results()) continue;
+      std::vector<fs::path> info_files;
+      for (const FolderEntry& file : entries_of(device.path)) {
+        if (is_info_file(file)) info_files.push_back(file.path);
+      }
+      identify(profile, info_files, warn_);
+      found.push_back(std::move(profile));
+    }
+    return found.size() != found_before;
   }
 
   const WarningSink& warn_;
@@ -197,32 +207,12 @@ void number_unranked(std::vector<ProfileFolder>& folders, const WarningSink& war
   if (ranks.size() > 1) warn("no profile states its rank; they are numbered by host, device and folder name");
 }
 
-std::vector<ProfileFolder> newest_of_each_rank(std::vector<ProfileFolder> found, const WarningSink& warn) {
-  number_unranked(found, warn);
-
-  const auto preference = [](const ProfileFolder& folder) {
-    return std::tuple(!folder.profiler_info.empty(), time_stamp_in(folder.path.filename().string()), folder.path);
-  };
-  std::sort(found.begin(), found.end(), [&](const auto& a, const auto& b) {
-    return a.rank != b.rank ? a.rank < b.rank : preference(a) > preference(b);
-  });
-  std::vector<ProfileFolder> newest;
-  for (ProfileFolder& folder : found) {
-    if (newest.empty() || newest.back().rank != folder.rank) {
-      newest.push_back(std::move(folder));
-    } else {
-      warn(fmt::format("{}: left out in favour of {}, which is rank {} too", folder.path.string(),
-                       newest.back().path.string(), folder.rank));
-    }
-  }
-  return newest;
-}
-
 }  // namespace
 
 std::vector<ProfileFolder> find_profiles(const fs::path& root, const WarningSink& warn) {
   ProfileSearch search(warn);
   if (fs::is_directory(root)) search.search(above_parts(root), 0);
+  number_unranked(search.found, warn);
   return newest_of_each_rank(std::move(search.found), warn);
 }
 
@@ -238,6 +228,7 @@ std::vector<ProfileFolder> find_profiles_among(const std::vector<fs::path>& file
   }
   ProfileSearch search(warn);
   for (const fs::path& folder : folders) search.search(folder, max_search_depth - 1);
+  number_unranked(search.found, warn);
   return newest_of_each_rank(std::move(search.found), warn);
 }
 

@@ -23,7 +23,8 @@ struct ProfileFolder {
   std::filesystem::path communication_json;
   std::filesystem::path matrix_json;
   std::filesystem::path step_csv;
-  std::vector<std::filesystem::path> timeline;  ///< One file, or the slices of one.
+  std::filesystem::path kernel_csv;
+  std::vector<std::filesystem::path> timeline;  ///< One file, its slices, or a file for each iteration.
   std::filesystem::path analysis_db;
   std::filesystem::path profiler_db;
 
@@ -36,7 +37,7 @@ struct ProfileFolder {
 
 /// Finds the profiles of PyTorch, MindSpore and msprof in and below `root`, by the files that they hold. Returns the
 /// newest folder of each rank, in the order of the ranks. Folders that do not state a rank are numbered by host and
-/// device.
+/// device. Throws `Error` if they belong to two jobs.
 std::vector<ProfileFolder> find_profiles(const std::filesystem::path& root, const WarningSink& warn);
 
 /// The same for the profiles that any of `files` belongs to.

@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <limits>
+#include <map>
 #include <memory>
 #include <memory_resource>
 #include <optional>
@@ -14,6 +15,10 @@
 
 // What one rank's profile says, in the terms and units of Ascend's files: a megabyte is 10^6 bytes, and megabytes per
 // millisecond are GB/s. Every string_view points into the profile's `TextPool` or at a literal.
+
+namespace hccl_diag::collectives {
+class TrackBuilder;
+}
 
 namespace hccl_diag::ascend {
 
@@ -196,7 +201,10 @@ struct Profile {
   std::vector<Link> links;
   std::vector<TimedOp> timed_ops;  ///< By start time.
   std::vector<Task> tasks;
-  std::vector<std::string> problems;  ///< Each names a file that could not be read, and the cause.
+  std::vector<std::string> problems;                ///< Each names a file that could not be read, and the cause.
+  std::vector<std::string> repairs;                 ///< Each names a file whose damage cost nothing.
+  std::map<std::int64_t, std::int64_t> step_marks;  ///< When the host began each step, in nanoseconds.
+  collectives::TrackBuilder* tracks = nullptr;      ///< If set, it takes the kernels and the host's ranges.
 
   /// The lasting name of a transport, which joins `transports` if it is new.
   std::string_view list_transport(std::string_view name);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <unordered_map>
 
+#include "formats/ascend/files/card_work.hpp"
 #include "formats/ascend/files/readers.hpp"
 #include "formats/ascend/files/select.hpp"
 #include "formats/ascend/files/step_times.hpp"
@@ -56,6 +57,16 @@ class ProfilerDatabase {
     store_timed_ops(std::move(ops_), std::move(tasks_), profile_);
     if (profile_.facts.steps.rows.empty()) {
       profile_.facts.steps = whole_run_table(overlap_of(computing(), profile_.timed_ops), profile_.timed_ops);
+    }
+    if (database_.has_table("STEP_TIME")) {
+      for (auto row = select_columns(database_, "STEP_TIME", {"id", "startNs"}); row.step();) {
+        mark_step(profile_, row.integer(0), bounded_ns(row.integer(1)));
+      }
+    }
+    if (profile_.tracks == nullptr) return;
+    if (database_.has_table("COMPUTE_TASK_INFO") && database_.has_table("TASK")) read_kernels();
+    for (const char* table : {"PYTORCH_API", "CANN_API"}) {
+      if (database_.has_table(table)) read_host_ranges(table);
     }
   }
 
@@ -111,6 +122,36 @@ class ProfilerDatabase {
       tasks_[index->second].second.end_ns = time.end_ns;
     }
     std::erase_if(tasks_, [](const auto& task) { return task.second.begin_ns < 0; });
+  }
+
+  void read_kernels() {
+    std::unordered_map<std::int64_t, std::string_view> names;
+    for (auto row = select_columns(database_, "COMPUTE_TASK_INFO", {"globalTaskId", "name?"}); row.step();) {
+      names[row.integer(0)] = strings_(row, 1);
+    }
+    std::unordered_map<std::int64_t, std::int64_t> launches;
+    if (database_.has_table("CANN_API")) {
+      for (auto row = select_columns(database_, "CANN_API", {"connectionId?", "startNs"}); row.step();) {
+        if (!row.is_null(0)) launches[row.integer(0)] = row.integer(1);
+      }
+    }
+    for (auto row =
+             select_columns(database_, "TASK", {"globalTaskId", "startNs", "endNs", "streamId?", "connectionId?"});
+         row.step();) {
+      const auto name = names.find(row.integer(0));
+      if (name == names.end() || row.integer(1) <= 0 || !is_compute_task("KERNEL_", name->second)) continue;
+      const auto launch = row.is_null(4) ? launches.end() : launches.find(row.integer(4));
+      profile_.tracks->add_work(static_cast<std::uint32_t>(row.integer(3)),
+                                compute_span(interval_in(row, 1), launch == launches.end() ? 0 : launch->second),
+                                name->second);
+    }
+  }
+
+  /// A thread's id is the low half of `globalTid`.
+  void read_host_ranges(std::string_view table) {
+    for (auto row = select_columns(database_, table, {"startNs", "endNs?", "globalTid?", "name?"}); row.step();) {
+      if (!row.is_null(3)) add_host_range(profile_, row.integer(2), interval_in(row, 0), strings_(row, 3));
+    }
   }
 
   std::vector<Interval> computing() const {

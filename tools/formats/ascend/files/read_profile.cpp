@@ -4,6 +4,7 @@
 
 #include "formats/ascend/files/readers.hpp"
 #include "formats/ascend/files/task_figures.hpp"
+#include "formats/source/track_builder.hpp"
 #include "io/error.hpp"
 
 namespace hccl_diag::ascend {
@@ -47,8 +48,8 @@ void read_stored_figures(const ProfileFolder& folder, Profile& profile) {
 
 }  // namespace
 
-Profile read_profile(const ProfileFolder& folder, Timeline timeline) {
-  Profile profile{.facts = {folder.rank, folder.path, folder.device, folder.host, folder.host_id}};
+Profile read_profile(const ProfileFolder& folder, Timeline timeline, collectives::TrackBuilder* tracks) {
+  Profile profile{.facts = {folder.rank, folder.path, folder.device, folder.host, folder.host_id}, .tracks = tracks};
   attempt(folder.metadata, profile, [&](const auto& path) { read_metadata_json(path, profile.facts); });
   const bool has_profiler_db =
       attempt(folder.profiler_db, profile, [&](const auto& path) { read_profiler_db_facts(path, profile.facts); });
@@ -64,6 +65,9 @@ Profile read_profile(const ProfileFolder& folder, Timeline timeline) {
   if (has_profiler_db)
     attempt(folder.profiler_db, profile, [&](const auto& path) { read_profiler_db_ops(path, profile); });
   if (profile.timed_ops.empty() && !folder.timeline.empty()) read_timeline(folder.timeline, profile);
+  if (tracks != nullptr && !tracks->has_work()) {
+    attempt(folder.kernel_csv, profile, [&](const auto& path) { read_kernel_csv(path, profile); });
+  }
   if (profile.ops.empty() && !profile.tasks.empty()) derive_all_figures(profile);
   return profile;
 }

@@ -25,6 +25,8 @@ void read_metadata_value(std::string_view name, std::string_view json, const std
 void read_communication_json(const std::filesystem::path& path, Profile& profile);
 void read_matrix_json(const std::filesystem::path& path, Profile& profile);
 void read_step_csv(const std::filesystem::path& path, Profile& profile);
+/// kernel_details.csv or op_summary_*.csv, into `Profile::tracks`.
+void read_kernel_csv(const std::filesystem::path& path, Profile& profile);
 /// Also works out the step table, if there is none yet.
 void read_timeline(const std::vector<std::filesystem::path>& slices, Profile& profile);
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/ascend/files/card_work.hpp"
 #include "formats/ascend/files/readers.hpp"
 #include "formats/ascend/files/step_times.hpp"
 #include "formats/ascend/files/timed_ops.hpp"
@@ -16,17 +17,51 @@ namespace {
 
 namespace dom = simdjson::dom;
 
-/// Times since 1970 come as text, because a double cannot hold their nanoseconds.
 std::int64_t nanoseconds_at(dom::element event, std::string_view key) {
-  if (const auto text = json_text(event, key)) {
-    const std::size_t point = std::min(text->find('.'), text->size());
-    const auto whole = parse_integer(text->substr(0, point));
-    if (whole && *whole >= 0 && *whole < 1LL << 52) {
-      return *whole * 1000 + bounded_ns(std::min(parse_real(text->substr(point)).value_or(0), 1.0) * 1000);
+  const std::optional<dom::element> value = json_member(event, key);
+  return value ? trace_nanoseconds(*value) : 0;
+}
+
+Interval interval_of(dom::element event) {
+  const std::int64_t begin = nanoseconds_at(event, "ts");
+  return {begin, bounded_ns(begin + nanoseconds_at(event, "dur"))};
+}
+
+/// Keeps the kernels and the host's ranges. It knows them by their arguments, as their processes may be named later.
+class TimelineSpans {
+ public:
+  explicit TimelineSpans(Profile& profile) : profile_(profile) {}
+
+  void take(dom::element event, std::string_view name, std::int64_t thread, dom::element args) {
+    const Interval time = interval_of(event);
+    if (time.begin_ns == 0) return;
+    const std::optional<std::int64_t> connection = json_integer(args, "connection_id");
+    const auto launch = connection ? std::optional(static_cast<std::uint32_t>(*connection)) : std::nullopt;
+    if (const auto type = json_text(args, "Task Type")) {
+      if (!is_compute_task(*type, name)) return;
+      if (!std::exchange(has_kernels_, true)) profile_.tracks->drop_work();
+      profile_.tracks->add_work(static_cast<std::uint32_t>(thread), compute_span(time), name, launch);
+    } else if (name == "Computing") {
+      // This lane repeats the kernels without their names, and serves in their stead.
+      if (!has_kernels_) profile_.tracks->add_work(0, compute_span(time), {});
+    } else if (json_member(event, "cat") || json_member(args, "Thread Id")) {
+      add_host_range(profile_, thread, time, name);
+      if (launch) launches_.add({static_cast<Time>(time.begin_ns), *launch});
+      if (launches_.is_full()) use_launches();
     }
   }
-  return bounded_ns(json_real(event, key).value_or(0) * 1000);
-}
+
+  void use_launches() {
+    launches_.sort();
+    profile_.tracks->find_launches(launches_);
+    launches_.keep_only([](const auto&) { return false; });
+  }
+
+ private:
+  Profile& profile_;
+  collectives::LaunchTable launches_{collectives::spans_per_rank(1)};
+  bool has_kernels_ = false;
+};
 
 bool holds_communication(std::string_view process) { return process == "Communication" || process == "HCCL"; }
 
@@ -41,6 +76,11 @@ class TimelineEvents {
     const std::string_view name = json_text(event, "name").value_or("");
     const dom::element args = json_member(event, "args").value_or(event);
     if (phase == "M") return take_name(thread, name, json_text(args, "name").value_or(""));
+    if (name.starts_with(step_mark_prefix)) {
+      mark_step(profile_, parse_integer(name.substr(step_mark_prefix.size())).value_or(-1),
+                nanoseconds_at(event, "ts"));
+    }
+    if (profile_.tracks != nullptr) spans_.take(event, name, thread.second, args);
     if (double* sum = overlap_sum(name)) {
       *sum += json_real(event, "dur").value_or(0);
       return;
@@ -49,8 +89,7 @@ class TimelineEvents {
     const bool wanted =
         process != processes_.end() ? process->second : !json_member(event, "cat");  // Python's have one.
     if (!wanted) return;
-    const std::int64_t begin = nanoseconds_at(event, "ts");
-    const Interval time{begin, bounded_ns(begin + nanoseconds_at(event, "dur"))};
+    const Interval time = interval_of(event);
     if (json_member(args, "transport type")) {
       tasks_.emplace_back(thread, task_of(name, time, args));
     } else {
@@ -59,6 +98,7 @@ class TimelineEvents {
   }
 
   void store() {
+    if (profile_.tracks != nullptr) spans_.use_launches();
     std::vector<TimedOp> ops;
     std::map<Thread, Run> runs;
     for (auto& [thread, slices] : ops_) {
@@ -146,6 +186,7 @@ class TimelineEvents {
 
   Profile& profile_;
   TextPool& text_;
+  TimelineSpans spans_{profile_};
   std::map<std::int64_t, bool> processes_;  ///< Whether each holds communication.
   std::map<Thread, std::string_view> thread_names_;
   std::map<Thread, std::vector<TimedOp>> ops_;
@@ -159,7 +200,8 @@ void read_timeline(const std::vector<std::filesystem::path>& slices, Profile& pr
   TimelineEvents events(profile);
   for (const std::filesystem::path& path : slices) {
     try {
-      for_each_trace_event(path, [&](dom::element event) { events.take(event); });
+      read_trace(path, {.event = [&](dom::element event) { events.take(event); },
+                        .warn = [&](std::string_view repair) { profile.repairs.emplace_back(repair); }});
     } catch (const Error& error) {
       profile.problems.emplace_back(error.what());  // The events before the damage still count.
     }
