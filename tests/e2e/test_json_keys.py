@@ -8,6 +8,7 @@ import re
 import subprocess
 from pathlib import Path
 
+import profiler_traces
 import pytest
 
 SOURCE_DIR = Path(__file__).resolve().parents[2]
@@ -24,7 +25,7 @@ with Chip("Ascend910B1"):
 
 # For each command: the pages that describe its output, and arguments that between them fill every list.
 COMMANDS = {
-    "summary": (["analysis", "counters"], ["healthy", "demo"]),
+    "summary": (["analysis", "counters", "step-time"], ["healthy", "demo", "pipeline-traces"]),
     "trace": (["analysis"], ["healthy -o trace.json"]),
     "slow": (["slow", "analysis", "counters"], ["straggler", "slow-link"]),
     "diff": (["slow"], ["healthy straggler", "straggler healthy", "healthy slow-link", "slow-link healthy"]),
@@ -61,6 +62,7 @@ def inputs(generate_job, hccl_diag, build_dir, data_dir, tmp_path_factory):
     generate_job(folder / "restarted", "--rings", "--fault", "killed")
     generate_job(folder / "restarted", "--seed", 2)
     hccl_diag("record", "-o", folder / "demo", "--counters", "cs", "--", build_dir / "bin" / "ring_all_reduce")
+    profiler_traces.write_pipeline(folder / "pipeline-traces")
     (folder / "racing.py").write_text(RACING_KERNEL)
     (folder / "data").symlink_to(data_dir)
     return folder

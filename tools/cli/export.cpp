@@ -20,6 +20,7 @@ struct ExportFormat {
   void (*write)(collectives::Job&& job, const std::filesystem::path& output);
   /// In place of `write`, for a format that needs more of the job than is selected.
   void (*load_and_write)(const JobOptions& options, const std::filesystem::path& output) = nullptr;
+  bool with_compute = false;
 };
 
 void export_profile(const JobOptions& options, const std::filesystem::path& output) {
@@ -39,10 +40,12 @@ void export_for_msprof(collectives::Job&& job, const std::filesystem::path& outp
 
 constexpr std::array export_formats{
     ExportFormat{"msprof", "a PROF_* directory per rank, for msprof", collectives::Depth::tasks, export_for_msprof},
-    ExportFormat{"sqlite", "one database of ops, tasks, members and ranks", collectives::Depth::tasks,
-                 [](collectives::Job&& job, const std::filesystem::path& output) { export_sqlite(job, output); }},
+    ExportFormat{"sqlite", "one database of ops, tasks, ranks, step times and kernels", collectives::Depth::tasks,
+                 [](collectives::Job&& job, const std::filesystem::path& output) { export_sqlite(job, output); },
+                 nullptr, true},
     ExportFormat{"csv", "the same tables as files in a directory", collectives::Depth::tasks,
-                 [](collectives::Job&& job, const std::filesystem::path& output) { export_csv(job, output); }},
+                 [](collectives::Job&& job, const std::filesystem::path& output) { export_csv(job, output); }, nullptr,
+                 true},
     ExportFormat{"ascend-pt", "a folder per rank, for msprof-analyze", collectives::Depth::tasks, export_ascend_pt},
     ExportFormat{"profile", "an HPCToolkit PROFILE of the calls by source line", collectives::Depth::calls, nullptr,
                  export_profile},
@@ -57,6 +60,7 @@ struct ExportOptions {
 int run_export(ExportOptions& options) {
   const ExportFormat& format = *std::ranges::find(export_formats, options.format, &ExportFormat::name);
   options.job.selection.depth = format.depth;
+  options.job.selection.with_compute = format.with_compute;
   if (format.load_and_write != nullptr) {
     format.load_and_write(options.job, options.output);
   } else {

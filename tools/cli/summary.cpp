@@ -17,6 +17,7 @@ int run_summary(const JobOptions& options) {
 
 Action declare_summary_options(CLI::App& app) {
   const auto options = std::make_shared<JobOptions>();
+  options->selection.with_compute = true;
   declare_job_options(app, *options);
   return [options] { return run_summary(*options); };
 }
@@ -25,7 +26,7 @@ Action declare_summary_options(CLI::App& app) {
 
 extern const Command summary_command{
     .name = "summary",
-    .purpose = "Count a job's ops, bytes and time by type, size, communicator and rank",
+    .purpose = "Count a job's ops, bytes and time, and break its steps down",
     .example = "hccl-diag summary job --last 10m",
     .declare_options = declare_summary_options,
 };

@@ -57,6 +57,7 @@ int run_trace(const TraceArguments& arguments) {
 Action declare_trace_options(CLI::App& app) {
   const auto arguments = std::make_shared<TraceArguments>();
   arguments->job.selection.depth = collectives::Depth::tasks;
+  arguments->job.selection.with_compute = true;
   app.add_option("-o,--output", arguments->output, "The trace; MindStudio Insight wants it named trace.json")
       ->type_name("FILE")
       ->capture_default_str();

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from scripted_capture import HCCS, op, task
 
-TABLES = ["ops", "tasks", "members", "ranks"]
+TABLES = ["ops", "tasks", "members", "ranks", "breakdown", "kernels", "idle_gaps"]
 ODD_NAME = "a,\"b\"'); DROP TABLE ops; --\nc"
 
 

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "job/shape_table.hpp"
-#include "job/team/exchanges.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -28,7 +27,7 @@ bool is_whole(const RankRecord& rank, const Job& job) {
          std::ranges::none_of(rank.gaps, &Gap::hides_calls);
 }
 
-void add_rank(Summary& summary, const RankRecord& rank, const Job& job) {
+void add_rank(Summary& summary, const RankRecord& rank, const Job& job, const Splits& splits) {
   RankSummary& own = summary.ranks.emplace_back(RankSummary{.rank = rank.rank,
                                                             .host = rank.host,
                                                             .loss = rank.loss,
@@ -38,13 +37,23 @@ void add_rank(Summary& summary, const RankRecord& rank, const Job& job) {
 
   std::vector<Tally> by_shape(rank.shapes.size());
   std::vector<Tally> by_membership(rank.memberships.size());
+  std::vector<bool> is_split;
+  for (const Membership& member : rank.memberships) is_split.push_back(tells_waiting(job, member));
   for_each_call(rank, [&](const CallRef& ref) {
-    const DeviceTimes* device =
-        ref.membership->device_times.empty() ? nullptr : ref.membership->device_times_of(ref.op);
-    for (Tally* tally : {&by_shape[ref.call->shape], &by_membership[ref.membership - rank.memberships.data()]}) {
-      add_call(*tally, *ref.call, rank.shape_of(*ref.call).bytes);
-      if (device != nullptr) *tally += {.wait = device->wait, .transit = device->transit};
+    const auto membership = static_cast<std::size_t>(ref.membership - rank.memberships.data());
+    Tally one;
+    add_call(one, *ref.call, rank.shape_of(*ref.call).bytes);
+    if (is_split[membership]) {
+      const CallSplit& split = splits.of(rank, ref);
+      one.wait = static_cast<std::uint64_t>(split.wait);
+      one.transfer = static_cast<std::uint64_t>(split.transfer);
     }
+    if (const DeviceTimes* device = ref.membership->device_times_of(ref.op)) {
+      one.device_wait = device->wait;
+      one.device_transit = device->transit;
+    }
+    by_shape[ref.call->shape] += one;
+    by_membership[membership] += one;
   });
 
   for (std::size_t index = 0; index < by_shape.size(); ++index) {
@@ -65,11 +74,21 @@ void add_rank(Summary& summary, const RankRecord& rank, const Job& job) {
   }
 }
 
+/// A rank's losses count from the start of its process, so the later window has them all.
+void merge_rank(RankSummary& own, const RankSummary& later) {
+  for (const auto& [kind, calls] : later.calls_by_kind) own.calls_by_kind[kind] += calls;
+  own.total += later.total;
+  if (later.dropped >= own.dropped) std::tie(own.loss, own.dropped) = std::tie(later.loss, later.dropped);
+  own.complete = own.complete && later.complete;
+  if (later.exit_status) own.exit_status = later.exit_status;
+}
+
 }  // namespace
 
 Tally& Tally::operator+=(const Tally& other) {
   for (const auto sum : {&Tally::calls, &Tally::bytes, &Tally::unfinished, &Tally::failed, &Tally::timed_calls,
-                         &Tally::timed_bytes, &Tally::time, &Tally::launch_time, &Tally::wait, &Tally::transit}) {
+                         &Tally::timed_bytes, &Tally::time, &Tally::launch_time, &Tally::wait, &Tally::transfer,
+                         &Tally::device_wait, &Tally::device_transit}) {
     this->*sum += other.*sum;
   }
   longest = std::max(longest, other.longest);
@@ -88,18 +107,23 @@ void Summary::merge(const Summary& other) {
     own.size = std::max(own.size, comm.size);
     own.total += comm.total;
   }
-  ranks.insert(ranks.end(), other.ranks.begin(), other.ranks.end());
-  std::ranges::stable_sort(ranks, {}, &RankSummary::rank);
+  for (const RankSummary& rank : other.ranks) {
+    const auto own = std::ranges::lower_bound(ranks, rank.rank, {}, &RankSummary::rank);
+    if (own != ranks.end() && own->rank == rank.rank) {
+      merge_rank(*own, rank);
+    } else {
+      ranks.insert(own, rank);
+    }
+  }
+  breakdown.merge(other.breakdown);
 }
 
-Summary summarise(const Job& job) {
-  Summary summary;
-  for (const RankRecord& rank : job.ranks) {
-    if (job.holds(rank)) add_rank(summary, rank, job);
-  }
-  summary = reduce(*job.team, std::move(summary), [](Summary& sum, const Summary& next) { sum.merge(next); });
-  summary.counters = total_counters(job);
+Summary summarise(const Job& job, const Splits& splits) {
+  Summary summary{.counters = total_counters(job), .breakdown = break_down(job, splits)};
+  for (const RankRecord& rank : job.ranks) add_rank(summary, rank, job, splits);
   return summary;
 }
+
+Summary summarise(const Job& job) { return summarise(job, Splits(job, align_clocks(job))); }
 
 }  // namespace hccl_diag::collectives

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "analysis/breakdown/breakdown.hpp"
 #include "analysis/counters/counter_totals.hpp"
 #include "job/job.hpp"
 
@@ -24,13 +25,16 @@ struct Tally {
   std::uint64_t longest = 0;
 
   std::uint64_t launch_time = 0;  ///< The host's time in launch-only calls.
-  std::uint64_t wait = 0;         ///< Known only from the device, as is `transit`.
-  std::uint64_t transit = 0;
+  std::uint64_t wait = 0;         ///< See `CallSplit`, also for the next.
+  std::uint64_t transfer = 0;
+  std::uint64_t device_wait = 0;  ///< See `DeviceTimes`, also for the next.
+  std::uint64_t device_transit = 0;
 
   Tally& operator+=(const Tally& other);
 
+  bool has_split() const { return wait != 0 || transfer != 0; }
   /// Whether the device told waiting from transit. A Level0 profile does not, and may hold zeros for both.
-  bool has_device_split() const { return wait != 0 || transit != 0; }
+  bool has_device_split() const { return device_wait != 0 || device_transit != 0; }
   /// NaN without a timed call.
   double mean_time() const;
   /// Bytes per second of time in the calls, waiting included. NaN if no timed call has bytes.
@@ -65,11 +69,13 @@ struct Summary {
   std::map<std::string, CommSummary> by_communicator;  ///< Those that have calls.
   std::vector<RankSummary> ranks;                      ///< By rank.
   std::vector<CounterTotals> counters;                 ///< Likewise. `merge` leaves them alone.
+  Breakdown breakdown;
 
-  /// Adds the summary of other ranks of the same job.
+  /// Adds the summary of the same ranks in the next window of time, or of other ranks in the same window.
   void merge(const Summary& other);
 };
 
+Summary summarise(const Job& job, const Splits& splits);
 Summary summarise(const Job& job);
 
 }  // namespace hccl_diag::collectives

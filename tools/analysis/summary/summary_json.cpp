@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/summary/summary_output.hpp"
 
@@ -16,11 +17,13 @@ void write_tally(JsonWriter& json, const Tally& tally, Timing timing) {
   milliseconds("longest_ms", tally.timed_calls != 0, tally.longest);
   json.member("bytes_per_second", std::round(tally.bandwidth()));
   milliseconds("launch_ms", timing == Timing::launch_only || timing == Timing::mixed, tally.launch_time);
-  milliseconds("wait_ms", tally.has_device_split(), tally.wait);
-  milliseconds("transit_ms", tally.has_device_split(), tally.transit);
+  milliseconds("wait_ms", tally.has_split(), tally.wait);
+  milliseconds("transfer_ms", tally.has_split(), tally.transfer);
+  milliseconds("device_wait_ms", tally.has_device_split(), tally.device_wait);
+  milliseconds("transit_ms", tally.has_device_split(), tally.device_transit);
 }
 
-void write_rank(JsonWriter& json, const RankSummary& rank, Timing timing) {
+void write_rank(JsonWriter& json, const RankSummary& rank, const RankBreakdown& breakdown, Timing timing) {
   json.begin_object().member("rank", rank.rank).member("host", rank.host);
   // Kinds from a newer writer share one name.
   std::map<std::string_view, std::uint64_t> calls_by_name;
@@ -34,6 +37,7 @@ void write_rank(JsonWriter& json, const RankSummary& rank, Timing timing) {
   json.member("abandoned_messages", rank.loss.abandoned_messages).member("refused_records", rank.loss.refused_records);
   json.member("uncached_records", rank.loss.uncached_records).member("unwritten_events", rank.loss.unwritten_events);
   write_tally(json.end_object(), rank.total, timing);
+  write_rank_breakdown(json, breakdown);
   json.end_object();
 }
 
@@ -43,7 +47,8 @@ void write_summary_json(Sink& out, const Summary& summary, const Job& job) {
   JsonWriter json(out, JsonStyle::indented);
   write_coverage(json.begin_object(), job, caveats_of(job));
   json.begin_array("ranks");
-  for (const RankSummary& rank : summary.ranks) write_rank(json, rank, job.timing);
+  for (const RankSummary& rank : summary.ranks)
+    write_rank(json, rank, summary.breakdown.ranks.at(rank.rank), job.timing);
   json.end_array().begin_array("ops");
   for (const auto& [kind, tally] : summary.by_kind) {
     write_tally(json.begin_object().member("op", name_of(kind)), tally, job.timing);
@@ -60,7 +65,8 @@ void write_summary_json(Sink& out, const Summary& summary, const Job& job) {
     write_tally(json.begin_object().member("name", name).member("size", comm.size), comm.total, job.timing);
     json.end_object();
   }
-  write_counters(json.end_array(), summary.counters);
+  write_breakdown(json.end_array(), summary.breakdown);
+  write_counters(json, summary.counters);
   json.end_object();
 }
 

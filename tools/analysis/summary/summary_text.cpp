@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/summary/summary_output.hpp"
 #include "io/console.hpp"
@@ -20,7 +21,7 @@ class TallyTable {
     headings.insert(headings.end(), {"Calls", "Bytes"});
     if (has_launch_times()) headings.emplace_back("Launch time");
     if (timing != Timing::launch_only) headings.insert(headings.end(), {"Time", "Mean", "Longest", "Bandwidth"});
-    if (timing == Timing::device) headings.insert(headings.end(), {"Wait", "Transit"});
+    if (timing != Timing::launch_only) headings.insert(headings.end(), {"Wait", "Transfer"});
     table_ = Table(std::move(headings));
   }
 
@@ -32,8 +33,8 @@ class TallyTable {
       cells.insert(cells.end(), {timed(tally.time), Cell::duration(tally.mean_time()), timed(tally.longest),
                                  Cell::bandwidth(tally.bandwidth())});
     }
-    const auto split = [&](std::uint64_t time) { return Cell::duration(tally.has_device_split() ? 1.0 * time : NAN); };
-    if (timing_ == Timing::device) cells.insert(cells.end(), {split(tally.wait), split(tally.transit)});
+    const auto split = [&](std::uint64_t time) { return Cell::duration(tally.has_split() ? 1.0 * time : NAN); };
+    if (timing_ != Timing::launch_only) cells.insert(cells.end(), {split(tally.wait), split(tally.transfer)});
     table_.add_row(std::move(cells));
   }
 
@@ -127,7 +128,8 @@ std::string summary_text(const Summary& summary, const Job& job) {
   std::string text = fmt::format("{}.\n{}\n", describe_job(job), describe_timing(job.timing));
   for (const std::string& sentence : caveats_of(job)) text += printable(sentence) + '\n';
   for (const std::string& sentence : endings_of(summary, job)) text += sentence + '\n';
-  if (summary.by_kind.empty()) return text + "\nNo op was recorded.\n";
+  const std::string breakdown = breakdown_text(summary.breakdown, most_rows);
+  if (summary.by_kind.empty()) return text + "\nNo op was recorded.\n" + breakdown;
 
   const SummaryTables tables = tabulate(summary, job);
   const auto add_section = [&](std::string_view title, const Table& table, std::size_t all, std::string_view which) {
@@ -140,9 +142,10 @@ std::string summary_text(const Summary& summary, const Job& job) {
   add_section("By communicator", tables.by_communicator, 0, "");
   add_section("By rank", table_by_rank(summary, job.timing, most_rows), summary.ranks.size(),
               "with most and least time");
+  text += breakdown;
   if (const Table events = event_table(summary.counters); !events.empty()) add_section("Counters", events, 0, "");
   if (job.timing != Timing::launch_only) {
-    text += "\nTime and bandwidth include waiting for other ranks; `hccl-diag slow` separates it.\n";
+    text += "\nTime and bandwidth include waiting for other ranks; `hccl-diag slow` says who caused it.\n";
   }
   return text;
 }

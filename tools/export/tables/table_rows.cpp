@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "export/tables/breakdown_rows.hpp"
+
 namespace hccl_diag::collectives {
 namespace {
 
@@ -76,14 +78,14 @@ void list_ops(const Job& job, const AddRow& add) {
       const Communicator& comm = job.communicator(*member);
       // clang-format off
       add({rank.rank, comm.name, op.is_point_to_point(), op.number(), name_of(shape.kind), state_word(call->state),
-           unless(call->begin, 0), unless(call->end, 0), span_length(call->begin, call->end),
+           unless(call->begin, 0), unless(call->end, 0), span_length(call->start(), call->end),
            shape.count, shape.bytes, name_unless(shape.data_type, DataType::other),
            name_unless(shape.reduce, ReduceOp::none), unless(comm.global_rank(shape.root), no_rank),
            unless(comm.global_rank(shape.peer), no_rank), unless(shape.tag, no_tag), member->rank,
            unless(shape.root, no_rank), unless(shape.peer, no_rank), member->device, unless(shape.thread, 0),
            shape.blocking, name_of(shape.mode), name_unless(shape.engine, Engine::none),
            unless(rank.name(shape.algorithm), ""), step_at(rank, call->begin),
-           unless<std::string_view>(sites[call->call_site], "")});
+           unless<std::string_view>(sites[call->call_site], ""), unless(call->arrival, 0), unless(shape.stream, 0)});
       // clang-format on
     }
   }
@@ -110,17 +112,17 @@ void list_tasks(const Job& job, const AddRow& add) {
 
 }  // namespace
 
-std::vector<ExportTable> export_tables() {
-  const auto number = [](std::string_view name) { return sqlite::Column{name, "INTEGER"}; };
-  const auto text = [](std::string_view name) { return sqlite::Column{name, "TEXT"}; };
+std::vector<ExportTable> export_tables(const Job& job) {
+  const auto number = integer_column;
+  const auto text = text_column;
   // clang-format off
-  return {
+  std::vector<ExportTable> tables = {
       {"ops",
        {number("rank"), text("comm"), number("point_to_point"), number("number"), text("kind"), text("state"),
         number("begin_ns"), number("end_ns"), number("duration_ns"), number("count"), number("bytes"),
         text("data_type"), text("reduce"), number("root"), number("peer"), number("tag"), number("comm_rank"),
         number("comm_root"), number("comm_peer"), number("device"), number("thread"), number("blocking"), text("mode"),
-        text("engine"), text("algorithm"), number("step"), text("call_site")},
+        text("engine"), text("algorithm"), number("step"), text("call_site"), number("arrival_ns"), number("stream")},
        list_ops},
       {"tasks",
        {number("rank"), text("comm"), number("point_to_point"), number("number"), text("type"), text("kernel"),
@@ -135,6 +137,8 @@ std::vector<ExportTable> export_tables() {
        list_ranks},
   };
   // clang-format on
+  std::ranges::move(breakdown_tables(job), std::back_inserter(tables));
+  return tables;
 }
 
 }  // namespace hccl_diag::collectives

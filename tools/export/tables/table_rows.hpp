@@ -16,9 +16,13 @@ using AddRow = std::function<void(std::initializer_list<sqlite::Value>)>;
 struct ExportTable {
   std::string_view name;
   std::vector<sqlite::Column> columns;
-  void (*list_rows)(const Job& job, const AddRow& add);
+  std::function<void(const Job& job, const AddRow& add)> list_rows;
 };
 
-std::vector<ExportTable> export_tables();
+inline sqlite::Column integer_column(std::string_view name) { return {name, "INTEGER"}; }
+inline sqlite::Column text_column(std::string_view name) { return {name, "TEXT"}; }
+
+/// The job must outlive them.
+std::vector<ExportTable> export_tables(const Job& job);
 
 }  // namespace hccl_diag::collectives

@@ -11,7 +11,7 @@ namespace hccl_diag::collectives {
 void export_sqlite(const Job& job, const std::filesystem::path& file) {
   StagedFile staged(file);
   auto database = sqlite::Database::open_for_bulk_writing(staged.path());
-  for (const ExportTable& table : export_tables()) {
+  for (const ExportTable& table : export_tables(job)) {
     sqlite::Inserter rows = sqlite::create_table(database, table.name, table.columns);
     table.list_rows(job, [&](std::initializer_list<sqlite::Value> row) { rows.add(row); });
     rows.flush();
@@ -23,7 +23,7 @@ void export_sqlite(const Job& job, const std::filesystem::path& file) {
 
 void export_csv(const Job& job, const std::filesystem::path& directory) {
   OutputDirectory staged(directory);
-  for (const ExportTable& table : export_tables()) {
+  for (const ExportTable& table : export_tables(job)) {
     OutputFile file(staged / fmt::format("{}.csv", table.name));
     CsvWriter csv(file);
     for (const sqlite::Column& column : table.columns) csv.cell(column.name);

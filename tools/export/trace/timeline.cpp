@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 
 #include "analysis/counters/counter_tracks.hpp"
@@ -32,13 +33,19 @@ std::string_view describe_gap(Gap::Cause cause) {
 }
 
 /// Pointers to the items, by their beginning.
-template <class Item>
-std::vector<const Item*> by_beginning(const std::vector<Item>& items) {
+template <class Item, class Beginning>
+std::vector<const Item*> by_beginning(const std::vector<Item>& items, Beginning beginning) {
   std::vector<const Item*> sorted;
   sorted.reserve(items.size());
   for (const Item& item : items) sorted.push_back(&item);
-  std::ranges::stable_sort(sorted, {}, &Item::begin);
+  std::ranges::stable_sort(sorted, {}, beginning);
   return sorted;
+}
+
+std::string_view category_of(SpanKind kind) {
+  constexpr std::array names = {"compute",  "copy", "card_wait", "unseen_wait", "graph_replay", "garbage_collection",
+                                "host_work"};
+  return names.at(static_cast<std::size_t>(kind));
 }
 
 class RankPainter {
@@ -54,12 +61,16 @@ class RankPainter {
 
     draw_steps();
     draw_gaps();
+    draw_streams();
     for (const Membership& member : rank_.memberships) {
       const std::string& name = canvas_.job.communicator(member).name;
       draw_calls(member, member.collectives, fmt::format("Group {} Communication", name));
       draw_calls(member, member.point_to_point, fmt::format("Point to point in {}", name));
       draw_waits(member, fmt::format("Waiting in {}", name));
       draw_tasks(member, name);
+    }
+    for (const Track& track : rank_.tracks) {
+      if (track.kind == Track::Kind::thread) draw_thread(track);
     }
     draw_counter_tracks(canvas_.trace, rank_, {process(), ++lanes_, [&](Time time) { return trace_time(time); }});
   }
@@ -112,21 +123,71 @@ class RankPainter {
     }
   }
 
+  /// Each stream has its kernels, and the calls whose times the card took.
+  void draw_streams() {
+    struct Item {
+      Time begin;
+      const Span* span;
+      CallRef call;
+    };
+    std::map<std::uint32_t, std::vector<Item>> streams;
+    for (const Track& track : rank_.tracks) {
+      if (track.kind != Track::Kind::stream) continue;
+      for (const Span& span : track.spans) streams[track.id].push_back({span.begin, &span});
+    }
+    for_each_call(rank_, [&](const CallRef& ref) {
+      if (is_on_stream(*ref.call))
+        streams[rank_.shape_of(*ref.call).stream].push_back({ref.call->arrival, nullptr, ref});
+    });
+    for (auto& [stream, items] : streams) {
+      LaneGroup group{fmt::format("Stream {}", stream)};
+      std::ranges::stable_sort(items, {}, &Item::begin);
+      for (const Item& item : items) {
+        item.span != nullptr ? draw_span(group, *item.span) : draw_call(group, *item.call.membership, *item.call.call);
+      }
+    }
+  }
+
+  /// A range within another comes to lie on a lane below it.
+  void draw_thread(const Track& track) {
+    LaneGroup group{fmt::format("Thread {}", track.id)};
+    for (const Span& span : track.spans) draw_span(group, span);
+  }
+
+  void draw_span(LaneGroup& group, const Span& span) {
+    const std::string_view category = category_of(span.kind);
+    const std::string_view name = rank_.name(span.name);
+    slice(group, name.empty() ? category : name, category, {span.begin, span.end == 0 ? rank_.period.end : span.end},
+          [&](JsonWriter& args) {
+            if (span.launched != 0) args.member("queued_ns", elapsed(span.launched, span.begin));
+            if (span.idle_share != 0) args.member("density", span.density());
+          });
+  }
+
+  bool is_on_stream(const Call& call) const { return call.arrival != 0 && rank_.shape_of(call).stream != 0; }
+
   void draw_calls(const Membership& member, const std::vector<Call>& calls, std::string lane_name) {
     LaneGroup group{std::move(lane_name)};
-    for (const Call* call : by_beginning(calls)) {
-      if (call->begin == 0) continue;
-      const Shape& shape = rank_.shape_of(*call);
-      const Time end = call->state == CallState::open ? rank_.period.end : call->end;
-      const Placement place = slice(group, name_of(shape.kind), "op", {call->begin, end},
-                                    [&](JsonWriter& args) { describe_call(args, member, *call); });
-      canvas_.arrows.add(*call, shape, place);
+    for (const Call* call : by_beginning(calls, &Call::start)) {
+      if (call->begin != 0 && !is_on_stream(*call)) draw_call(group, member, *call);
     }
+  }
+
+  void draw_call(LaneGroup& group, const Membership& member, const Call& call) {
+    const Shape& shape = rank_.shape_of(call);
+    const Time end = call.state == CallState::open ? rank_.period.end : call.end;
+    const Placement place = slice(group, name_of(shape.kind), "op", {call.start(), end},
+                                  [&](JsonWriter& args) { describe_call(args, member, call); });
+    canvas_.arrows.add(call, shape, place);
   }
 
   void describe_call(JsonWriter& args, const Membership& member, const Call& call) const {
     const Shape& shape = rank_.shape_of(call);
     args.member("number", call.number).member("bytes", shape.bytes).member("count", shape.count);
+    if (is_on_stream(call)) {
+      args.member("communicator", canvas_.job.communicator(member).name);
+      args.member("queued_ns", elapsed(call.begin, call.arrival));
+    }
     if (call.state != CallState::completed) args.member("state", name_of(call.state));
     if (shape.data_type != DataType::other) args.member("data_type", name_of(shape.data_type));
     if (shape.reduce != ReduceOp::none) args.member("reduce", name_of(shape.reduce));
@@ -163,7 +224,7 @@ class RankPainter {
 
   void draw_tasks(const Membership& member, const std::string& comm_name) {
     std::map<std::uint32_t, std::vector<const Task*>> by_stream;
-    for (const Task* task : by_beginning(member.tasks)) {
+    for (const Task* task : by_beginning(member.tasks, &Task::begin)) {
       if (task->begin != 0) by_stream[task->stream].push_back(task);
     }
     for (const auto& [stream, tasks] : by_stream) {
@@ -197,6 +258,9 @@ Time earliest_time(const Job& job, const Clocks& clocks) {
     for_each_call(rank, [&](const CallRef& ref) { own.include(ref.call->begin); });
     for (const Membership& member : rank.memberships) {
       for (const Task& task : member.tasks) own.include(task.begin);
+    }
+    for (const Track& track : rank.tracks) {
+      if (!track.spans.empty()) own.include(track.spans.front().begin);
     }
     if (!own.empty()) all.include(clocks.to_job(place_of(job, rank), own.begin));
   }

@@ -16,13 +16,12 @@ std::string text_of(ScriptedJob& job) {
   return summary_text(summarise(model), model);
 }
 
-TEST_CASE("wait and transit that the device did not measure are not shown as zero") {
+TEST_CASE("waiting that no other rank's data shows is not shown as zero") {
   ScriptedJob job(2);
   job.all_call(world, all_reduce(250), millisecond);
   job.exit();
-  Job model = job.load();
-  model.timing = Timing::device;
-  CHECK_THAT(summary_text(summarise(model), model), Contains("Transit") && !Contains("0 ns"));
+  const Job model = job.load({.ranks = RankSet::parse("0")});
+  CHECK_THAT(summary_text(summarise(model), model), Contains("Transfer") && !Contains("0 ns"));
 }
 
 TEST_CASE("a summary adds up calls by kind, size, communicator and rank") {
@@ -39,7 +38,9 @@ TEST_CASE("a summary adds up calls by kind, size, communicator and rank") {
                                                         .timed_calls = 6,
                                                         .timed_bytes = 6084,
                                                         .time = 10 * millisecond,
-                                                        .longest = 3 * millisecond});
+                                                        .longest = 3 * millisecond,
+                                                        .wait = 4 * millisecond,
+                                                        .transfer = 6 * millisecond});
   CHECK(summary.by_kind.at(OpKind::all_reduce).bandwidth() == Approx(608'400));
   CHECK(summary.by_size.at({OpKind::all_reduce, 1024}).calls == 3);
   CHECK(summary.by_size.at({OpKind::all_reduce, 2048}).calls == 3);

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+
+#include "analysis/breakdown/breakdown.hpp"
+#include "io/output/json_writer.hpp"
+#include "io/output/table.hpp"
+
+namespace hccl_diag::collectives {
+
+/// One figure of a `TimeParts`, as tables, JSON and exports name it.
+struct StepFigure {
+  std::string_view heading;
+  std::string_view key;  ///< Without its unit.
+  double (*of)(const TimeParts&);
+};
+
+extern const std::array<StepFigure, 10> step_figures;
+
+/// With every row, but only the columns that some row knows. A table that has nothing to tell is empty.
+struct BreakdownTables {
+  Table by_rank;
+  Table by_step;
+  Table by_stage;
+  Table idle_gaps;
+  Table kernels;
+};
+
+BreakdownTables tabulate(const Breakdown& breakdown);
+
+/// Sections of at most `most_rows` rows, each after an empty line.
+std::string breakdown_text(const Breakdown& breakdown, std::size_t most_rows);
+
+/// Cut to fit a line of a terminal.
+std::string short_kernel_name(std::string_view name);
+
+/// Writes the members "compute_ms" and so on.
+void write_time_parts(JsonWriter& json, const TimeParts& time);
+/// Writes those, and the member "steps".
+void write_rank_breakdown(JsonWriter& json, const RankBreakdown& rank);
+/// Writes the members "steps", "stages", "idle_gaps" and "kernels".
+void write_breakdown(JsonWriter& json, const Breakdown& breakdown);
+
+}  // namespace hccl_diag::collectives
