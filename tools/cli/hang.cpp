@@ -20,7 +20,8 @@ int run_hang(const HangArguments& arguments) {
   const auto source = open_job(arguments.job.inputs, Depth::newest, print_warning);
   const Job job = load_job(*source, arguments.job);
   const hang::Diagnosis diagnosis = hang::diagnose(job, {arguments.options.stall, wall_clock_now()});
-  const Job earlier = job.attempt > 1 ? source->load({.attempt = job.attempt - 1, .depth = Depth::newest}) : Job();
+  const Attempt* const previous = job.previous_attempt();
+  const Job earlier = previous != nullptr ? source->load({.attempt = previous->number, .depth = Depth::newest}) : Job();
   const hang::Diagnosis ending = hang::diagnose(earlier, arguments.options);
 
   StandardOutput out;

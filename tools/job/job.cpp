@@ -21,6 +21,20 @@ std::string_view name_of(CallState state) {
   return names.at(static_cast<std::size_t>(state));
 }
 
+const Attempt* Job::previous_attempt() const {
+  for (std::size_t number = attempt; number > 1 && attempt <= attempts.size(); --number) {
+    if (attempts[number - 2].job == attempts[attempt - 1].job) return &attempts[number - 2];
+  }
+  return nullptr;
+}
+
+const Attempt* Job::next_attempt() const {
+  for (std::size_t index = attempt; index > 0 && index < attempts.size(); ++index) {
+    if (attempts[index].job == attempts[attempt - 1].job) return &attempts[index];
+  }
+  return nullptr;
+}
+
 const RankRecord* Job::find_rank(Rank rank) const {
   if (rank < ranks.size() && ranks[rank].rank == rank) return &ranks[rank];
   const auto found = std::ranges::lower_bound(ranks, rank, {}, &RankRecord::rank);

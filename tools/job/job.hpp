@@ -52,6 +52,7 @@ struct Attempt {
   std::uint32_t restarts = 0;  ///< The launcher's own count.
   std::uint32_t processes = 0;
   Period period;
+  std::uint32_t job = 1;  ///< From 1. What runs at the same time is another job, and no restart of this one.
 };
 
 /// What kinds of evidence the input holds. Analyses ask this, and never which format it has.
@@ -85,6 +86,9 @@ struct Job {
   bool holds(const RankRecord& rank) const { return rank.holder == team->index(); }
   /// The index of one of the job's own records in `ranks`.
   std::size_t index_of(const RankRecord& rank) const { return static_cast<std::size_t>(&rank - ranks.data()); }
+  /// The attempts of the same job before and after this one. Null if there is none.
+  const Attempt* previous_attempt() const;
+  const Attempt* next_attempt() const;
   /// Null if it was not read.
   const RankRecord* find_rank(Rank rank) const;
   const Communicator& communicator(const Membership& member) const { return communicators[member.comm]; }

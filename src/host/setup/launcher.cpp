@@ -23,6 +23,7 @@ std::string run_of(const Environment& environment) {
   if (const std::string key = value("OMPI_MCA_orte_precondition_transports"); !key.empty()) {
     return text("mpi-{:012x}", hash_bytes(key) >> 16);
   }
+  if (std::string task = value("MINDX_TASK_ID"); !task.empty()) return task;
   if (const std::string job = value("SLURM_JOB_ID"); !job.empty()) {
     const std::string step = value("SLURM_STEP_ID");
     return text("slurm-{}{}{}", job, step.empty() ? "" : ".", step);
@@ -31,6 +32,15 @@ std::string run_of(const Environment& environment) {
     if (const std::string job = value(name); !job.empty()) return "mpi-" + job;
   }
   return "";
+}
+
+std::optional<Rank> rank_of(const Environment& environment) {
+  // Under msrun, any other variable is inherited. MindCluster's RANK numbers the pod, whose cards LOCAL_RANK lists;
+  // torchrun overwrites both.
+  if (environment.first_number({"MS_WORKER_NUM"}) || environment.string("LOCAL_RANK").find(',') != std::string::npos) {
+    return environment.first_number({"RANK_ID"});
+  }
+  return environment.first_number({"RANK", "RANK_ID", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"});
 }
 
 std::uint64_t random_id(const Anchor& start) {
@@ -42,12 +52,11 @@ std::uint64_t random_id(const Anchor& start) {
 }  // namespace
 
 void read_launcher(const Environment& environment, ProcessInfo& process) {
-  process.rank =
-      environment.first_number({"RANK", "RANK_ID", "OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"})
-          .value_or(no_rank);
-  process.world_size =
-      environment.first_number({"WORLD_SIZE", "RANK_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
-          .value_or(0);
+  process.rank = rank_of(environment).value_or(no_rank);
+  process.world_size = environment
+                           .first_number({"MS_WORKER_NUM", "WORLD_SIZE", "RANK_SIZE", "OMPI_COMM_WORLD_SIZE",
+                                          "PMI_SIZE", "SLURM_STEP_NUM_TASKS"})
+                           .value_or(0);
   process.run = run_of(environment).substr(0, longest_text);
   const std::uint32_t restarts =
       environment.first_number({"TORCHELASTIC_RESTART_COUNT", "SLURM_RESTART_COUNT"}).value_or(0);

@@ -5,8 +5,8 @@
 
 namespace hccl_diag::api {
 
-/// Fills in rank, world size, run, attempt and recording from what torchrun, MPI, Slurm and `record` set.
-/// Where launchers are nested, the innermost counts.
+/// Fills in rank, world size, run, attempt and recording from what torchrun, msrun, MindCluster, MPI, Slurm and
+/// `record` set. Where launchers are nested, the innermost counts.
 void read_launcher(const Environment& environment, ProcessInfo& process);
 
 /// This process, which began to record at `start`.

@@ -35,3 +35,12 @@ TEST_CASE("rank, run and attempt come from the innermost launcher") {
   CHECK(launched_with({{"SLURM_JOB_ID", "81"}, {"HCCL_DIAG_RUN", "mine"}, {"HCCL_DIAG_ATTEMPT", "4"}}) ==
         std::tuple(no_rank, 0U, "mine", 4U));
 }
+
+TEST_CASE("a rank that a worker has only inherited from MindCluster or from above msrun is not taken") {
+  CHECK(launched_with({{"RANK", "1"}, {"WORLD_SIZE", "16"}, {"LOCAL_RANK", "0,1,2"}, {"MINDX_TASK_ID", "job"}}) ==
+        std::tuple(no_rank, 16U, "job", 0U));
+  CHECK(launched_with({{"RANK", "9"}, {"WORLD_SIZE", "16"}, {"LOCAL_RANK", "1"}, {"MINDX_TASK_ID", "job"}}) ==
+        std::tuple(9U, 16U, "job", 0U));
+  CHECK(launched_with({{"MS_WORKER_NUM", "8"}, {"RANK_ID", "5"}, {"RANK", "0"}}) == std::tuple(5U, 8U, "", 0U));
+  CHECK(launched_with({{"MS_WORKER_NUM", "8"}, {"SLURM_PROCID", "1"}}) == std::tuple(no_rank, 8U, "", 0U));
+}

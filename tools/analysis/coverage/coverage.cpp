@@ -74,6 +74,10 @@ void add_rotation_caveat(const Job& job, std::vector<std::string>& caveats) {
                                 format_ranks(ranks)));
 }
 
+std::uint32_t count_jobs(const Job& job) {
+  return job.attempts.empty() ? 1 : std::ranges::max_element(job.attempts, {}, &Attempt::job)->job;
+}
+
 }  // namespace
 
 std::string describe_job(const Job& job) {
@@ -85,7 +89,11 @@ std::string describe_job(const Job& job) {
   if (job.ranks.size() != job.world_size) text = format_count(job.ranks.size()) + " of " + text;
   if (!hosts.empty()) text += " on " + counted(hosts.size(), "host");
   if (!job.period.empty()) text += ", " + describe_period(period_without_offsets(job));
-  if (job.attempts.size() > 1) text += fmt::format(", attempt {} of {}", job.attempt, job.attempts.size());
+  if (const std::uint32_t jobs = count_jobs(job); jobs > 1) {
+    text += fmt::format(", job {} of {}", job.attempts[job.attempt - 1].job, jobs);
+  } else if (job.attempts.size() > 1) {
+    text += fmt::format(", attempt {} of {}", job.attempt, job.attempts.size());
+  }
   return text;
 }
 
@@ -132,11 +140,15 @@ std::vector<std::string> caveats_of(const Job& job) {
 std::vector<std::string> list_attempts(const Job& job) {
   if (job.attempts.size() < 2) return {};
   constexpr std::size_t most_listed = 10;
-  std::vector<std::string> lines = {fmt::format(
-      "the input holds {} attempts; taking number {}, which --attempt changes", job.attempts.size(), job.attempt)};
+  const std::uint32_t jobs = count_jobs(job);
+  const std::string of_jobs = jobs > 1 ? fmt::format(" of {} separate jobs", jobs) : "";
+  std::vector<std::string> lines = {
+      fmt::format("the input holds {} attempts{}; taking number {}, which --attempt changes", job.attempts.size(),
+                  of_jobs, job.attempt)};
   for (const Attempt& attempt : job.attempts) {
     if (attempt.number + most_listed <= job.attempts.size() && attempt.number != job.attempt) continue;
-    lines.push_back(fmt::format("  attempt {}: {}, {}", attempt.number,
+    lines.push_back(fmt::format("  attempt {}: {}{}, {}", attempt.number,
+                                jobs > 1 ? fmt::format("job {}, ", attempt.job) : "",
                                 counted(attempt.processes, "process", "processes"), describe_period(attempt.period)));
   }
   return lines;
@@ -154,7 +166,7 @@ void write_coverage(JsonWriter& json, const Job& job, const std::vector<std::str
   json.begin_array("attempts");
   for (const Attempt& attempt : job.attempts) {
     json.begin_object().member("attempt", attempt.number).member("run", attempt.run);
-    json.member("restarts", attempt.restarts).member("processes", attempt.processes);
+    json.member("restarts", attempt.restarts).member("processes", attempt.processes).member("job", attempt.job);
     write_period(attempt.period);
     json.end_object();
   }

@@ -24,9 +24,9 @@ Patience patience_for(const Job& job, const Options& options) {
 
 /// Hosts' clocks differ, so a restart can seem to begin before the attempt that it follows has ended.
 bool was_restarted(const Job& job) {
-  if (job.attempt == 0 || job.attempt >= job.attempts.size() || job.window.end != end_of_time) return false;
+  if (job.next_attempt() == nullptr || job.window.end != end_of_time) return false;
   const Time end = job.attempts[job.attempt - 1].period.end;
-  const Period& next = job.attempts[job.attempt].period;
+  const Period& next = job.next_attempt()->period;
   return next.begin >= end || next.end > end + least_stall;
 }
 

@@ -1,39 +1,22 @@
 #include "formats/capture/attempts.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
 #include <unordered_map>
 
+#include "formats/capture/identity.hpp"
+#include "io/output/human.hpp"
+#include "io/parallel.hpp"
+
 namespace hccl_diag::collectives {
 namespace {
 
 /// How long after all others have ended a process may start and still be one of them.
 constexpr Time same_host_allowance = 60 * second;
-/// Hosts' clocks may differ by this much.
-constexpr Time clock_allowance = 120 * second;
-
-/// Processes that are known to belong together.
-struct Cohort {
-  std::vector<std::size_t> processes;
-  std::set<Rank> ranks;
-  Period period;
-
-  bool shares_a_rank_with(const Cohort& other) const {
-    return std::ranges::any_of(other.ranks, [&](Rank rank) { return ranks.contains(rank); });
-  }
-  void absorb(const Cohort& other) {
-    processes.insert(processes.end(), other.processes.begin(), other.processes.end());
-    ranks.insert(other.ranks.begin(), other.ranks.end());
-    period.include(other.period);
-  }
-};
-using Cohorts = std::vector<Cohort>;
-
-void sort_by_start(Cohorts& cohorts) {
-  std::ranges::stable_sort(cohorts, {}, [](const Cohort& cohort) { return cohort.period.begin; });
-}
 
 /// A rank that comes again shows that a restart lies between its two starts. It is put at the longest pause there.
 Cohorts join_by_time(Cohorts parts, Time allowance) {
@@ -100,15 +83,12 @@ bool differ_only_in_count(const Cohort& a, const Cohort& b, std::span<const Reco
          !a.shares_a_rank_with(b);
 }
 
-}  // namespace
-
-std::vector<AttemptMembers> split_into_attempts(std::span<const RecordedProcess> processes) {
+Cohorts split_by_launcher(std::span<const RecordedProcess> processes, const std::vector<std::size_t>& chosen) {
   using LaunchersWord = std::tuple<std::string_view, std::uint32_t, std::uint32_t>;
   std::map<LaunchersWord, std::map<std::string_view, Cohorts>> sorted;
-  for (std::size_t index = 0; index < processes.size(); ++index) {
-    const RecordedProcess& process = processes[index];
-    sorted[{process.info.run, process.info.attempt, process.info.world_size}][process.info.host].push_back(
-        {.processes = {index}, .ranks = {process.ranks.begin(), process.ranks.end()}, .period = process.period});
+  for (const std::size_t index : chosen) {
+    const ProcessInfo& info = processes[index].info;
+    sorted[{info.run, info.attempt, info.world_size}][info.host].push_back(Cohort::of(processes, index));
   }
 
   Cohorts cohorts;
@@ -119,19 +99,94 @@ std::vector<AttemptMembers> split_into_attempts(std::span<const RecordedProcess>
       (same == cohorts.end() ? cohorts.emplace_back() : *same).absorb(cohort);
     }
   }
+  return cohorts;
+}
+
+/// One srun for each host gives each host another step of one Slurm job.
+std::string_view run_without_step(std::string_view run) {
+  return run.starts_with("slurm-") ? run.substr(0, run.find('.')) : run;
+}
+
+AttemptMembers members_of(Cohort cohort, std::span<const RecordedProcess> processes, const CommsByProcess& comms) {
+  const ProcessInfo& last = processes[cohort.processes.back()].info;
+  AttemptMembers members{.attempt = {.run = last.run,
+                                     .restarts = last.attempt,
+                                     .processes = static_cast<std::uint32_t>(cohort.processes.size()),
+                                     .period = cohort.period},
+                         .is_by_communicators = comms.contains(cohort.processes.front())};
+  if (members.is_by_communicators) members.numbering = number_ranks(processes, cohort, comms);
+  for (const std::size_t index : cohort.processes) {
+    const ProcessInfo& info = processes[index].info;
+    // A launcher that did not number these processes may have counted others.
+    const bool is_in_doubt = members.is_by_communicators && (info.rank == no_rank || !members.numbering.ranks.empty());
+    if (!is_in_doubt) members.world_size = std::max(members.world_size, info.world_size);
+  }
+  if (!members.numbering.ranks.empty()) {
+    members.notes.push_back(fmt::format("No launcher gave each process a rank of its own, so they are numbered by {}.",
+                                        members.numbering.basis));
+  }
+  std::ranges::sort(cohort.processes, {},
+                    [&](std::size_t index) { return members.rank_of(index, processes[index].ranks.front()); });
+  members.processes = std::move(cohort.processes);
+  return members;
+}
+
+/// An attempt belongs to the job whose last attempt it follows, and begins a job of its own if all are still running.
+void number_jobs(std::vector<AttemptMembers>& attempts, const Cohorts& cohorts,
+                 std::span<const RecordedProcess> processes) {
+  std::vector<std::size_t> last_of_job;
+  for (std::size_t at = 0; at < attempts.size(); ++at) {
+    Attempt& attempt = attempts[at].attempt;
+    const auto job = std::ranges::find_if(last_of_job, [&](std::size_t last) {
+      const Attempt& earlier = attempts[last].attempt;
+      return (earlier.run == attempt.run && earlier.restarts < attempt.restarts) ||
+             !lived_together(cohorts[last], cohorts[at], processes);
+    });
+    attempt.number = static_cast<std::uint32_t>(at + 1);
+    attempt.job = static_cast<std::uint32_t>(job - last_of_job.begin() + 1);
+    (job == last_of_job.end() ? last_of_job.emplace_back() : *job) = at;
+  }
+  if (last_of_job.size() < 2) return;
+  for (AttemptMembers& members : attempts) {
+    members.notes.push_back(
+        fmt::format("The input holds {} that ran at the same time. This is job {} alone; --attempt takes another.",
+                    counted(last_of_job.size(), "separate job"), members.attempt.job));
+  }
+}
+
+}  // namespace
+
+Rank AttemptMembers::rank_of(std::size_t process, Rank claimed) const {
+  if (numbering.ranks.empty()) return claimed;
+  const auto found = numbering.ranks.find({process, claimed});
+  return found == numbering.ranks.end() ? no_rank : found->second;
+}
+
+std::vector<AttemptMembers> split_into_attempts(std::span<const RecordedProcess> processes,
+                                                const CommReader& read_comms) {
+  std::map<std::string_view, std::vector<std::size_t>> by_run;
+  for (std::size_t index = 0; index < processes.size(); ++index) {
+    by_run[run_without_step(processes[index].info.run)].push_back(index);
+  }
+
+  Cohorts cohorts;
+  CommsByProcess comms;
+  for (const auto& entry : by_run) {
+    const std::vector<std::size_t>& run = entry.second;
+    const bool is_in_doubt = launcher_is_in_doubt(processes, run);
+    if (is_in_doubt) {
+      for (const std::size_t index : run) comms.try_emplace(index);
+      parallel_for(run.size(), [&](std::size_t at) { comms.at(run[at]) = read_comms(processes[run[at]]); });
+    }
+    const Cohorts found =
+        is_in_doubt ? split_by_communicators(processes, run, comms) : split_by_launcher(processes, run);
+    cohorts.insert(cohorts.end(), found.begin(), found.end());
+  }
   sort_by_start(cohorts);
 
   std::vector<AttemptMembers> attempts;
-  for (Cohort& cohort : cohorts) {
-    const ProcessInfo& last = processes[cohort.processes.back()].info;
-    const Attempt attempt{.number = static_cast<std::uint32_t>(attempts.size() + 1),
-                          .run = last.run,
-                          .restarts = last.attempt,
-                          .processes = static_cast<std::uint32_t>(cohort.processes.size()),
-                          .period = cohort.period};
-    std::ranges::sort(cohort.processes, {}, [&](std::size_t index) { return processes[index].ranks.front(); });
-    attempts.push_back({attempt, std::move(cohort.processes)});
-  }
+  for (const Cohort& cohort : cohorts) attempts.push_back(members_of(cohort, processes, comms));
+  number_jobs(attempts, cohorts, processes);
   return attempts;
 }
 

@@ -34,40 +34,41 @@ class CaptureSource final : public JobSource {
 
   Job load(const Selection& selection) const override {
     if (attempts_.empty()) return {};
-    const auto& [attempt, members] = choose_attempt(selection);
+    const AttemptMembers& chosen = choose_attempt(selection);
+    const Attempt& attempt = chosen.attempt;
+    const std::vector<std::size_t>& members = chosen.processes;
     const Period window = selection.window(attempt.period);
     if (!window.overlaps(attempt.period)) {
       fail("attempt {} ran from {} to {}, outside the time asked for", attempt.number,
            format_date_time(attempt.period.begin), format_date_time(attempt.period.end));
     }
 
-    std::vector<const RecordedProcess*> wanted;
+    std::vector<std::size_t> wanted;
     std::vector<Rank> unread;
-    std::uint32_t world_size = 0;
     for (std::size_t index = 0; index < members.size(); ++index) {
       const RecordedProcess& process = processes_[members[index]];
-      world_size = std::max(world_size, process.info.world_size);
       // Unless it has the launcher's rank alone, a process may turn out to have any.
       const bool may_have_any = process.ranks != std::vector{process.info.rank};
       if (may_have_any ? selection.shares(index, members.size())
-                       : selection.takes(process.info.rank, index, members.size())) {
-        wanted.push_back(&process);
+                       : selection.takes(chosen.rank_of(members[index], process.info.rank), index, members.size())) {
+        wanted.push_back(members[index]);
       } else {
-        unread.insert(unread.end(), process.ranks.begin(), process.ranks.end());
+        for (const Rank rank : process.ranks) unread.push_back(chosen.rank_of(members[index], rank));
       }
     }
 
-    std::vector<LoneRank> ranks = read_ranks(wanted, window, selection.depth);
+    std::vector<LoneRank> ranks = read_ranks(chosen, wanted, window, selection.depth);
     std::erase_if(ranks, [&](const LoneRank& rank) {
       const bool left_out = !selection.ranks.contains(rank.record.rank);
       if (left_out) unread.push_back(rank.record.rank);
       return left_out;
     });
     const std::vector<std::string> card_notes = describe_card_notes(ranks);
-    Job job = assemble_job(std::move(ranks), world_size, unread, *selection.team);
+    Job job = assemble_job(std::move(ranks), chosen.world_size, unread, *selection.team);
     job.notes.insert(job.notes.end(), card_notes.begin(), card_notes.end());
     job.window = window;
     job.attempt = attempt.number;
+    job.notes.insert(job.notes.end(), chosen.notes.begin(), chosen.notes.end());
     for (const AttemptMembers& each : attempts_) job.attempts.push_back(each.attempt);
     return job;
   }
@@ -88,11 +89,12 @@ class CaptureSource final : public JobSource {
     return latest == attempts_.rend() ? attempts_.back() : *latest;
   }
 
-  std::vector<LoneRank> read_ranks(const std::vector<const RecordedProcess*>& processes, const Period& window,
-                                   Depth depth) const {
+  std::vector<LoneRank> read_ranks(const AttemptMembers& attempt, const std::vector<std::size_t>& processes,
+                                   const Period& window, Depth depth) const {
     std::vector<std::vector<LoneRank>> by_process(processes.size());
     in_parallel(processes.size(), warn_, [&](std::size_t index, const WarningSink& warn) {
-      by_process[index] = read_process(*processes[index], window, depth, warn);
+      by_process[index] = read_process(processes_[processes[index]], window, depth, warn);
+      for (LoneRank& rank : by_process[index]) rank.record.rank = attempt.rank_of(processes[index], rank.record.rank);
     });
 
     std::vector<LoneRank> ranks;

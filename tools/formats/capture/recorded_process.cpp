@@ -59,10 +59,11 @@ void add_live_ring(RecordedProcess& process, std::string_view stem) {
 }
 
 /// A segment restates the open communicators in its first chunk, so that is nearly always enough.
-capture::Definitions identify(const InputFiles& segments) {
+capture::Definitions identify(const InputFiles& segments, bool first_chunk_will_do = true) {
   capture::Definitions found;
   for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
     for (const bool whole : {false, true}) {
+      if (!whole && !first_chunk_will_do) continue;
       capture::SegmentReader reader(std::move(found));
       reader.scan(whole ? glance_at(**segment, 0, max_segment_bytes) : first_chunk_of(**segment));
       found = reader.definitions();
@@ -161,6 +162,17 @@ bool survey(RecordedProcess& process, const WarningSink& warn) {
   process.period.include({process.info.start.wall_ns, process.info.start.wall_ns});
   process.period.include(last_chunk_time(process));
   return true;
+}
+
+std::vector<CommInfo> read_communicators(const RecordedProcess& process) {
+  std::map<CommId, CommInfo> by_id = identify(process.segments, false).comms;
+  if (const std::optional<capture::RingSnapshot> ring = read_ring(process, ignore_warning)) {
+    for (const capture::RingComm& comm : ring->comms) by_id.try_emplace(comm.info.id, comm.info);
+  }
+  std::vector<CommInfo> comms;
+  comms.reserve(by_id.size());
+  for (auto& [id, comm] : by_id) comms.push_back(std::move(comm));
+  return comms;
 }
 
 std::optional<capture::RingSnapshot> read_ring(const RecordedProcess& process, const WarningSink& warn) {

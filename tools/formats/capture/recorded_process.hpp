@@ -30,6 +30,9 @@ std::vector<RecordedProcess> group_capture_files(const InputFiles& files, const 
 /// Sets the other members. Returns false, after a warning for each file, if none of them says whose it is.
 bool survey(RecordedProcess& process, const WarningSink& warn);
 
+/// Those that its newest segment and its crash ring know, which include all that are open. It reads that whole segment.
+std::vector<CommInfo> read_communicators(const RecordedProcess& process);
+
 /// The latest state of its crash ring.
 std::optional<capture::RingSnapshot> read_ring(const RecordedProcess& process, const WarningSink& warn);
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "backends/capture/format/file_names.hpp"
-#include "formats/capture/attempts.hpp"
 
 namespace hccl_diag::collectives::live {
 namespace {
@@ -30,18 +29,22 @@ JobFollower::JobFollower(std::vector<std::filesystem::path> directories, Warning
 Look JobFollower::look(Time now) {
   const WarningSink warn = [this](std::string_view message) { warn_once(message); };
   if (std::exchange(must_move_on_, false)) follow_latest_attempt();
-  if (listing_.refresh(warn) || !strangers_.empty()) update_known();
+  if ((listing_.refresh(warn) || !strangers_.empty()) && update_known()) {
+    cast_changed_at_ = now;
+    sort_into_attempts(now);
+  } else if (now >= next_sort_) {
+    survey_again();
+    sort_into_attempts(now);
+  }
 
   std::vector<LoneRank> ranks;
   std::map<Rank, Time> silence;
-  std::uint32_t world_size = 0;
   for (auto& [stem, followed] : followed_) {
     auto& [process, files] = known_.at(stem);
     if (followed.follower.catch_up(process, files, calls_to_keep(followed_.size()), warn)) followed.last_heard = now;
     process.period.include(followed.follower.last_sign());
-    world_size = std::max(world_size, process.info.world_size);
     for (LoneRank& rank : followed.follower.ranks(process)) {
-      const Rank number = rank.record.rank;
+      const Rank number = rank.record.rank = followed_attempt_.rank_of(followed.place, rank.record.rank);
       if (number < max_world_size && silence.emplace(number, now - followed.last_heard).second) {
         ranks.push_back(std::move(rank));
       }
@@ -49,9 +52,10 @@ Look JobFollower::look(Time now) {
   }
   if (ranks.empty()) return {};
 
-  Look look{.job = assemble_job(std::move(ranks), world_size)};
+  Look look{.job = assemble_job(std::move(ranks), followed_attempt_.world_size)};
   look.job.attempts = attempts_;
-  look.job.attempt = followed_attempt_;
+  look.job.attempt = followed_attempt_.attempt.number;
+  look.job.notes.insert(look.job.notes.end(), followed_attempt_.notes.begin(), followed_attempt_.notes.end());
   for (const auto& [rank, length] : silence) look.silence.push_back(length);
   return look;
 }
@@ -62,7 +66,7 @@ std::set<std::string> JobFollower::directories() const {
   return directories;
 }
 
-void JobFollower::update_known() {
+bool JobFollower::update_known() {
   const ListedProcesses& listed = listing_.processes();
   const auto is_gone = [&](const auto& entry) { return !listed.contains(entry.first); };
   std::erase_if(followed_, is_gone);
@@ -79,7 +83,7 @@ void JobFollower::update_known() {
     }
     cast_changed |= get_to_know(stem, files);
   }
-  if (cast_changed) sort_into_attempts();
+  return cast_changed;
 }
 
 // A new process takes a moment to write who it is, which is no cause for a warning.
@@ -102,29 +106,54 @@ bool JobFollower::get_to_know(const std::string& stem, const ListedProcess& file
   return true;
 }
 
-void JobFollower::sort_into_attempts() {
+// Only followed processes are read at each look, and the others may have lived on beside them.
+void JobFollower::survey_again() {
+  for (auto& [stem, known] : known_) {
+    if (followed_.contains(stem) || known.process.period.end + clock_allowance < attempts_.back().period.begin)
+      continue;
+    std::optional<RecordedProcess> process = open_listed(stem, known.files);
+    if (process && survey(*process, [](std::string_view) {})) known.process.period.include(process->period);
+  }
+}
+
+void JobFollower::sort_into_attempts(Time now) {
   std::vector<RecordedProcess> processes;
-  std::vector<std::string_view> stems;
+  std::vector<std::string> stems;
   for (const auto& [stem, known] : known_) {
     processes.push_back(known.process);
     stems.push_back(stem);
   }
+  const auto read_comms = [&](const RecordedProcess& process) {
+    const std::string& stem = stems[static_cast<std::size_t>(&process - processes.data())];
+    const std::optional<RecordedProcess> with_files = open_listed(stem, known_.at(stem).files);
+    return with_files ? read_communicators(*with_files) : std::vector<CommInfo>();
+  };
   attempts_.clear();
-  latest_stems_.clear();
-  for (const auto& [attempt, members] : split_into_attempts(processes)) {
-    attempts_.push_back(attempt);
-    latest_stems_.clear();
-    for (const std::size_t member : members) latest_stems_.emplace(stems[member]);
-    if (!followed_.empty() && latest_stems_.contains(followed_.begin()->first)) followed_attempt_ = attempt.number;
+  latest_attempt_ = {};
+  latest_places_.clear();
+  for (AttemptMembers& each : split_into_attempts(processes, read_comms)) {
+    attempts_.push_back(each.attempt);
+    latest_places_.clear();
+    for (const std::size_t place : each.processes) latest_places_.emplace(stems[place], place);
+    latest_attempt_ = std::move(each);
+    if (!followed_.empty() && latest_places_.contains(followed_.begin()->first)) follow_latest_attempt();
   }
-  must_move_on_ = !followed_.empty() && followed_attempt_ != attempts_.size();
+  must_move_on_ = !followed_.empty() && followed_attempt_.attempt.number != attempts_.size();
   if (!must_move_on_) follow_latest_attempt();
+
+  // What looks like a restart may prove to be one job once heartbeats have come, and communicators may join jobs at any
+  // time. Most are made early, so the pauses grow.
+  const Time age = now - cast_changed_at_;
+  const bool may_change = latest_attempt_.is_by_communicators || (attempts_.size() > 1 && age < 10 * second);
+  next_sort_ = may_change ? now + std::min(age / 4, 60 * second) : end_of_time;
 }
 
 void JobFollower::follow_latest_attempt() {
-  std::erase_if(followed_, [&](const auto& entry) { return !latest_stems_.contains(entry.first); });
-  for (const std::string& stem : latest_stems_) followed_.try_emplace(stem, Followed{ProcessFollower(stem)});
-  followed_attempt_ = static_cast<std::uint32_t>(attempts_.size());
+  std::erase_if(followed_, [&](const auto& entry) { return !latest_places_.contains(entry.first); });
+  for (const auto& [stem, place] : latest_places_) {
+    followed_.try_emplace(stem, Followed{ProcessFollower(stem)}).first->second.place = place;
+  }
+  followed_attempt_ = latest_attempt_;
 }
 
 void JobFollower::warn_once(std::string_view message) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/capture/attempts.hpp"
 #include "live/follow/capture_listing.hpp"
 #include "live/follow/process_follower.hpp"
 
@@ -42,11 +43,14 @@ class JobFollower {
   struct Followed {
     ProcessFollower follower;
     Time last_heard = 0;
+    std::size_t place = 0;  ///< As `followed_attempt_` knows it.
   };
 
-  void update_known();
+  /// Returns whether a process came or went.
+  bool update_known();
   bool get_to_know(const std::string& stem, const ListedProcess& files);
-  void sort_into_attempts();
+  void survey_again();
+  void sort_into_attempts(Time now);
   void follow_latest_attempt();
   void warn_once(std::string_view message);
 
@@ -57,10 +61,13 @@ class JobFollower {
   std::map<std::string, Stranger> strangers_;
 
   std::vector<Attempt> attempts_;
-  std::set<std::string> latest_stems_;
+  AttemptMembers latest_attempt_;
+  std::map<std::string, std::size_t> latest_places_;  ///< By stem.
   std::map<std::string, Followed> followed_;
-  std::uint32_t followed_attempt_ = 0;
+  AttemptMembers followed_attempt_;
   bool must_move_on_ = false;
+  Time cast_changed_at_ = 0;
+  Time next_sort_ = end_of_time;
 };
 
 }  // namespace hccl_diag::collectives::live

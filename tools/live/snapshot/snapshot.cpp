@@ -100,13 +100,13 @@ SnapshotPlan plan_snapshot(std::span<const std::filesystem::path> directories, c
   Time end = 0;
   for (const std::size_t at : latest.processes) {
     std::vector<Rank>& ranks = is_wanted(at) ? plan.ranks : plan.ranks_of_other_hosts;
-    ranks.insert(ranks.end(), processes[at].ranks.begin(), processes[at].ranks.end());
+    for (const Rank rank : processes[at].ranks) ranks.push_back(latest.rank_of(at, rank));
     if (is_wanted(at)) end = std::max(end, processes[at].period.end);
   }
   const Time since = end - std::min(end, options.last);
-  for (const auto& [attempt, members] : attempts) {
-    if (attempt.period.end < since && attempt.number + 1 < attempts.size()) continue;
-    for (const std::size_t at : members) {
+  for (const AttemptMembers& each : attempts) {
+    if (each.attempt.period.end < since && each.attempt.number + 1 < attempts.size()) continue;
+    for (const std::size_t at : each.processes) {
       if (is_wanted(at)) add_pieces(stills[at], since, plan.pieces);
     }
   }
