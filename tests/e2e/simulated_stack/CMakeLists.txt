@@ -1,0 +1,1 @@
+hccl_diag_pytests()
