@@ -32,8 +32,12 @@ def test_a_seeded_fault_is_blamed_on_its_rank_and_a_healthy_job_on_none(generate
     job = (*SIXTY_FOUR_RANKS, *SKEWED_CLOCKS, "--seed", seed, *(["--launch-only"] if seed > 4 else []))
     truth = generate_job(tmp_path / "faulty", *job, "--fault", ("straggler", "stutter")[seed % 2])
     generate_job(tmp_path / "healthy", *job)
-    assert culprits(slow(tmp_path / "faulty")) == [truth["faults"][0]["rank"]]
-    assert slow(tmp_path / "healthy")["verdict"] == "healthy"
+    faulty, healthy, named = slow(tmp_path / "faulty"), slow(tmp_path / "healthy"), [truth["faults"][0]["rank"]]
+    assert (culprits(faulty), faulty["suspects"]) == (([], named) if seed > 4 else (named, []))
+    assert (healthy["verdict"], healthy["suspects"]) == ("unknown" if seed > 4 else "healthy", [])
+    if seed <= 4:
+        assert faulty["findings"] == [{"kind": "rank", "ranks": named, "gain_ms": faulty["culprits"][0]["cost_ms"]}]
+        assert faulty["findings"][0]["gain_ms"] == pytest.approx(truth["cost_ms"], rel=0.05)
 
 
 def test_skewed_clocks_leave_the_verdict_unchanged(generate_job, slow, hccl_diag, tmp_path):
@@ -113,6 +117,7 @@ def test_a_slow_link_of_an_ascend_profile_is_no_late_rank(slow, hccl_diag, tmp_p
     hccl_diag("diff", write_job(tmp_path / "a", form, late_ranks=()), tmp_path / "b", status=1)
 
 
-def test_a_real_pipeline_profile_has_uneven_stages_but_no_straggler(hccl_diag, shared_dir):
-    shown = hccl_diag("slow", shared_dir / "samples" / "ascend" / "pp2dp2-4rank").stdout
-    assert shown.startswith("No rank or link") and "Ranks 2-3 have another role" in shown
+def test_a_real_pipeline_profile_has_uneven_stages_but_no_straggler(slow, shared_dir):
+    result = slow(shared_dir / "samples" / "ascend" / "pp2dp2-4rank")
+    assert (result["verdict"], result["culprits"]) == ("imbalance", [])
+    assert [(finding["kind"], finding["ranks"]) for finding in result["findings"]] == [("stage", [2, 3])]

@@ -2,7 +2,7 @@
 
 #include "analysis/diff/diff_output.hpp"
 #include "cli/command.hpp"
-#include "cli/job_options.hpp"
+#include "cli/windows.hpp"
 #include "io/error.hpp"
 
 namespace hccl_diag::cli {
@@ -35,18 +35,19 @@ int run_diff(const DiffArguments& arguments) {
 
   collectives::RunProfile after;
   {
-    const collectives::Job job = load_job(second);
+    auto [job, slow] = analyse_slowness(second);
     if (ends_at_second && !job.attempts.empty() && job.window.begin <= job.attempts.front().period.begin) {
       fail("the window begins before the job does, so there is no earlier time to compare it with");
     }
-    after = profile_of(job);
+    after = profile_of(std::move(slow), job);
     if (has_own_window || ends_at_second) {
       baseline.last.reset();
       baseline.since = arguments.baseline_since;
       baseline.until = ends_at_second ? collectives::Moment::at(job.window.begin) : arguments.baseline_until;
     }
   }
-  const collectives::RunProfile before = profile_of(load_job(first));
+  auto [job, slow] = analyse_slowness(first);
+  const collectives::RunProfile before = profile_of(std::move(slow), job);
   const collectives::Diff diff = compare(before, after);
 
   StandardOutput out;

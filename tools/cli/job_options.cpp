@@ -1,11 +1,8 @@
 #include "cli/job_options.hpp"
 
-#include <mutex>
-#include <set>
-
 #include "analysis/coverage/coverage.hpp"
+#include "cli/team.hpp"
 #include "io/error.hpp"
-#include "job/team/exchanges.hpp"
 
 namespace hccl_diag::cli {
 namespace {
@@ -87,43 +84,19 @@ void declare_job_options(CLI::App& app, JobOptions& options) {
   declare_ranks(app, options.selection);
 }
 
+void print_attempts(const collectives::Job& job, const JobOptions& options) {
+  if (options.selection.attempt || !team.leads()) return;
+  for (const std::string& line : collectives::list_attempts(job)) print_warning(line);
+}
+
 collectives::Job load_job(const collectives::JobSource& source, const JobOptions& options) {
   collectives::Job job = collectives::load_job(source, options.selection);
-  if (!options.selection.attempt && job_team->leads()) {
-    for (const std::string& line : collectives::list_attempts(job)) print_warning(line);
-  }
+  print_attempts(job, options);
   return job;
 }
 
-collectives::Job load_with_warnings(const std::function<collectives::Job(const WarningSink&)>& load) {
-  if (job_team->is_alone()) return load(print_warning);
-  std::mutex mutex;
-  std::vector<std::string> warnings;
-  const auto keep = [&](std::string_view warning) {
-    const std::lock_guard lock(mutex);
-    warnings.emplace_back(warning);
-  };
-  const auto print_all = [&] {
-    std::set<std::string_view> printed;
-    for (const std::string& warning : warnings) {
-      if (job_team->leads() && printed.insert(warning).second) print_warning(warning);
-    }
-  };
-  try {
-    collectives::Job job = load(keep);
-    warnings = collectives::concatenate(*job_team, warnings);
-    print_all();
-    return job;
-  } catch (const Error&) {
-    print_all();
-    throw;
-  }
-}
-
 collectives::Job load_job(const JobOptions& options) {
-  return load_with_warnings([&](const WarningSink& warn) {
-    return load_job(*collectives::open_job(options.inputs, options.selection.depth, warn), options);
-  });
+  return load_job(*collectives::open_job(options.inputs, options.selection.depth, print_warning), options);
 }
 
 }  // namespace hccl_diag::cli

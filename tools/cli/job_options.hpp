@@ -9,13 +9,10 @@
 
 namespace hccl_diag::cli {
 
-/// The processes that run the command together. hccl-diag-mpi sets it before it reads the command line.
-inline const collectives::Team* job_team = &collectives::Team::alone();
-
 /// It must stay where it is from the declarations until the command has run.
 struct JobOptions {
   std::vector<std::filesystem::path> inputs;
-  collectives::Selection selection{.team = job_team};
+  collectives::Selection selection;
   bool json = false;
 };
 
@@ -35,8 +32,8 @@ void declare_duration(CLI::App& app, const std::string& name, std::optional<Time
                       const std::string& description);
 void declare_stall(CLI::App& app, std::optional<Time>& stall, const std::string& default_text);
 
-/// Prints the warnings of `load`. In a team the first process prints those of all, each once and by rank.
-collectives::Job load_with_warnings(const std::function<collectives::Job(const WarningSink&)>& load);
+/// Lists the attempts on standard error, if there are several and none was chosen.
+void print_attempts(const collectives::Job& job, const JobOptions& options);
 
 /// Loads the job at `selection.depth`. Warnings, and the list of attempts if there are several, go to standard error.
 collectives::Job load_job(const JobOptions& options);

@@ -5,7 +5,7 @@
 #include "analysis/hang/hang_output.hpp"
 #include "analysis/slow/slow_output.hpp"
 #include "cli/command.hpp"
-#include "cli/timed_job.hpp"
+#include "cli/windows.hpp"
 #include "io/output/human.hpp"
 #include "io/output/output_file.hpp"
 #include "io/wall_clock.hpp"
@@ -20,7 +20,7 @@ struct ReportArguments {
 
 /// A hung job has no call in its last minutes, so its end is read by itself, whatever the window.
 std::optional<collectives::JobEnding> read_ending(const JobOptions& options, const collectives::Job& job) {
-  if (job.format == collectives::Format::ascend_profile || !job_team->leads()) return std::nullopt;
+  if (job.format == collectives::Format::ascend_profile || !team.leads()) return std::nullopt;
   collectives::Selection newest{.attempt = options.selection.attempt, .depth = collectives::Depth::newest};
   if (options.selection.until) newest.until = collectives::Moment::at(job.window.end);
   collectives::JobEnding ending{collectives::load_job(options.inputs, newest, [](std::string_view) {})};
@@ -34,9 +34,8 @@ std::string describe_origin(const std::vector<std::filesystem::path>& inputs) {
 }
 
 int run_report(const ReportArguments& arguments) {
-  OutputFile page(job_team->leads() ? arguments.output : "/dev/null");
-  const collectives::Job job = load_timed_job(arguments.job);
-  const collectives::SlowAnalysis slow = collectives::analyse_slowness(job);
+  OutputFile page(team.leads() ? arguments.output : "/dev/null");
+  const auto [job, slow] = analyse_slowness(arguments.job);
   const std::optional<collectives::JobEnding> ending = read_ending(arguments.job, job);
   page.write(report_html(job, slow, ending, describe_origin(arguments.job.inputs)));
   page.commit();

@@ -2,14 +2,13 @@
 
 #include "analysis/slow/slow_output.hpp"
 #include "cli/command.hpp"
-#include "cli/timed_job.hpp"
+#include "cli/windows.hpp"
 
 namespace hccl_diag::cli {
 namespace {
 
 int run_slow(const JobOptions& options) {
-  const collectives::Job job = load_timed_job(options);
-  const collectives::SlowAnalysis slow = collectives::analyse_slowness(job);
+  const auto [job, slow] = analyse_slowness(options);
   StandardOutput out;
   if (options.json) {
     write_slow_json(out, slow, job);

@@ -14,7 +14,6 @@
 #include <vector>
 
 #include "job/rank_record.hpp"
-#include "job/team/team.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -81,9 +80,6 @@ struct Job {
 
   std::shared_ptr<const Reports> reports;  ///< What its processes said went wrong: see reports.hpp. Null without logs.
 
-  const Team* team = &Team::alone();  ///< See held_ranks.hpp.
-
-  bool holds(const RankRecord& rank) const { return rank.holder == team->index(); }
   /// The index of one of the job's own records in `ranks`.
   std::size_t index_of(const RankRecord& rank) const { return static_cast<std::size_t>(&rank - ranks.data()); }
   /// The attempts of the same job before and after this one. Null if there is none.

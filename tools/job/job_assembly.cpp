@@ -5,8 +5,6 @@
 #include <set>
 #include <span>
 
-#include "job/team/exchanges.hpp"
-
 namespace hccl_diag::collectives {
 namespace {
 
@@ -214,64 +212,21 @@ Timing timing_of(const Job& job) {
       if (ref.call->is_complete()) ++(ref.call->taken_at == TakenAt::card ? ended_on_card : ended_on_host);
     });
   }
-  some_followed = sum_over_team(*job.team, int{some_followed}) != 0;
-  const bool some_not = sum_over_team(*job.team, unfollowed) != 0;
+  const bool some_not = unfollowed != 0;
   // A few ops that went unfollowed do not change what a result's times stand for.
   constexpr std::uint64_t card_times_per_other = 20;
-  const std::uint64_t others = sum_over_team(*job.team, unfollowed + ended_on_host);
-  if (sum_over_team(*job.team, ended_on_card) > card_times_per_other * others) return Timing::device;
+  const std::uint64_t others = unfollowed + ended_on_host;
+  if (ended_on_card > card_times_per_other * others) return Timing::device;
   if (!some_not) return Timing::completion;
   return some_followed ? Timing::mixed : Timing::launch_only;
 }
 
-/// The rank without what grows with the number of its calls.
-LoneRank outline_of(LoneRank rank) {
-  RankRecord& record = rank.record;
-  for (Membership& member : record.memberships) member = {member.comm, member.rank, member.device, member.progress};
-  record.shapes = std::vector<Shape>();
-  record.call_sites = {CallSite{}};
-  record.names.clear();
-  record.samples = {};
-  return rank;
-}
-
-/// Adds the outlines of the other processes' ranks. Of two that claim one rank, the first stays.
-void add_outlines(std::vector<LoneRank>& ranks, const Team& team) {
-  std::vector<LoneRank> outlines;
-  for (LoneRank& rank : ranks) {
-    rank.record.holder = static_cast<std::uint32_t>(team.index());
-    outlines.push_back(outline_of(rank));
-  }
-  std::vector<LoneRank> all = concatenate(team, std::move(outlines));
-  auto own = ranks.begin();
-  for (LoneRank& rank : all) {
-    if (rank.record.holder == team.index()) rank = std::move(*own++);
-  }
-  std::set<Rank> seen;
-  ranks.clear();
-  for (LoneRank& rank : all) {
-    if (seen.insert(rank.record.rank).second) ranks.push_back(std::move(rank));
-  }
-}
-
-/// Those that no process was to read.
-std::vector<Rank> unread_by_all(const std::vector<Rank>& unread, const Team& team) {
-  const auto intersect = [](std::set<Rank>& common, const std::set<Rank>& next) {
-    std::erase_if(common, [&](Rank rank) { return !next.contains(rank); });
-  };
-  const std::set<Rank> common = reduce(team, std::set(unread.begin(), unread.end()), intersect);
-  return {common.begin(), common.end()};
-}
-
 }  // namespace
 
-Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const std::vector<Rank>& unread_here,
-                 const Team& team) {
-  if (!team.is_alone()) add_outlines(ranks, team);
-  const std::vector<Rank> unread = unread_by_all(unread_here, team);
+Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const std::vector<Rank>& unread) {
   std::ranges::sort(ranks, {}, [](const LoneRank& rank) { return rank.record.rank; });
   std::vector<Descent> descents;
-  Job job{.communicators = match_communicators(ranks, descents), .team = &team};
+  Job job{.communicators = match_communicators(ranks, descents)};
   for (LoneRank& rank : ranks) {
     std::ranges::sort(rank.record.memberships, {}, &Membership::comm);
     job.period.include(rank.record.period);

@@ -35,8 +35,7 @@ struct LoneRank {
 
 /// Matches communicators by name, and sets the job's `ranks`, `communicators`, `period`, `timing`,
 /// `world_size` (at least the one given) and `missing_ranks`. No rank may come twice. `unread` are the ranks that the
-/// input holds but that were left out on purpose. In a team, each process passes the ranks that it has read.
-Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size = 0, const std::vector<Rank>& unread = {},
-                 const Team& team = Team::alone());
+/// input holds but that were left out on purpose.
+Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size = 0, const std::vector<Rank>& unread = {});
 
 }  // namespace hccl_diag::collectives

@@ -87,8 +87,7 @@ struct RankRecord {
   std::string host;  ///< Empty if unknown. Ranks of one host share a clock.
   std::uint32_t pid = 0;
   std::string program;
-  std::string source;        ///< A file that it came from, for messages.
-  std::uint32_t holder = 0;  ///< The process of `Job::team` that has its calls.
+  std::string source;  ///< A file that it came from, for messages.
 
   Life life;
   Period period;  ///< What was read of it.

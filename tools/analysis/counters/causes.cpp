@@ -6,7 +6,6 @@
 #include <cmath>
 
 #include "io/output/human.hpp"
-#include "job/team/exchanges.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -34,13 +33,6 @@ constexpr double crowding_noise_share = 0.04;
 
 /// The totals of two ranks can be compared if their samples cover times that differ by less than this part.
 constexpr double most_uneven_coverage = 0.1;
-
-/// What one process of a team knows of a late rank and its peers. Only a rank's holder has its samples.
-struct Sides {
-  GapUsage rank;
-  GapUsage peers;
-  int peer_count = 0;
-};
 
 /// Adds the usage that `count` of the class's gaps have on average.
 void add_gaps(Usage& sum, const GapClass& gaps, double count) {
@@ -140,27 +132,23 @@ Diagnosis diagnose(const GapUsage& rank, const GapUsage& peers, double cost) {
 }
 
 Diagnosis diagnose(const Job& job, const Clocks& clocks, const Splits& splits, const LateRank& late) {
-  Sides sides;
+  GapUsage own;
+  GapUsage peers;
+  int peer_count = 0;
   const auto add = [&](GapUsage& side, std::size_t place) {
     const RankRecord& rank = job.ranks[place];
     if (rank.samples.threads.empty()) return false;
     side.add(usage_in_gaps(host_gaps(job, place, clocks, splits, late.period), usage_by_thread(rank)), 1);
     return true;
   };
-  add(sides.rank, late.place);
+  add(own, late.place);
   const std::size_t asked = std::min(late.punctual_peers.size(), most_peers);
   for (std::size_t nth = 0; nth < asked; ++nth) {
-    sides.peer_count += add(sides.peers, late.punctual_peers[nth * late.punctual_peers.size() / asked]);
+    peer_count += add(peers, late.punctual_peers[nth * late.punctual_peers.size() / asked]);
   }
-  sides = reduce(*job.team, sides, [](Sides& sum, const Sides& next) {
-    sum.rank.add(next.rank, 1);
-    sum.peers.add(next.peers, 1);
-    sum.peer_count += next.peer_count;
-  });
-
   GapUsage usual;
-  if (sides.peer_count > 0) usual.add(sides.peers, 1.0 / sides.peer_count);
-  return diagnose(sides.rank, usual, late.cost);
+  if (peer_count > 0) usual.add(peers, 1.0 / peer_count);
+  return diagnose(own, usual, late.cost);
 }
 
 }  // namespace hccl_diag::collectives

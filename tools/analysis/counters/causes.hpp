@@ -41,7 +41,6 @@ struct LateRank {
   double cost = 0;
 };
 
-/// On a team, every process must call it.
 Diagnosis diagnose(const Job& job, const Clocks& clocks, const Splits& splits, const LateRank& late);
 
 }  // namespace hccl_diag::collectives

@@ -4,7 +4,6 @@
 #include <cmath>
 
 #include "io/output/human.hpp"
-#include "job/team/exchanges.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -46,6 +45,22 @@ Cell count_cell(double value) { return Cell::count(static_cast<std::uint64_t>(va
 
 }  // namespace
 
+void CounterTotals::merge(const CounterTotals& later) {
+  threads = std::max(threads, later.threads);
+  usage.add(later.usage);
+  switches += later.switches;
+  for (const EventTotal& event : later.events) {
+    const auto same = std::ranges::find_if(
+        events, [&](const EventTotal& own) { return own.name == event.name && own.group == event.group; });
+    if (same == events.end()) {
+      events.push_back(event);
+      continue;
+    }
+    if (event.estimate) same->estimate = same->estimate.value_or(0) + *event.estimate;
+    for (const auto sum : {&EventTotal::count, &EventTotal::enabled, &EventTotal::running}) (*same).*sum += event.*sum;
+  }
+}
+
 std::vector<CounterTotals> total_counters(const Job& job) {
   std::vector<CounterTotals> ranks;
   for (const RankRecord& rank : job.ranks) {
@@ -54,8 +69,6 @@ std::vector<CounterTotals> total_counters(const Job& job) {
     for (const EventCount& event : count_events(rank)) add_event(totals.events, event);
     if (totals.threads != 0 || !totals.events.empty()) ranks.push_back(std::move(totals));
   }
-  ranks = concatenate(*job.team, std::move(ranks));
-  std::ranges::sort(ranks, {}, &CounterTotals::rank);
   return ranks;
 }
 

@@ -33,9 +33,12 @@ struct CounterTotals {
   Usage usage;
   double switches = 0;
   std::vector<EventTotal> events;
+
+  /// Adds a later window of the same rank.
+  void merge(const CounterTotals& later);
 };
 
-/// For the ranks that have samples. On a team, every process must call it.
+/// For the ranks that have samples.
 std::vector<CounterTotals> total_counters(const Job& job);
 
 Table usage_table(const std::vector<CounterTotals>& ranks);

@@ -92,11 +92,18 @@ std::vector<HostGap> host_gaps(const Job& job, std::size_t place, const Clocks& 
   for_each_call(rank, [&](const CallRef& ref) {
     const Call& call = *ref.call;
     const ThreadId thread = rank.shape_of(call).thread;
-    const Period blocked = splits.blocked(rank, ref);
+    const Period blocked = call.taken_at == TakenAt::card ? Period() : splits.blocked(rank, ref);
     if (!blocked.empty()) held.emplace_back(blocked, thread);
     if (call.begin == 0 || blocked.contains(call.begin)) return;
     held.push_back({{call.begin, std::max(call.begin, call.state == CallState::launch_only ? call.end : 0)}, thread});
   });
+  for (const Track& track : rank.tracks) {
+    for (const Span& span : track.spans) {
+      const bool is_wait = span.kind == SpanKind::card_wait || span.kind == SpanKind::unseen_wait;
+      if (is_wait && track.kind == Track::Kind::thread && span.end != 0)
+        held.push_back({{span.begin, span.end}, track.id});
+    }
+  }
   std::ranges::sort(held, {}, [](const auto& entry) { return entry.first.begin; });
 
   std::vector<HostGap> gaps;

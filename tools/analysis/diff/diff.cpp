@@ -4,9 +4,9 @@
 #include <array>
 #include <cmath>
 #include <optional>
+#include <utility>
 
 #include "analysis/coverage/coverage.hpp"
-#include "analysis/slow/crowding.hpp"
 #include "io/error.hpp"
 #include "job/timing/quantile.hpp"
 
@@ -119,6 +119,22 @@ std::map<std::string, std::string> baseline_names(const RunProfile& before, cons
   return names;
 }
 
+std::optional<StepChange> step_change_of(const RunProfile& before, const RunProfile& after) {
+  const auto is_longer = [](const RunProfile& from, const RunProfile& to) {
+    return are_longer(Moments(from.steps), from.steps.size(), to.step_time, to.steps.size());
+  };
+  if (before.steps.empty() || after.steps.empty() || !(is_longer(before, after) || is_longer(after, before)))
+    return std::nullopt;
+  const auto added = [&](double RankTimes::*part) {
+    const auto per_step = [&](const RunProfile& run) {
+      return run.step_time * run.times.*part / (run.times.own + run.times.wait + run.times.transfer);
+    };
+    return after.from_launch_gaps ? NAN : per_step(after) - per_step(before);
+  };
+  return StepChange{after.step_time - before.step_time, added(&RankTimes::own), added(&RankTimes::wait),
+                    added(&RankTimes::transfer)};
+}
+
 void sort_changes(std::vector<OpChange>& changes) {
   std::ranges::stable_sort(changes, {},
                            [](const OpChange& change) { return std::pair(change.cause, -std::abs(change.added)); });
@@ -126,20 +142,23 @@ void sort_changes(std::vector<OpChange>& changes) {
 
 }  // namespace
 
-RunProfile profile_of(const Job& job) {
-  SlowAnalysis slow = analyse_slowness(job);
+RunProfile profile_of(SlowAnalysis slow, const Job& job) {
+  Usage usage;
+  for (const CounterTotals& totals : slow.counters) usage.add(totals.usage);
   RunProfile profile{.description = describe_job(job),
                      .caveats = caveats_of(job),
                      .timing = job.timing,
-                     .from_launch_gaps = slow.from_launch_gaps,
-                     .span = std::max(slow.span(), 1.0),
-                     .crowding = crowding_factor(job),
+                     .from_launch_gaps = slow.has_launch_times_only(),
+                     .span = std::max(slow.span, 1.0),
+                     .crowding = usage.cpu > 0 && usage.run_queue > 0 ? 1 + usage.run_queue / usage.cpu : 1,
                      .ops = std::move(slow.ops)};
-  for (const StepTime& step : slow.steps.times) profile.step_time += step.duration() / slow.steps.times.size();
+  for (const StepTime& step : slow.steps.times) profile.steps.push_back(step.duration());
+  if (!profile.steps.empty()) profile.step_time = Moments(profile.steps).mean;
+  for (const RankEvidence& rank : slow.ranks) profile.times.merge(rank.times);
   for (const Communicator& comm : job.communicators) profile.members[comm.name] = comm.members;
-  for (const Straggler& culprit : slow.stragglers.culprits) {
-    profile.culprits[job.ranks[culprit.place].rank] = culprit.cost / profile.span;
-  }
+  for (const Straggler& culprit : slow.culprits) profile.culprits[culprit.rank] = culprit.cost / profile.span;
+  if (!profile.from_launch_gaps) return profile;
+  for (const Rank suspect : slow.suspects) profile.culprits[suspect] = slow.excess_of(suspect) / profile.span;
   return profile;
 }
 
@@ -177,7 +196,10 @@ Diff compare(const RunProfile& before, const RunProfile& after) {
   diff.only_before = before.ops.size() - diff.compared;
   diff.only_after = after.ops.size() - diff.compared;
   if (diff.compared != 0) diff.verdict = diff.improvements.empty() ? DiffVerdict::equal : DiffVerdict::improved;
+  if (diff.compared != 0) diff.step_change = step_change_of(before, after);
+  if (diff.step_change) diff.verdict = diff.step_change->added > 0 ? DiffVerdict::regressed : DiffVerdict::improved;
   if (!diff.regressions.empty()) diff.verdict = DiffVerdict::regressed;
+  if (after.from_launch_gaps) diff.new_suspects = std::exchange(diff.new_culprits, {});
   return diff;
 }
 

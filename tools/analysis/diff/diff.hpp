@@ -16,15 +16,20 @@ struct RunProfile {
   std::vector<std::string> caveats;
   Timing timing = Timing::completion;
   bool from_launch_gaps = false;
-  double span = 0;       ///< In nanoseconds, as is `step_time`.
-  double step_time = 0;  ///< The mean, or 0 without steps.
-  double crowding = 1;   ///< See `crowding_factor`.
+  std::vector<double> steps;  ///< Their durations.
+  RankTimes times;            ///< Summed over its ranks.
+  double span = 0;            ///< In nanoseconds, as is `step_time`.
+  double step_time = 0;       ///< The mean, or 0 without steps.
+  double crowding = 1;        ///< How many times as long its threads took over their CPU time for want of a core.
   OpCosts ops;
   std::map<std::string, std::vector<Rank>> members;  ///< By communicator.
-  std::map<Rank, double> culprits;                   ///< With the share of the job that each cost.
+  std::map<Rank, double>
+      culprits;  ///< With the share of the job that each cost, or was late for if it is only a suspect.
 };
 
-RunProfile profile_of(const Job& job);
+/// `job` needs no calls.
+RunProfile profile_of(SlowAnalysis slow, const Job& job);
+inline RunProfile profile_of(const Job& job) { return profile_of(analyse_slowness(job), job); }
 
 struct OpChange {
   enum class Cause : std::uint8_t { transfer, wait, launch_gap };
@@ -45,12 +50,22 @@ enum class DiffVerdict : std::uint8_t { equal, regressed, improved, unknown };
 
 std::string_view name_of(DiffVerdict verdict);
 
+/// The nanoseconds by which a step got longer, and how the mean rank spent them. Launch times give NaN for those.
+struct StepChange {
+  double added = 0;
+  double own = 0;
+  double wait = 0;
+  double transfer = 0;
+};
+
 struct Diff {
   DiffVerdict verdict = DiffVerdict::unknown;
-  std::vector<OpChange> regressions;   ///< Slower transfers first, since they make others wait; then by time lost.
-  std::vector<OpChange> improvements;  ///< Likewise.
+  std::optional<StepChange> step_change;  ///< If it is significant, either way.
+  std::vector<OpChange> regressions;      ///< Slower transfers first, since they make others wait; then by time lost.
+  std::vector<OpChange> improvements;     ///< Likewise.
   std::vector<Rank> new_culprits;
-  std::size_t compared = 0;  ///< Combinations of op, size and communicator, as are the next two.
+  std::vector<Rank> new_suspects;  ///< In their place, with launch times.
+  std::size_t compared = 0;        ///< Combinations of op, size and communicator, as are the next two.
   std::size_t only_before = 0;
   std::size_t only_after = 0;
 };

@@ -26,23 +26,28 @@ std::string describe_change(const OpChange& change, std::string_view verb) {
                      format_duration(time_per_call(change.before)), words_for(change.cause));
 }
 
-std::string verdict_on_ops(const Diff& diff) {
-  switch (diff.verdict) {
-    case DiffVerdict::regressed:
-      return describe_change(diff.regressions[0], "regressed");
-    case DiffVerdict::improved:
-      return "No op regressed. " + describe_change(diff.improvements[0], "improved");
-    case DiffVerdict::equal:
-      return "No op regressed: the two compare equal.";
-    case DiffVerdict::unknown:
-      break;
-  }
-  return "Cannot tell: the two have no op in common.";
+std::string describe_steps(const StepChange& change, const RunProfile& before, const RunProfile& after) {
+  const auto signed_duration = [](double time) { return (time < 0 ? "-" : "+") + format_duration(std::abs(time)); };
+  const std::string text = fmt::format(
+      "Steps got {} {}, from {} to {}", format_percent(std::abs(change.added) / before.step_time),
+      change.added > 0 ? "longer" : "shorter", format_duration(before.step_time), format_duration(after.step_time));
+  if (std::isnan(change.own)) return text + ".";
+  return fmt::format("{}: on the mean rank, {} of own work, {} of waiting and {} of transfer.", text,
+                     signed_duration(change.own), signed_duration(change.wait), signed_duration(change.transfer));
 }
 
-std::string diff_headline(const Diff& diff) {
-  if (diff.new_culprits.empty() || diff.compared == 0) return verdict_on_ops(diff);
-  return fmt::format("{} Newly slow: {}.", verdict_on_ops(diff), format_ranks(diff.new_culprits));
+std::string diff_headline(const Diff& diff, const RunProfile& before, const RunProfile& after) {
+  if (diff.verdict == DiffVerdict::unknown) return "Cannot tell: the two have no op in common.";
+  std::string text = diff.verdict == DiffVerdict::equal ? "No op regressed: the two compare equal." : "";
+  const auto add = [&](const std::string& sentence) { text += (text.empty() ? "" : " ") + sentence; };
+  if (!diff.regressions.empty()) add(describe_change(diff.regressions[0], "regressed"));
+  if (diff.verdict == DiffVerdict::improved) add("No op regressed.");
+  if (diff.verdict == DiffVerdict::improved && !diff.improvements.empty())
+    add(describe_change(diff.improvements[0], "improved"));
+  if (diff.step_change) add(describe_steps(*diff.step_change, before, after));
+  if (!diff.new_culprits.empty()) add(fmt::format("Newly slow: {}.", format_ranks(diff.new_culprits)));
+  if (!diff.new_suspects.empty()) add(fmt::format("Newly suspect: {}.", format_ranks(diff.new_suspects)));
+  return text;
 }
 
 std::string change_table(std::string_view title, const std::vector<OpChange>& changes) {
@@ -88,9 +93,10 @@ void write_side(JsonWriter& json, std::string_view key, const RunProfile& run) {
 }  // namespace
 
 std::string diff_text(const Diff& diff, const RunProfile& before, const RunProfile& after) {
-  std::string text = fmt::format("{}\n\n{}{}{}\nCompared {} of op, size and communicator",
-                                 printable(diff_headline(diff)), describe_side("A", before), describe_side("B", after),
-                                 describe_timing(after.timing), counted(diff.compared, "combination"));
+  std::string text =
+      fmt::format("{}\n\n{}{}{}\nCompared {} of op, size and communicator",
+                  printable(diff_headline(diff, before, after)), describe_side("A", before), describe_side("B", after),
+                  describe_timing(after.timing), counted(diff.compared, "combination"));
   if (diff.only_before + diff.only_after != 0) {
     text += fmt::format("; {} only in A, and {} only in B", diff.only_before, diff.only_after);
   }
@@ -99,10 +105,19 @@ std::string diff_text(const Diff& diff, const RunProfile& before, const RunProfi
 
 void write_diff_json(Sink& out, const Diff& diff, const RunProfile& before, const RunProfile& after) {
   JsonWriter json(out, JsonStyle::indented);
-  json.begin_object().member("verdict", name_of(diff.verdict)).member("summary", diff_headline(diff));
+  json.begin_object().member("verdict", name_of(diff.verdict)).member("summary", diff_headline(diff, before, after));
   write_changes(json, "regressions", diff.regressions);
   write_changes(json, "improvements", diff.improvements);
-  json.member("new_culprits", diff.new_culprits).member("compared", diff.compared);
+  json.key("step_change");
+  if (const std::optional<StepChange>& change = diff.step_change) {
+    json.begin_object().member("added_ms", json_ms(change->added)).member("own_ms", json_ms(change->own));
+    json.member("wait_ms", json_ms(change->wait)).member("transfer_ms", json_ms(change->transfer)).end_object();
+  } else {
+    json.null();
+  }
+  json.member("new_culprits", diff.new_culprits)
+      .member("new_suspects", diff.new_suspects)
+      .member("compared", diff.compared);
   json.member("only_before", diff.only_before).member("only_after", diff.only_after);
   write_side(json, "before", before);
   write_side(json, "after", after);

@@ -6,53 +6,38 @@
 namespace hccl_diag::collectives {
 namespace {
 
-constexpr std::size_t most_time_columns = 160;
+constexpr std::size_t time_columns = 64;
 /// The colour scale reaches at least this far, so that a healthy job stays pale.
 constexpr double least_full_lateness = 0.25;
 constexpr std::uint32_t most_matrix_cells = 64;
 constexpr std::size_t least_points_for_curve = 4;
 
-chart::Axis rank_axis(const Job& job, const std::vector<std::size_t>& places) {
+chart::Axis rank_axis(const std::vector<Rank>& ranks) {
   chart::Axis axis{.label = "Rank"};
-  for (const std::size_t place : places) axis.categories.push_back(std::to_string(job.ranks[place].rank));
+  for (const Rank rank : ranks) axis.categories.push_back(std::to_string(rank));
   return axis;
-}
-
-/// The mean share of excess in each column, over its known time.
-void append_lateness_row(const std::vector<double>& excess, const Rounds& rounds, const Rounds& columns,
-                         std::vector<double>& values) {
-  for (std::size_t column = 0; column < columns.count(); ++column) {
-    const Period period = columns.period({column, column + 1});
-    const RoundRange range = rounds.overlapping(period);
-    double known = 0;
-    double late = 0;
-    for (std::size_t round = range.first; round < range.last; ++round) {
-      if (std::isnan(excess[round])) continue;
-      const auto shared = static_cast<double>(period.intersection(rounds.period({round, round + 1})).length());
-      known += shared;
-      late += shared * excess[round] / rounds.length(round);
-    }
-    values.push_back(known > 0 ? std::max(0.0, late / known) : NAN);
-  }
 }
 
 }  // namespace
 
-std::optional<chart::HeatMap> lateness_map(const SlowAnalysis& slow, const Job& job,
-                                           const std::vector<std::size_t>& places) {
-  if (slow.known_share == 0) return std::nullopt;
-  Rounds columns;
-  for (std::size_t cut = 0; cut <= most_time_columns; ++cut) {
-    columns.cuts.push_back(slow.rounds.cuts[0] + static_cast<Time>(slow.span() * cut / most_time_columns));
+std::optional<chart::HeatMap> lateness_map(const SlowAnalysis& slow, const Job& job, const std::vector<Rank>& ranks) {
+  if (slow.known_share() == 0) return std::nullopt;
+  const Period all{slow.bins.front().begin, slow.bins.back().end};
+  const auto start = static_cast<double>(elapsed(job.ranks[0].period.begin, all.begin));
+  chart::HeatMap map{
+      .x = {.label = "Time", .unit = chart::Unit::nanoseconds, .min = start, .max = start + all.length()},
+      .y = rank_axis(ranks),
+      .color = {.label = "Lateness", .unit = chart::Unit::fraction, .min = 0.0},
+      .columns = time_columns,
+      .palette = chart::Palette::pale_to_red};
+  for (const Rank rank : ranks) {
+    for (std::size_t column = 0; column < time_columns; ++column) {
+      const Period period{all.begin + all.length() * column / time_columns,
+                          all.begin + all.length() * (column + 1) / time_columns};
+      const double excess = slow.excess_within(slow.of(rank), period);
+      map.values.push_back(std::isnan(excess) ? NAN : std::max(0.0, excess / period.length()));
+    }
   }
-  const auto start = static_cast<double>(elapsed(job.ranks[0].period.begin, columns.cuts[0]));
-  chart::HeatMap map{.x = {.label = "Time", .unit = chart::Unit::nanoseconds, .min = start, .max = start + slow.span()},
-                     .y = rank_axis(job, places),
-                     .color = {.label = "Lateness", .unit = chart::Unit::fraction, .min = 0.0},
-                     .columns = columns.count(),
-                     .palette = chart::Palette::pale_to_red};
-  for (const std::size_t place : places)
-    append_lateness_row(slow.stragglers.excess[place], slow.rounds, columns, map.values);
   double highest = least_full_lateness;
   for (const double value : map.values) highest = std::fmax(highest, value);
   map.color.max = highest;
@@ -73,17 +58,16 @@ std::optional<chart::Lines> step_time_chart(const SlowAnalysis& slow) {
   return lines;
 }
 
-std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, const Job& job,
-                                                   const std::vector<std::size_t>& places) {
-  if (slow.from_launch_gaps) return std::nullopt;
-  chart::Bars bars{.x = rank_axis(job, places),
+std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, const std::vector<Rank>& ranks) {
+  if (slow.has_launch_times_only()) return std::nullopt;
+  chart::Bars bars{.x = rank_axis(ranks),
                    .y = {.label = "Time", .unit = chart::Unit::nanoseconds},
                    .series = {{"Own time"}, {"Wait"}, {"Transfer"}},
                    .stacked = true};
-  for (const std::size_t place : places) {
-    bars.series[0].values.push_back(slow.times[place].own);
-    bars.series[1].values.push_back(slow.times[place].wait);
-    bars.series[2].values.push_back(std::max(0.0, slow.times[place].transfer));
+  for (const Rank rank : ranks) {
+    bars.series[0].values.push_back(slow.of(rank).times.own);
+    bars.series[1].values.push_back(slow.of(rank).times.wait);
+    bars.series[2].values.push_back(std::max(0.0, slow.of(rank).times.transfer));
   }
   return bars;
 }
@@ -91,7 +75,7 @@ std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, con
 std::optional<chart::HeatMap> link_matrix(const SlowAnalysis& slow, const Job& job) {
   if (slow.links.traffic.empty()) return std::nullopt;
   std::uint32_t size = job.world_size;
-  for (const LinkTraffic& link : slow.links.traffic) size = std::max({size, link.from + 1, link.to + 1});
+  for (const auto& [link, traffic] : slow.links.traffic) size = std::max({size, link.from + 1, link.to + 1});
   const std::uint32_t block = (size + most_matrix_cells - 1) / most_matrix_cells;
   const std::size_t cells = (size + block - 1) / block;
   chart::HeatMap map{.x = {.label = "To rank"},
@@ -101,9 +85,9 @@ std::optional<chart::HeatMap> link_matrix(const SlowAnalysis& slow, const Job& j
                      .values = std::vector<double>(cells * cells, NAN)};
   for (std::uint32_t first = 0; first < size; first += block) map.x.categories.push_back(std::to_string(first));
   map.y.categories = map.x.categories;
-  for (const LinkTraffic& link : slow.links.traffic) {
+  for (const auto& [link, traffic] : slow.links.traffic) {
     double& cell = map.values[link.from / block * cells + link.to / block];
-    cell = std::fmin(cell, link.bandwidth());
+    cell = std::fmin(cell, traffic.bandwidth());
   }
   return map;
 }

@@ -9,11 +9,9 @@
 namespace hccl_diag::collectives {
 
 /// For the ranks at `places`: the share of each moment by which they took longer than their peers.
-std::optional<chart::HeatMap> lateness_map(const SlowAnalysis& slow, const Job& job,
-                                           const std::vector<std::size_t>& places);
+std::optional<chart::HeatMap> lateness_map(const SlowAnalysis& slow, const Job& job, const std::vector<Rank>& ranks);
 std::optional<chart::Lines> step_time_chart(const SlowAnalysis& slow);
-std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, const Job& job,
-                                                   const std::vector<std::size_t>& places);
+std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, const std::vector<Rank>& ranks);
 /// In a large job a cell is a block of ranks, and shows its slowest link.
 std::optional<chart::HeatMap> link_matrix(const SlowAnalysis& slow, const Job& job);
 std::optional<chart::Lines> bandwidth_chart(const SlowAnalysis& slow);

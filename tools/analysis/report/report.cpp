@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
-#include <numeric>
 
 #include "analysis/counters/counter_totals.hpp"
 #include "analysis/coverage/coverage.hpp"
@@ -49,19 +48,19 @@ std::string describe_time_zone(const Period& period) {
 class ReportPage {
  public:
   ReportPage(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending)
-      : job_(job), slow_(slow), ending_(ending), page_("Job report", describe_job(job)), all_places_(job.ranks.size()) {
-    std::iota(all_places_.begin(), all_places_.end(), 0);
+      : job_(job), slow_(slow), ending_(ending), page_("Job report", describe_job(job)) {
+    for (const RankEvidence& rank : slow.ranks) all_ranks_.push_back(rank.rank);
     if (job.ranks.size() <= most_legible_ranks) return;
-    latest_places_ = places_by_blame(slow);
-    latest_places_.resize(latest_ranks_shown);
+    latest_ranks_ = ranks_by_blame(slow);
+    latest_ranks_.resize(latest_ranks_shown);
   }
 
   std::string html(std::string_view origin) {
     add_verdicts();
     add_table(culprit_table(slow_, job_), "culprits");
     add_facts();
-    page_.note(fmt::format("{} {} {}{}", describe_timing(job_.timing), slow_.clocks.describe(),
-                           describe_time_zone(job_.period), origin));
+    page_.note(
+        fmt::format("{} {} {}{}", describe_timing(job_.timing), slow_.clocks, describe_time_zone(job_.period), origin));
     if (ending_ && ending_->diagnosis.is_finding()) add_hang_evidence(*ending_);
     add_lateness();
     add_wait_and_transfer();
@@ -110,7 +109,7 @@ class ReportPage {
     std::uint64_t calls = 0;
     for (const auto& [key, series] : slow_.ops) calls += series.total().calls;
     std::vector<std::pair<std::string, std::string>> facts = {{"Ranks", format_count(job_.ranks.size())},
-                                                              {"Time analysed", format_duration(slow_.span())},
+                                                              {"Time analysed", format_duration(slow_.span)},
                                                               {"Calls", format_count(calls)}};
     if (!slow_.steps.times.empty()) {
       facts.emplace_back(slow_.steps.inferred ? "Inferred step" : "Median step",
@@ -118,7 +117,8 @@ class ReportPage {
     }
     double wait = 0;
     double all = 0;
-    for (const RankTimes& times : slow_.times) {
+    for (const RankEvidence& rank : slow_.ranks) {
+      const RankTimes& times = rank.times;
       wait += times.wait;
       all += times.own + times.wait + times.transfer;
     }
@@ -137,11 +137,11 @@ class ReportPage {
   void add_lateness() {
     page_.section("Lateness");
     const bool drawn = add_figure(
-        lateness_map(slow_, job_, all_places_), size_for_rows(all_places_.size()),
+        lateness_map(slow_, job_, all_ranks_), size_for_rows(all_ranks_.size()),
         "The share of each moment by which a rank took longer than its peers, leaving out its waits. Grey: no data.");
     if (!drawn) return page_.paragraph("The data has no stretch of time with ops from two ranks.");
-    if (!latest_places_.empty()) {
-      add_figure(lateness_map(slow_, job_, latest_places_), size_for_rows(latest_places_.size()),
+    if (!latest_ranks_.empty()) {
+      add_figure(lateness_map(slow_, job_, latest_ranks_), size_for_rows(latest_ranks_.size()),
                  "The same for the latest ranks, worst first.");
     }
     add_figure(step_time_chart(slow_), {.height = 240},
@@ -151,16 +151,16 @@ class ReportPage {
 
   void add_wait_and_transfer() {
     page_.section("Wait and transfer");
-    const bool drawn = add_figure(wait_and_transfer_chart(slow_, job_, all_places_), {.height = 300},
+    const bool drawn = add_figure(wait_and_transfer_chart(slow_, all_ranks_), {.height = 300},
                                   "Where each rank's time went. A straggler has more own time, and waits the least.");
     if (!drawn) return page_.paragraph("Launch times do not tell how long a rank waited or moved data.");
-    if (latest_places_.empty()) return;
-    add_figure(wait_and_transfer_chart(slow_, job_, latest_places_), {.height = 260}, "The same for the latest ranks.");
+    if (latest_ranks_.empty()) return;
+    add_figure(wait_and_transfer_chart(slow_, latest_ranks_), {.height = 260}, "The same for the latest ranks.");
   }
 
   void add_links() {
     page_.section("Links");
-    add_table(slow_link_table(slow_, job_), "slow-links");
+    add_table(slow_link_table(slow_), "slow-links");
     const std::optional<chart::HeatMap> matrix = link_matrix(slow_, job_);
     if (!matrix) return page_.paragraph("The data has no transfer time for any single link.");
     const bool in_blocks = matrix->columns < job_.world_size;
@@ -180,11 +180,12 @@ class ReportPage {
 
   void add_tables() {
     page_.section("Ranks");
-    page_.note(fmt::format(
-        "{}{}", rank_table_legend(slow_),
-        slow_.from_launch_gaps ? "" : " A rank also comes late to a call when it has waited in an earlier one."));
+    page_.note(fmt::format("{}{}", rank_table_legend(slow_),
+                           slow_.has_launch_times_only()
+                               ? ""
+                               : " A rank also comes late to a call when it has waited in an earlier one."));
     add_table(rank_table(slow_, job_), "ranks");
-    add_counters_section(page_, total_counters(job_));
+    add_counters_section(page_, slow_.counters);
     page_.section("Communicators");
     add_table(op_table(slow_, true), "communicators");
   }
@@ -193,8 +194,8 @@ class ReportPage {
   const SlowAnalysis& slow_;
   const std::optional<JobEnding>& ending_;
   HtmlPage page_;
-  std::vector<std::size_t> all_places_;
-  std::vector<std::size_t> latest_places_;  ///< Empty if all ranks are legible.
+  std::vector<Rank> all_ranks_;
+  std::vector<Rank> latest_ranks_;  ///< Empty if all ranks are legible.
 };
 
 }  // namespace

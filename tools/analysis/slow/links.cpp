@@ -2,10 +2,11 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
 #include <set>
 
-#include "job/timing/collective_fold.hpp"
+#include "analysis/slow/significance.hpp"
+#include "analysis/slow/stragglers.hpp"
+#include "job/matching.hpp"
 #include "job/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -13,28 +14,6 @@ namespace {
 
 /// Smaller transfers measure latency and scheduling, not the link.
 constexpr std::uint64_t least_judged_bytes = 64 << 10;
-constexpr double least_link_cost_ns = 1e6;
-constexpr double least_link_share_of_job = 0.01;
-
-/// How sure a measure of transfer time is.
-struct Strictness {
-  double least_slowdown;
-  double quantile;  ///< Of a way's times, the one that stands for it.
-  std::size_t least_transfers;
-};
-constexpr Strictness device_times{1.5, 0.5, 1};
-/// A host's times include any for which the thread was off its core.
-constexpr Strictness host_times{2.5, 0.1, 8};
-
-/// A link or a communicator.
-struct Route {
-  Rank from = no_rank;
-  Rank to = no_rank;
-  Link link = Link::unknown;
-  std::optional<CommIndex> comm;
-
-  auto operator<=>(const Route&) const = default;
-};
 
 /// Transfers that should be equally fast.
 struct TransferClass {
@@ -47,190 +26,158 @@ struct TransferClass {
   auto operator<=>(const TransferClass&) const = default;
 };
 
-struct Transfers {
-  std::vector<float> ns_per_byte;  ///< In order of time.
-  double bytes = 0;
+struct Sample {
+  float ns_per_byte = 0;
+  float bytes = 0;
+  SyncPoint op = no_sync_point;  ///< None for a total over the ops of `comm`.
+  CommIndex comm = 0;
 };
-
-/// One collective on some of its ranks.
-struct CollectiveTransfer {
-  std::size_t first = 0;  ///< The participant whose shape stands for it.
-  Shape shape;
-  std::size_t op_members = 0;
-  bool whole = false;
-  float shortest = 0;
-
-  void add(const CollectiveTransfer& other) {
-    if (other.first < first) std::tie(first, shape) = std::tie(other.first, other.shape);
-    op_members += other.op_members;
-    whole = whole && other.whole;
-    shortest = std::min(shortest, other.shortest);
-  }
-};
-
-/// The slowest of the run's parts, so that a link that has gone bad of late is found too.
-double worst_pace(const std::vector<float>& paces, const Strictness& strictness) {
-  const std::size_t parts = std::clamp<std::size_t>(paces.size() / (2 * strictness.least_transfers), 1, 4);
-  double worst = 0;
-  for (std::size_t part = 0; part < parts; ++part) {
-    const auto at = [&](std::size_t index) {
-      return paces.begin() + static_cast<std::ptrdiff_t>(paces.size() * index / parts);
-    };
-    worst = std::max<double>(worst, quantile(std::vector(at(part), at(part + 1)), strictness.quantile));
-  }
-  return worst;
-}
 
 class LinkExaminer {
  public:
-  LinkExaminer(const Job& job, const Splits& splits)
-      : job_(job), splits_(splits), strictness_(job.timing == Timing::device ? device_times : host_times) {}
+  LinkExaminer(const ExecutionGraph& graph, const Splits& splits, TakenAt basis)
+      : graph_(graph), job_(graph.job()), splits_(splits), precision_(precision_of(basis, Where::unknown).links) {}
 
-  Links examine() {
-    const std::vector<std::vector<Participant>> participants = participants_by_communicator(job_);
-    for (CommIndex comm = 0; comm < participants.size(); ++comm) {
+  Links examine() && {
+    for (CommIndex comm = 0; comm < job_.communicators.size(); ++comm) {
       bool shows_links = false;
-      for (const Participant& member : participants[comm]) shows_links |= add_transfers(member);
-      if (sum_over_team(*job_.team, int{shows_links}) != 0) continue;
-      for (const Participant& member : participants[comm]) add_messages(member);
-      add_collectives(comm, participants[comm]);
+      for (const Participant& member : graph_.participants(comm)) shows_links |= add_transfers(member);
+      if (!shows_links) add_ops(comm);
     }
-    join_findings();
-    Links links{.slow = find_slow_routes()};
-    for (const auto& [route, traffic] : traffic_) links.traffic.push_back(traffic);
-    return links;
+    std::map<Way, Shortfall> shortfalls;
+    for (const auto& [like, ways] : classes_) compare(ways, shortfalls);
+    for (auto& [way, shortfall] : shortfalls) {
+      std::vector<Rank> ranks =
+          way.comm.empty() ? std::vector{way.from, way.to} : job_.communicators[shortfall.comm].members;
+      std::erase(ranks, no_rank);
+      links_.slow.push_back({way, std::move(ranks), shortfall.slow.bandwidth(), shortfall.usual.bandwidth(), 0,
+                             std::move(shortfall.added_by_op)});
+    }
+    return std::move(links_);
   }
 
  private:
-  void add(const Route& route, TransferClass like, std::uint64_t bytes, double time) {
-    if (bytes < least_judged_bytes) return;
-    like.size_bits = static_cast<int>(std::bit_width(bytes));
-    Transfers& transfers = classes_[like][route];
-    transfers.ns_per_byte.push_back(static_cast<float>(time / bytes));
-    transfers.bytes += bytes;
+  using Samples = std::vector<Sample>;  ///< In order of time.
+
+  struct Shortfall {
+    Traffic slow;
+    Traffic usual;
+    CommIndex comm = 0;
+    std::vector<std::pair<SyncPoint, float>> added_by_op;
+  };
+
+  SyncPoint sync_point_of(const MatchedOp* op) const {
+    return op == nullptr ? no_sync_point : static_cast<SyncPoint>(op - graph_.ops().data());
   }
 
-  bool add_link(const Route& route, std::uint64_t bytes, double time) {
-    if (route.from == no_rank || route.to == no_rank || route.from == route.to || bytes == 0 || time <= 0) return false;
-    LinkTraffic& traffic = traffic_.try_emplace(route, LinkTraffic{route.from, route.to, route.link}).first->second;
-    traffic.bytes += bytes;
-    traffic.time += time;
-    const RankRecord* from = job_.find_rank(route.from);
-    const RankRecord* to = job_.find_rank(route.to);
+  void add(const Way& way, TransferClass like, std::uint64_t bytes, double time, Sample sample) {
+    if (bytes < least_judged_bytes) return;
+    like.size_bits = static_cast<int>(std::bit_width(bytes));
+    sample.bytes = static_cast<float>(bytes);
+    sample.ns_per_byte = static_cast<float>(time / bytes);
+    classes_[like][way].push_back(sample);
+  }
+
+  bool add_link(const Way& way, std::uint64_t bytes, double time, const Sample& sample) {
+    if (way.from == no_rank || way.to == no_rank || way.from == way.to || bytes == 0 || time <= 0) return false;
+    links_.traffic[way].merge({static_cast<double>(bytes), time});
+    const RankRecord* from = job_.find_rank(way.from);
+    const RankRecord* to = job_.find_rank(way.to);
     const bool within_host = from != nullptr && to != nullptr && from->host == to->host;
-    add(route, {.link = route.link, .hosts = route.link == Link::unknown && !within_host ? 2U : 1U}, bytes, time);
+    add(way, {.link = way.link, .hosts = way.link == Link::unknown && !within_host ? 2U : 1U}, bytes, time, sample);
     return true;
   }
 
-  Rank peer_of(const Participant& member, Rank peer) const {
-    return job_.communicator(*member.membership).global_rank(peer);
-  }
-
-  bool add_transfers(const Participant& member) {
+  bool add_transfers(const Participant& participant) {
+    const Membership& member = *participant.membership;
     bool any = false;
-    for (const Transfer& transfer : member.membership->transfers) {
-      any |= add_link({member.rank->rank, peer_of(member, transfer.peer), transfer.link}, transfer.bytes,
-                      static_cast<double>(transfer.duration));
+    for (const Transfer& transfer : member.transfers) {
+      const RankCall call{{&member, transfer.op ? member.find(transfer.op) : nullptr, transfer.op}, participant.rank};
+      any |= add_link({participant.rank->rank, job_.communicator(member).global_rank(transfer.peer), transfer.link},
+                      transfer.bytes, static_cast<double>(transfer.duration),
+                      {.op = sync_point_of(call ? graph_.op_of(call) : nullptr), .comm = member.comm});
     }
     return any;
   }
 
-  void add_messages(const Participant& member) {
-    const std::vector<Call>& calls = member.membership->point_to_point;
-    const std::vector<CallSplit>& splits = splits_.of(*member.rank, *member.membership).point_to_point;
-    for (std::size_t index = 0; index < calls.size(); ++index) {
-      const Shape& shape = member.rank->shape_of(calls[index]);
-      if (!splits[index].whole || shape.kind != OpKind::receive) continue;
-      add_link({peer_of(member, shape.peer), member.rank->rank}, shape.bytes, splits[index].transfer);
-    }
-  }
-
-  void add_collectives(CommIndex comm, const std::vector<Participant>& members) {
+  void add_ops(CommIndex comm) {
     std::set<std::string_view> hosts;
-    for (const Participant& member : members) hosts.insert(member.rank->host);
-    const auto transfer_of = [&](const OpMember& op_member) {
-      const Participant& member = members[op_member.participant];
-      const CallSplit& split =
-          splits_.of(*member.rank, {member.membership, op_member.call, OpId::collective(op_member.call->number)});
-      return CollectiveTransfer{op_member.participant, *op_member.shape, 1, split.whole, split.transfer};
-    };
-    for (const CollectiveTransfer& op :
-         fold_collectives(job_, members, transfer_of, std::mem_fn(&CollectiveTransfer::add))) {
-      if (!job_.team->leads() || !op.whole || op.op_members < 2 || !synchronizes(op.shape, job_.timing)) continue;
-      add({.comm = comm}, {.kind = op.shape.kind, .ranks = members.size(), .hosts = hosts.size()}, op.shape.bytes,
-          op.shortest);
-    }
-  }
-
-  /// Joins what the processes of a team found on their own ranks.
-  void join_findings() {
-    traffic_ = reduce(*job_.team, std::move(traffic_), [](auto& all, auto& next) {
-      all.merge(next);
-      for (const auto& [route, more] : next) {
-        all[route].bytes += more.bytes;
-        all[route].time += more.time;
-      }
-    });
-    classes_ = reduce(*job_.team, std::move(classes_), [](auto& all, const auto& next) {
-      for (const auto& [like, routes] : next) {
-        for (const auto& [route, more] : routes) {
-          Transfers& transfers = all[like][route];
-          std::ranges::copy(more.ns_per_byte, std::back_inserter(transfers.ns_per_byte));
-          transfers.bytes += more.bytes;
+    for (const Participant& member : graph_.participants(comm)) hosts.insert(member.rank->host);
+    const Way whole_comm{.comm = job_.communicators[comm].name};
+    for (const MatchedOp& op : graph_.ops(comm)) {
+      const RankCall first = graph_.member(op, 0);
+      const Sample sample{.op = sync_point_of(&op), .comm = comm};
+      if (op.is_message) {
+        const RankCall receive = graph_.member(op, 1);
+        const CallSplit& split = splits_.of(*receive.rank, receive);
+        if (!split.whole || receive.shape().kind != OpKind::receive) continue;
+        add_link({first.rank->rank, receive.rank->rank}, receive.shape().bytes, split.transfer, sample);
+      } else if (op.member_count > 1 && first.shape().bytes >= least_judged_bytes &&
+                 synchronizes(first.shape(), job_.timing)) {
+        float shortest = std::numeric_limits<float>::infinity();
+        for (std::size_t nth = 0; nth < op.member_count && shortest > 0; ++nth) {
+          const RankCall call = graph_.member(op, nth);
+          const CallSplit& split = splits_.of(*call.rank, call);
+          shortest = split.whole ? std::min(shortest, split.transfer) : 0;
         }
-      }
-    });
-  }
-
-  std::vector<SlowLink> find_slow_routes() const {
-    struct Shortfall {
-      double bytes = 0;
-      double time = 0;
-      double usual_time = 0;
-      double cost = 0;
-    };
-    std::map<Route, Shortfall> shortfalls;
-    for (const auto& [like, routes] : classes_) {
-      std::map<Route, double> paces;
-      std::vector<double> all_paces;
-      for (const auto& [route, transfers] : routes) {
-        if (transfers.ns_per_byte.size() < strictness_.least_transfers) continue;
-        all_paces.push_back(paces[route] = worst_pace(transfers.ns_per_byte, strictness_));
-      }
-      const double usual = median(std::move(all_paces));
-      for (const auto& [route, pace] : paces) {
-        if (pace < strictness_.least_slowdown * usual) continue;
-        const Transfers& transfers = routes.at(route);
-        const double mean_bytes = transfers.bytes / transfers.ns_per_byte.size();
-        Shortfall& shortfall = shortfalls[route];
-        shortfall = {shortfall.bytes + transfers.bytes, shortfall.time + pace * transfers.bytes,
-                     shortfall.usual_time + usual * transfers.bytes, shortfall.cost};
-        for (const double each : transfers.ns_per_byte)
-          shortfall.cost += (std::min(each, 2 * pace) - usual) * mean_bytes;
+        const TransferClass like{
+            .kind = first.shape().kind, .ranks = graph_.participants(comm).size(), .hosts = hosts.size()};
+        if (shortest > 0) add(whole_comm, like, first.shape().bytes, shortest, sample);
       }
     }
-
-    Time span = 0;
-    for (const RankRecord& rank : job_.ranks) span = std::max(span, rank.period.length());
-    std::vector<SlowLink> slow;
-    for (const auto& [route, shortfall] : shortfalls) {
-      if (shortfall.cost < std::max(least_link_cost_ns, least_link_share_of_job * span)) continue;
-      slow.push_back({route.from, route.to, route.link, route.comm, 1e9 * shortfall.bytes / shortfall.time,
-                      1e9 * shortfall.bytes / shortfall.usual_time, shortfall.cost});
-    }
-    std::ranges::stable_sort(slow, std::greater(), &SlowLink::cost);
-    return slow;
   }
 
+  /// The slowest quarter of the run counts, so that a link that has gone bad of late is found too.
+  double pace_of(const Samples& samples) const {
+    const std::size_t parts = std::clamp<std::size_t>(samples.size() / (2 * precision_.least_transfers), 1, 4);
+    double worst = 0;
+    for (std::size_t part = 0; part < parts; ++part) {
+      std::vector<float> paces;
+      for (std::size_t at = samples.size() * part / parts; at < samples.size() * (part + 1) / parts; ++at) {
+        paces.push_back(samples[at].ns_per_byte);
+      }
+      worst = std::max<double>(worst, quantile(std::move(paces), precision_.quantile));
+    }
+    return worst;
+  }
+
+  void compare(const std::map<Way, Samples>& ways, std::map<Way, Shortfall>& shortfalls) const {
+    std::map<Way, double> paces;
+    std::vector<double> all_paces;
+    for (const auto& [way, samples] : ways) {
+      if (samples.size() >= precision_.least_transfers) all_paces.push_back(paces[way] = pace_of(samples));
+    }
+    const double usual = median(std::move(all_paces));
+    for (const auto& [way, pace] : paces) {
+      if (pace < precision_.least_slowdown * usual) continue;
+      Shortfall& shortfall = shortfalls[way];
+      for (const Sample& sample : ways.at(way)) {
+        shortfall.comm = sample.comm;
+        shortfall.slow.merge({sample.bytes, pace * sample.bytes});
+        shortfall.usual.merge({sample.bytes, usual * sample.bytes});
+        const auto added = static_cast<float>((std::min<double>(sample.ns_per_byte, 2 * pace) - usual) * sample.bytes);
+        if (sample.op != no_sync_point) {
+          shortfall.added_by_op.emplace_back(sample.op, added);
+          continue;
+        }
+        const std::span<const MatchedOp> ops = graph_.ops(sample.comm);
+        for (const MatchedOp& op : ops) shortfall.added_by_op.emplace_back(sync_point_of(&op), added / ops.size());
+      }
+    }
+  }
+
+  const ExecutionGraph& graph_;
   const Job& job_;
   const Splits& splits_;
-  Strictness strictness_;
-  std::map<Route, LinkTraffic> traffic_;
-  std::map<TransferClass, std::map<Route, Transfers>> classes_;
+  Precision::Links precision_;
+  Links links_;
+  std::map<TransferClass, std::map<Way, Samples>> classes_;
 };
 
 }  // namespace
 
-Links examine_links(const Job& job, const Splits& splits) { return LinkExaminer(job, splits).examine(); }
+Links examine_links(const ExecutionGraph& graph, const Splits& splits, TakenAt basis) {
+  return LinkExaminer(graph, splits, basis).examine();
+}
 
 }  // namespace hccl_diag::collectives

@@ -1,42 +1,50 @@
 // Finds the ways between ranks that move data more slowly than others of their kind.
 #pragma once
 
-#include <optional>
+#include <map>
+#include <string>
 #include <vector>
 
-#include "job/timing/waits.hpp"
+#include "job/timing/timeline.hpp"
 
 namespace hccl_diag::collectives {
 
-/// What went from one global rank to another, as far as its time is known.
-struct LinkTraffic {
-  Rank from = 0;
-  Rank to = 0;
+/// A link from one global rank to another, or else a communicator whose links the data does not show.
+struct Way {
+  Rank from = no_rank;
+  Rank to = no_rank;
   Link link = Link::unknown;
+  std::string comm;
+
+  auto operator<=>(const Way&) const = default;
+};
+
+/// What went one way, as far as its time is known.
+struct Traffic {
   double bytes = 0;
   double time = 0;  ///< In nanoseconds.
 
   /// In bytes per second.
   double bandwidth() const { return 1e9 * bytes / time; }
+  void merge(const Traffic& other) { *this = {bytes + other.bytes, time + other.time}; }
 };
 
-/// A link, or else a communicator whose collectives are slow on a link that the data does not show.
 struct SlowLink {
-  Rank from = no_rank;
-  Rank to = no_rank;
-  Link link = Link::unknown;
-  std::optional<CommIndex> comm;
+  Way way;
+  std::vector<Rank> ranks;     ///< Its two ends, or the communicator's members.
   double bandwidth = 0;        ///< In bytes per second, while it was slow.
   double usual_bandwidth = 0;  ///< Of the others of its kind, at the same sizes.
-  double cost = 0;             ///< The nanoseconds by which its transfers took longer.
+  double cost = 0;             ///< The nanoseconds that the job wins if it is as fast as they are.
+  /// The nanoseconds by which it lengthened ops of the graph. It is emptied once the link has its cost.
+  std::vector<std::pair<SyncPoint, float>> added_by_op;
 };
 
 struct Links {
-  std::vector<LinkTraffic> traffic;  ///< By sender and receiver.
-  std::vector<SlowLink> slow;        ///< Worst first.
+  std::map<Way, Traffic> traffic;  ///< Of links alone.
+  std::vector<SlowLink> slow;
 };
 
-/// Uses a communicator's `transfers` if it has any, and else its messages and collectives.
-Links examine_links(const Job& job, const Splits& splits);
+/// Uses a communicator's `transfers` if it has any, and else its messages and collectives. It sets no cost.
+Links examine_links(const ExecutionGraph& graph, const Splits& splits, TakenAt basis);
 
 }  // namespace hccl_diag::collectives

@@ -7,7 +7,6 @@
 
 #include "io/output/human.hpp"
 #include "io/parallel.hpp"
-#include "job/held_ranks.hpp"
 #include "job/shape_table.hpp"
 
 namespace hccl_diag::collectives {
@@ -49,10 +48,13 @@ OpCosts costs_of_rank(const Job& job, const RankRecord& rank, const Splits& spli
     OpSeries series;
   };
   std::map<std::tuple<CommIndex, OpKind, std::uint64_t>, Pending> pending;
+  std::vector<std::pair<const Membership*, Pending*>> by_shape(rank.shapes.size());
   const auto pending_of = [&](const CallRef& ref) -> Pending* {
     if (ref.call->state == CallState::open || ref.call->state == CallState::end_unknown) return nullptr;
+    auto& [member, entry] = by_shape[ref.call->shape];
+    if (std::exchange(member, ref.membership) == ref.membership) return entry;
     const Shape& shape = rank.shape_of(*ref.call);
-    return &pending[{ref.membership->comm, shape.kind, size_class_of(shape.bytes)}];
+    return entry = &pending[{ref.membership->comm, shape.kind, size_class_of(shape.bytes)}];
   };
   const auto add = [&](const CallRef& ref, Time launch_gap) {
     Pending* entry = pending_of(ref);
@@ -108,28 +110,22 @@ OpCost OpSeries::total() const {
   return sum;
 }
 
-// Sums of fractions depend on their order, so a team hands one sum on from process to process, rank by rank.
+void OpSeries::merge(const OpSeries& later) {
+  for (std::size_t part = 0; part < part_count; ++part) parts[part] += later.parts[part];
+  ranks = std::max(ranks, later.ranks);
+}
+
 OpCosts tally_op_costs(const Job& job, const Splits& splits) {
   OpCosts costs;
-  std::vector<OpCosts> waiting(job.ranks.size());
-  const auto add = [&](const OpCosts& own) {
-    for (const auto& [key, series] : own) {
-      OpSeries& sum = costs[key];
-      for (std::size_t part = 0; part < OpSeries::part_count; ++part) sum.parts[part] += series.parts[part];
-      ++sum.ranks;
-    }
-  };
-  parallel_in_order(job.ranks.size(), [&](std::size_t place) {
-    waiting[place] = costs_of_rank(job, job.ranks[place], splits);
-    return [&, place] {
-      if (job.team->is_alone()) add(std::exchange(waiting[place], {}));
+  parallel_in_order(job.ranks.size(), [&](std::size_t index) {
+    return [&costs, own = costs_of_rank(job, job.ranks[index], splits)] {
+      for (const auto& [key, series] : own) {
+        OpSeries& sum = costs[key];
+        sum.merge(series);
+        ++sum.ranks;
+      }
     };
   });
-  for (std::size_t place = 0; place < job.ranks.size();) {
-    const std::uint32_t holder = job.ranks[place].holder;
-    for (; place < job.ranks.size() && job.ranks[place].holder == holder; ++place) add(waiting[place]);
-    costs = broadcast(*job.team, holder, std::move(costs));
-  }
   return costs;
 }
 

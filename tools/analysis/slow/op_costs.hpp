@@ -48,6 +48,8 @@ struct OpSeries {
   std::uint32_t ranks = 0;               ///< That made such calls.
 
   OpCost total() const;
+  /// Adds another window of the same run, part by part.
+  void merge(const OpSeries& later);
 };
 
 using OpCosts = std::map<OpKey, OpSeries>;

@@ -4,169 +4,176 @@
 #include <array>
 #include <cmath>
 
-#include "analysis/slow/crowding.hpp"
-#include "analysis/slow/culprit_causes.hpp"
-#include "job/held_ranks.hpp"
-#include "job/timing/quantile.hpp"
+#include "analysis/slow/stragglers.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
 
-constexpr double least_known_share = 0.5;
-constexpr double least_imbalance = 1.2;
-/// A victim's lateness is at least this part of the worst culprit's cost, and a cause of a slowdown this part of it.
-constexpr double notable_part = 0.25;
-
-double known_share_of(const RoundTable& excess, const Rounds& rounds) {
-  double known = 0;
-  for (const std::vector<double>& row : excess) {
-    for (std::size_t round = 0; round < row.size(); ++round) known += std::isnan(row[round]) ? 0 : rounds.length(round);
-  }
-  return known == 0 ? 0 : known / (excess.size() * rounds.length(rounds.all()));
-}
-
-template <class ValueOf>
-std::vector<double> values_of(const std::vector<std::size_t>& places, ValueOf value_of) {
-  std::vector<double> values(places.size());
-  std::ranges::transform(places, values.begin(), value_of);
-  return values;
-}
-
-/// Rounds begin when the last rank makes its first call. Ranks start at different times, so being late for that call
-/// accuses nobody; but for a culprit it is one more delay, up to the size of its longest.
-void add_lateness_at_start(const Job& job, SlowAnalysis& slow) {
-  std::vector<Straggler>& culprits = slow.stragglers.culprits;
-  if (culprits.empty() || job.window != Period::always()) return;
-  std::vector<Time> starts;
-  for (std::size_t place = 0; place < job.ranks.size(); ++place)
-    starts.push_back(active_period(job, place, slow.clocks).begin);
-  share(job, starts);
-  std::vector<Time> sorted = starts;
-  const Time on_time = nth_smallest(sorted, sorted.size() - 1 - std::min(culprits.size(), sorted.size() - 1));
-  for (Straggler& culprit : culprits) {
-    if (culprit.once || job.ranks[culprit.place].lacks_beginning || starts[culprit.place] <= on_time) continue;
-    double longest = 0;
-    for (const double excess : slow.stragglers.excess[culprit.place]) longest = std::fmax(longest, excess);
-    culprit.cost += std::min(longest, static_cast<double>(starts[culprit.place] - on_time));
-  }
-  std::ranges::stable_sort(culprits, std::greater(), &Straggler::cost);
-}
-
-/// With one communicator and no messages, there is nowhere else to be held up.
-bool can_wait_elsewhere(const RankRecord& rank) {
-  const auto has_collectives = [](const Membership& member) { return !member.collectives.empty(); };
-  const auto has_messages = [](const Membership& member) { return !member.point_to_point.empty(); };
-  return std::ranges::count_if(rank.memberships, has_collectives) > 1 ||
-         std::ranges::any_of(rank.memberships, has_messages);
-}
-
-std::vector<Rank> find_victims(const Job& job, const SlowAnalysis& slow, const std::vector<PeerGroup>& groups) {
-  const std::vector<Straggler>& culprits = slow.stragglers.culprits;
-  if (culprits.empty() || slow.from_launch_gaps) return {};
-  const std::vector<bool> waits_elsewhere = ask_holders(job, can_wait_elsewhere);
-  std::vector<Rank> victims;
-  for (const PeerGroup& group : groups) {
-    const double usual = median(values_of(group.peers, [&](std::size_t place) { return slow.lateness[place]; }));
-    for (const std::size_t place : group.judged) {
-      if (slow.cost_of(place) == 0 && waits_elsewhere[place] &&
-          slow.lateness[place] - usual > notable_part * culprits[0].cost) {
-        victims.push_back(job.ranks[place].rank);
-      }
+void sort_stragglers(SlowAnalysis& slow) {
+  // Windows may have grouped ranks differently, so those that are late together get one cost here.
+  std::ranges::sort(slow.stragglers, {},
+                    [](const Straggler& one) { return std::tuple(-one.cost, -one.excess, one.rank); });
+  std::map<Rank, const Straggler*> first_of_group;
+  for (Straggler& straggler : slow.stragglers) {
+    for (const Rank rank : straggler.together) first_of_group.try_emplace(rank, &straggler);
+    if (const auto first = first_of_group.find(straggler.rank); first != first_of_group.end()) {
+      std::tie(straggler.cost, straggler.together) = std::pair(first->second->cost, first->second->together);
+    }
+    const auto is_worth = [&](double gain) {
+      return is_worth_naming(gain, slow.span, straggler.once, precision_of(slow.basis, straggler.where));
+    };
+    if (straggler.cause.is_crowding()) {
+      slow.crowded_out.push_back(straggler.rank);
+    } else if (slow.has_launch_times_only()) {
+      if (is_worth(straggler.excess)) slow.suspects.push_back(straggler.rank);
+    } else if (is_worth(straggler.cost)) {
+      slow.culprits.push_back(straggler);
+    } else if (is_worth(straggler.excess)) {
+      slow.masked.push_back(straggler);
+    } else if (straggler.once &&
+               is_worth_naming(straggler.cost, slow.span, false, precision_of(slow.basis, straggler.where))) {
+      slow.stalls.push_back(straggler);
     }
   }
-  std::ranges::sort(victims);
+  std::ranges::sort(slow.crowded_out);
+}
+
+/// Whether they are most of the ranks of one host, in a job that has others.
+bool are_one_host(const std::vector<Rank>& ranks, const Job& job) {
+  const std::string& host = job.find_rank(ranks[0])->host;
+  const auto on_host = static_cast<std::size_t>(std::ranges::count(job.ranks, host, &RankRecord::host));
+  return ranks.size() > 1 && !host.empty() && on_host < job.ranks.size() && 2 * ranks.size() > on_host &&
+         std::ranges::all_of(ranks, [&](Rank rank) { return job.find_rank(rank)->host == host; });
+}
+
+void add_rank_findings(SlowAnalysis& slow, const Job& job) {
+  std::map<std::vector<Rank>, Finding> by_group;
+  for (const Straggler& culprit : slow.culprits) {
+    Finding& finding = by_group[culprit.together];
+    finding.ranks.insert(std::ranges::lower_bound(finding.ranks, culprit.rank), culprit.rank);
+    finding.gain = culprit.cost;
+  }
+  for (auto& [group, finding] : by_group) {
+    if (are_one_host(finding.ranks, job)) finding.kind = Finding::Kind::host;
+    slow.findings.push_back(std::move(finding));
+  }
+}
+
+void add_link_findings(SlowAnalysis& slow) {
+  std::map<Rank, double> queued;
+  for (const CounterTotals& totals : slow.counters) queued[totals.rank] = totals.usage.run_queue;
+  std::erase_if(slow.links.slow, [&](const SlowLink& link) {
+    // A host's time for a transfer includes any for which a crowded host kept its ranks off their cores.
+    const bool is_crowding =
+        slow.basis == TakenAt::host && link.way.link == Link::unknown &&
+        std::ranges::all_of(link.ranks, [&](Rank rank) { return link.cost < uneven_share_of_queue * queued[rank]; });
+    return is_crowding || !is_worth_naming(link.cost, slow.span, false, card_precision);
+  });
+  std::ranges::stable_sort(slow.links.slow, std::greater(), &SlowLink::cost);
+  for (const SlowLink& link : slow.links.slow) {
+    Finding& finding = slow.findings.emplace_back(Finding{Finding::Kind::link, link.ranks, link.cost});
+    std::ranges::sort(finding.ranks);
+  }
+}
+
+void add_imbalances(SlowAnalysis& slow) {
+  const Imbalances& found = slow.imbalances;
+  const double least =
+      std::max(least_share_for_imbalance * slow.span, precision_of(slow.basis, Where::unknown).least_gain);
+  const auto add_if = [&](const Finding& finding, double lost) {
+    if (lost < least || finding.gain < least) return false;
+    slow.is_crowded = slow.is_crowded || lost < found.crowding;
+    if (lost >= found.crowding) slow.findings.push_back(finding);
+    return lost >= found.crowding;
+  };
+  // One rank of a kind that has more work than the others may have been given more, or may be slow.
+  if (add_if(found.stages, found.stages.gain) && found.stages.ranks.size() == 1)
+    slow.suspects.push_back(found.stages.ranks[0]);
+  // A few ranks with less to do show that the rest are slow only if sharing the work would win something too.
+  const bool most_are_slow =
+      !found.uneven_work.ranks.empty() && found.sharing_gain >= least_share_for_culprit * slow.span;
+  add_if(found.uneven_work, most_are_slow ? found.uneven_work.gain : found.sharing_gain);
+}
+
+std::vector<Rank> find_victims(const SlowAnalysis& slow) {
+  std::vector<Rank> victims;
+  for (const RankEvidence& rank : slow.ranks) {
+    if (slow.culprits.empty() || rank.passed_on <= (1 - major_part) * slow.culprits[0].cost) continue;
+    if (std::ranges::count(slow.stragglers, rank.rank, &Straggler::rank) == 0) victims.push_back(rank.rank);
+  }
   return victims;
 }
 
-std::optional<Imbalance> find_imbalance(const Job& job, const SlowAnalysis& slow,
-                                        const std::vector<PeerGroup>& groups) {
-  const auto own_time = [&](std::size_t place) { return slow.times[place].own; };
-  std::optional<Imbalance> worst;
-  for (const PeerGroup& group : groups) {
-    if (group.peers.size() == job.ranks.size()) continue;
-    std::vector<std::size_t> others;
-    for (std::size_t place = 0; place < job.ranks.size(); ++place) {
-      if (!std::ranges::binary_search(group.peers, place)) others.push_back(place);
-    }
-    std::vector<double> others_time = values_of(others, own_time);
-    const double usual = nth_smallest(others_time, others_time.size() / 2);
-    const double ratio = median(values_of(group.peers, own_time)) / usual;
-    if (usual <= 0 || ratio < (worst ? worst->ratio : least_imbalance)) continue;
-    worst = {.ratio = ratio};
-    for (const std::size_t place : group.peers) worst->ranks.push_back(job.ranks[place].rank);
-  }
-  return worst;
-}
-
 /// A rank that was just as slow before is not why the steps got longer.
-std::vector<Rank> find_slowdown_culprits(const Job& job, const SlowAnalysis& slow) {
-  if (!slow.slowdown) return {};
+std::vector<Rank> find_slowdown_culprits(const SlowAnalysis& slow, const Slowdown& slowdown) {
   const std::vector<StepTime>& steps = slow.steps.times;
-  const auto excess_per_step = [&](std::size_t place, std::size_t first, std::size_t last) {
-    const RoundRange range = slow.rounds.overlapping({steps[first].period.begin, steps[last].period.end});
-    return sum_over(slow.stragglers.excess[place], range) / (last - first + 1);
+  const auto excess_per_step = [&](Rank rank, std::size_t first, std::size_t last) {
+    return slow.excess_within(slow.of(rank), {steps[first].period.begin, steps[last].period.end}) / (last - first + 1);
   };
-  const Slowdown& slowdown = *slow.slowdown;
   std::vector<Rank> ranks;
-  for (const Straggler& culprit : slow.stragglers.culprits) {
-    const double added = excess_per_step(culprit.place, slowdown.first, slowdown.last) -
-                         excess_per_step(culprit.place, 0, slowdown.first - 1);
-    if (added > notable_part * (slowdown.during - slowdown.before)) ranks.push_back(job.ranks[culprit.place].rank);
+  for (const Straggler& culprit : slow.culprits) {
+    const double added = excess_per_step(culprit.rank, slowdown.first, slowdown.last) -
+                         excess_per_step(culprit.rank, 0, slowdown.first - 1);
+    if (added > (1 - major_part) * (slowdown.during - slowdown.before)) ranks.push_back(culprit.rank);
   }
   return ranks;
 }
 
-SlowVerdict verdict_of(const Job& job, const SlowAnalysis& slow) {
-  const double rank_cost = slow.stragglers.culprits.empty() ? 0 : slow.stragglers.culprits[0].cost;
-  const double link_cost = slow.links.slow.empty() ? 0 : slow.links.slow[0].cost;
-  if (rank_cost > 0 || link_cost > 0) return rank_cost >= link_cost ? SlowVerdict::straggler : SlowVerdict::slow_link;
-  if (!job.missing_ranks.empty() || job.ranks.size() < job.world_size || slow.known_share < least_known_share)
+SlowVerdict verdict_of(const SlowAnalysis& slow, const Job& job) {
+  for (const Finding& finding : slow.findings) {
+    if (finding.kind == Finding::Kind::link) return SlowVerdict::slow_link;
+    if (finding.kind == Finding::Kind::rank || finding.kind == Finding::Kind::host) return SlowVerdict::straggler;
+  }
+  if (job.ranks.size() < job.world_size || slow.known_share() < least_known_share) {
     return SlowVerdict::unknown;
-  return slow.slowdown ? SlowVerdict::slowdown : SlowVerdict::healthy;
+  }
+  if (!slow.findings.empty()) return SlowVerdict::imbalance;
+  if (slow.has_launch_times_only()) return SlowVerdict::unknown;
+  if (slow.slowdown) return SlowVerdict::slowdown;
+  return slow.replay_error() > largest_replay_error ? SlowVerdict::unknown : SlowVerdict::healthy;
 }
 
 }  // namespace
 
 std::string_view name_of(SlowVerdict verdict) {
-  constexpr std::array names = {"straggler", "slow_link", "slowdown", "healthy", "unknown"};
+  constexpr std::array names = {"straggler", "slow_link", "imbalance", "slowdown", "healthy", "unknown"};
   return names.at(static_cast<std::size_t>(verdict));
 }
 
-double SlowAnalysis::cost_of(std::size_t place) const {
-  const auto culprit = std::ranges::find(stragglers.culprits, place, &Straggler::place);
-  return culprit == stragglers.culprits.end() ? 0 : culprit->cost;
+std::string_view name_of(Finding::Kind kind) {
+  constexpr std::array names = {"rank", "host", "link", "stage", "uneven_work"};
+  return names.at(static_cast<std::size_t>(kind));
 }
 
-SlowAnalysis analyse_slowness(const Job& job) {
-  SlowAnalysis slow{.clocks = align_clocks(job)};
-  const Splits splits(job, slow.clocks);
-  const std::vector<PeerGroup> groups = group_by_role(job);
-  slow.rounds = cut_into_rounds(job, slow.clocks);
-  slow.from_launch_gaps = !calls_block(job, splits);
+double SlowAnalysis::balanced_speedup() const {
+  return has_launch_times_only() || span <= imbalances.balancing_gain ? NAN : span / (span - imbalances.balancing_gain);
+}
 
-  Work work = slow.from_launch_gaps ? measure_launch_gaps(job, slow.clocks, splits, slow.rounds, groups)
-                                    : measure_own_time(job, slow.clocks, splits, slow.rounds);
-  slow.stragglers = find_stragglers(work, slow.rounds, groups, job.timing);
-  add_lateness_at_start(job, slow);
-  slow.known_share = known_share_of(slow.stragglers.excess, slow.rounds);
-  slow.times = std::move(work.ranks);
-  for (const RankRecord& rank : job.ranks) {
-    double& lateness = slow.lateness.emplace_back();
-    for (const Membership& member : rank.memberships) lateness += splits.of(rank, member).lateness;
-  }
-  share(job, slow.lateness);
-  slow.causes = diagnose_culprits(job, slow, splits, groups);
-  excuse_crowded_ranks(job, slow);
-  slow.victims = find_victims(job, slow, groups);
-  slow.imbalance = find_imbalance(job, slow, groups);
-  slow.links = examine_links(job, splits);
-  excuse_crowded_links(job, slow.links.slow);
-  slow.ops = tally_op_costs(job, splits);
+double SlowAnalysis::replay_error() const {
+  return has_launch_times_only() || span == 0 ? NAN : replay_deviation / span;
+}
 
-  slow.steps = find_steps(job, slow.clocks);
+double SlowAnalysis::excess_of(Rank rank) const { return known_sum(of(rank).excess); }
+
+double SlowAnalysis::cost_of(Rank rank) const {
+  const auto culprit = std::ranges::find(culprits, rank, &Straggler::rank);
+  return culprit == culprits.end() ? 0 : culprit->cost;
+}
+
+SlowAnalysis conclude(SlowEvidence evidence, const Job& job) {
+  SlowAnalysis slow{std::move(evidence)};
+  sort_stragglers(slow);
+  add_rank_findings(slow, job);
+  add_link_findings(slow);
+  // What a rank without data did shows as uneven work on those that waited for it.
+  if (job.ranks.size() == job.world_size) add_imbalances(slow);
+  std::ranges::stable_sort(slow.findings, std::greater(), &Finding::gain);
+  std::erase_if(slow.suspects, [&](Rank rank) { return slow.cost_of(rank) != 0; });
+  std::ranges::sort(slow.suspects);
+  slow.victims = find_victims(slow);
   slow.slowdown = find_slowdown(slow.steps);
-  slow.slowdown_culprits = find_slowdown_culprits(job, slow);
-  slow.verdict = verdict_of(job, slow);
+  if (slow.slowdown) slow.slowdown_culprits = find_slowdown_culprits(slow, *slow.slowdown);
+  slow.verdict = verdict_of(slow, job);
   return slow;
 }
 

@@ -1,22 +1,19 @@
-// Why a job is slow: everything that `slow`, `diff` and `report` say about time.
+// Why a job is slow: the conclusions that `slow`, `diff` and `report` draw from its evidence.
 #pragma once
 
 #include <optional>
 #include <string_view>
 #include <vector>
 
-#include "analysis/counters/causes.hpp"
-#include "analysis/slow/links.hpp"
-#include "analysis/slow/op_costs.hpp"
-#include "analysis/slow/steps.hpp"
-#include "analysis/slow/stragglers.hpp"
+#include "analysis/slow/evidence.hpp"
 
 namespace hccl_diag::collectives {
 
 enum class SlowVerdict : std::uint8_t {
   straggler,
   slow_link,  ///< And no straggler that costs more.
-  slowdown,   ///< Steps got longer, through no single rank or link.
+  imbalance,  ///< Much time is lost to waiting, through no single rank or link.
+  slowdown,   ///< Steps got longer, through none of these.
   healthy,
   unknown,
 };
@@ -24,39 +21,33 @@ enum class SlowVerdict : std::uint8_t {
 /// The word of `--json`.
 std::string_view name_of(SlowVerdict verdict);
 
-/// Some ranks of one role all work much longer than those of another, as an overloaded pipeline stage does.
-struct Imbalance {
-  std::vector<Rank> ranks;
-  double ratio = 0;  ///< Of their own time to the other ranks'.
-};
-
-struct SlowAnalysis {
+/// Lists of stragglers, links and findings have the costliest first. Lists of ranks are sorted.
+struct SlowAnalysis : SlowEvidence {
   SlowVerdict verdict = SlowVerdict::unknown;
-  Clocks clocks;
-  Rounds rounds;
-  bool from_launch_gaps = false;  ///< Then nothing is known of wait and transfer.
-  double known_share = 0;         ///< Of all ranks' time in `rounds`, the part that could be compared.
-
-  std::vector<RankTimes> times;  ///< By place in `Job::ranks`.
-  std::vector<double> lateness;  ///< Likewise. See `MembershipSplits::lateness`.
-  Stragglers stragglers;
-  std::vector<Diagnosis> causes;  ///< Of each culprit.
+  std::vector<Finding> findings;
+  std::vector<Straggler> culprits;
+  std::vector<Straggler> stalls;  ///< One-off delays that are too small a part of the job to be blamed.
+  std::vector<Straggler> masked;  ///< Slow, but the job mostly waits for something else meanwhile.
+  std::vector<Rank> suspects;     ///< They may be at fault, but the data cannot show it.
   std::vector<Rank> victims;      ///< Late too, but only because they had waited.
-  std::vector<Rank> crowded_out;  ///< Late, but by no more than a crowded host explains. See `Diagnosis::is_crowding`.
-  std::optional<Imbalance> imbalance;
-  Links links;
-  OpCosts ops;
-
-  Steps steps;
+  std::vector<Rank> crowded_out;  ///< Late, but by no more than a crowded host explains.
+  bool is_crowded = false;        ///< Work was uneven, but by no more than a crowded host explains.
   std::optional<Slowdown> slowdown;
   std::vector<Rank> slowdown_culprits;  ///< Those of the culprits that account for it.
 
-  /// In nanoseconds. A rank that is no culprit costs 0.
-  double span() const { return rounds.length(rounds.all()); }
-  double excess_of(std::size_t place) const { return sum_over(stragglers.excess[place], rounds.all()); }
-  double cost_of(std::size_t place) const;
+  bool has_launch_times_only() const { return basis == TakenAt::launch; }
+  double known_share() const { return span > 0 ? known / span : 0; }
+  /// These two are NaN where nothing was replayed.
+  double balanced_speedup() const;
+  double replay_error() const;
+  double excess_of(Rank rank) const;
+  /// A rank that is no culprit costs 0.
+  double cost_of(Rank rank) const;
 };
 
-SlowAnalysis analyse_slowness(const Job& job);
+/// `job` needs no calls: it only tells which ranks there are, and on which hosts.
+SlowAnalysis conclude(SlowEvidence evidence, const Job& job);
+
+inline SlowAnalysis analyse_slowness(const Job& job) { return conclude(gather_evidence(job), job); }
 
 }  // namespace hccl_diag::collectives

@@ -1,38 +1,56 @@
 #include <cmath>
 
 #include "analysis/coverage/coverage.hpp"
-#include "analysis/slow/culprit_causes.hpp"
 #include "analysis/slow/slow_output.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
 
+void write_cause(JsonWriter& json, const Straggler& culprit) {
+  json.key("where");
+  culprit.where == Where::unknown ? json.null() : json.value(culprit.where == Where::card ? "card" : "host");
+  const Usage& extra = culprit.cause.extra;
+  json.member("cause", name_of(culprit.cause.cause)).key("extra");
+  if (extra.time() <= 0) return void(json.null());
+  json.begin_object().member("cpu_ms", json_ms(extra.cpu)).member("run_queue_ms", json_ms(extra.run_queue));
+  json.member("blocked_ms", json_ms(extra.blocked)).member("minor_faults", std::llround(extra.minor_faults));
+  json.member("major_faults", std::llround(extra.major_faults)).end_object();
+}
+
 void write_stragglers(JsonWriter& json, std::string_view key, const std::vector<Straggler>& stragglers,
-                      const SlowAnalysis& slow, const Job& job, std::span<const Diagnosis> causes = {}) {
+                      const Job& job) {
   json.begin_array(key);
   for (const Straggler& straggler : stragglers) {
-    const RankRecord& rank = job.ranks[straggler.place];
-    const Period period = slow.rounds.period(straggler.rounds);
-    json.begin_object().member("rank", rank.rank).member("cost_ms", json_ms(straggler.cost)).member("host", rank.host);
-    json.member("begin_ns", period.begin).member("end_ns", period.end).member("once", straggler.once);
-    if (!causes.empty()) write_cause(json, causes[&straggler - stragglers.data()]);
+    json.begin_object().member("rank", straggler.rank).member("cost_ms", json_ms(straggler.cost));
+    json.member("host", job.find_rank(straggler.rank)->host).member("begin_ns", straggler.period.begin);
+    json.member("end_ns", straggler.period.end).member("once", straggler.once);
+    write_cause(json, straggler);
     json.end_object();
   }
   json.end_array();
 }
 
-void write_slow_links(JsonWriter& json, const SlowAnalysis& slow, const Job& job) {
+void write_findings(JsonWriter& json, const SlowAnalysis& slow) {
+  json.begin_array("findings");
+  for (const Finding& finding : slow.findings) {
+    json.begin_object().member("kind", name_of(finding.kind)).member("ranks", finding.ranks);
+    json.member("gain_ms", json_ms(finding.gain)).end_object();
+  }
+  const auto rounded = [](double ratio) { return std::round(ratio * 1e4) / 1e4; };
+  json.end_array().member("balanced_speedup", rounded(slow.balanced_speedup()));
+  json.member("replay_error", rounded(slow.replay_error()));
+}
+
+void write_slow_links(JsonWriter& json, const SlowAnalysis& slow) {
   json.begin_array("slow_links");
   for (const SlowLink& link : slow.links.slow) {
     json.begin_object();
-    if (link.comm) {
-      std::vector<Rank> members = job.communicators[*link.comm].members;
-      std::erase(members, no_rank);
-      json.member("communicator", job.communicators[*link.comm].name).member("ranks", members);
+    if (link.way.comm.empty()) {
+      json.member("from", link.way.from).member("to", link.way.to).member("link", name_of(link.way.link));
     } else {
-      json.member("from", link.from).member("to", link.to).member("link", name_of(link.link));
-      json.member("ranks", std::vector{link.from, link.to});
+      json.member("communicator", link.way.comm);
     }
+    json.member("ranks", link.ranks);
     json.member("cost_ms", json_ms(link.cost)).member("bytes_per_second", std::round(link.bandwidth));
     json.member("usual_bytes_per_second", std::round(link.usual_bandwidth)).end_object();
   }
@@ -58,15 +76,14 @@ void write_steps(JsonWriter& json, const SlowAnalysis& slow) {
   json.end_array();
 }
 
-void write_evidence(JsonWriter& json, const SlowAnalysis& slow, const Job& job) {
-  const auto if_blocking = [&](double time) { return slow.from_launch_gaps ? NAN : json_ms(time); };
+void write_evidence(JsonWriter& json, const SlowAnalysis& slow) {
+  const auto if_blocking = [&](double time) { return slow.has_launch_times_only() ? NAN : json_ms(time); };
   json.begin_array("ranks");
-  for (std::size_t place = 0; place < job.ranks.size(); ++place) {
-    const RankTimes& times = slow.times[place];
-    json.begin_object().member("rank", job.ranks[place].rank);
-    json.member("excess_ms", json_ms(slow.excess_of(place)));
+  for (const RankEvidence& rank : slow.ranks) {
+    const RankTimes& times = rank.times;
+    json.begin_object().member("rank", rank.rank).member("excess_ms", json_ms(slow.excess_of(rank.rank)));
     json.member("own_ms", if_blocking(times.own)).member("wait_ms", if_blocking(times.wait));
-    json.member("transfer_ms", if_blocking(times.transfer)).member("late_ms", if_blocking(slow.lateness[place]));
+    json.member("transfer_ms", if_blocking(times.transfer)).member("late_ms", if_blocking(times.lateness));
     json.end_object();
   }
   json.end_array().begin_array("ops");
@@ -90,15 +107,17 @@ void write_slow_json(Sink& out, const SlowAnalysis& slow, const Job& job) {
   const SlowWords words = put_into_words(slow, job);
   JsonWriter json(out, JsonStyle::indented);
   json.begin_object().member("verdict", name_of(slow.verdict)).member("summary", words.headline);
-  write_stragglers(json, "culprits", slow.stragglers.culprits, slow, job, slow.causes);
-  json.member("victims", slow.victims).member("crowded_out", slow.crowded_out);
-  write_stragglers(json, "stalls", slow.stragglers.stalls, slow, job);
-  write_slow_links(json, slow, job);
-  json.member("duration_ms", json_ms(slow.span()));
-  json.member("method", slow.from_launch_gaps ? "launch_gaps" : "own_time");
-  json.member("clock_error_ms", json_ms(slow.clocks.error_bound().value_or(NAN)));
+  write_stragglers(json, "culprits", slow.culprits, job);
+  write_findings(json, slow);
+  json.member("suspects", slow.suspects).member("victims", slow.victims).member("crowded_out", slow.crowded_out);
+  write_stragglers(json, "stalls", slow.stalls, job);
+  write_stragglers(json, "masked", slow.masked, job);
+  write_slow_links(json, slow);
+  json.member("duration_ms", json_ms(slow.span));
+  json.member("method", slow.has_launch_times_only() ? "launch_gaps" : "own_time");
+  json.member("clock_error_ms", json_ms(slow.clock_error.value_or(NAN)));
   write_coverage(json, job, words.caveats);
-  write_evidence(json, slow, job);
+  write_evidence(json, slow);
   write_steps(json, slow);
   json.end_object();
 }

@@ -19,10 +19,12 @@ struct SlowWords {
 SlowWords put_into_words(const SlowAnalysis& slow, const Job& job);
 
 /// "rank 3 -> rank 4 (HCCS)" or "tp0 (ranks 0-7)".
-std::string describe_route(const SlowLink& link, const Job& job);
+std::string describe_route(const SlowLink& link);
+/// A word or two, for a table.
+std::string_view cause_in_words(const Straggler& culprit);
 
-/// Places in `Job::ranks`: the culprits first, then by excess.
-std::vector<std::size_t> places_by_blame(const SlowAnalysis& slow);
+/// The culprits first, then by excess.
+std::vector<Rank> ranks_by_blame(const SlowAnalysis& slow);
 
 /// What the columns of `rank_table` mean.
 std::string_view rank_table_legend(const SlowAnalysis& slow);
@@ -30,7 +32,9 @@ std::string_view rank_table_legend(const SlowAnalysis& slow);
 Table rank_table(const SlowAnalysis& slow, const Job& job);
 /// Who, where, why and when.
 Table culprit_table(const SlowAnalysis& slow, const Job& job);
-Table slow_link_table(const SlowAnalysis& slow, const Job& job);
+/// What to fix, and what that wins.
+Table finding_table(const SlowAnalysis& slow);
+Table slow_link_table(const SlowAnalysis& slow);
 /// By kind and size, or by communicator too. The most time comes first.
 Table op_table(const SlowAnalysis& slow, bool by_communicator);
 

@@ -5,8 +5,8 @@
 #include <map>
 #include <numeric>
 
+#include "analysis/slow/significance.hpp"
 #include "analysis/slow/stretch.hpp"
-#include "job/held_ranks.hpp"
 #include "job/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -14,9 +14,6 @@ namespace {
 
 constexpr std::size_t least_calls_for_inference = 12;
 constexpr std::size_t least_steps_per_side = 3;
-constexpr double least_step_slowdown = 0.05;
-/// The change in the mean, in standard errors.
-constexpr double least_significance = 5;
 
 std::size_t call_count(const RankRecord& rank) {
   std::size_t count = 0;
@@ -36,19 +33,25 @@ std::vector<Step> inferred_marks(const RankRecord& rank) {
     sequence.push_back(names.try_emplace(key, names.size()).first->second);
   }
   std::vector<Step> marks;
-  for (const std::size_t place : find_repetitions(sequence)) marks.push_back({marks.size(), calls[place].call->begin});
+  for (const std::size_t place : find_repetitions(sequence))
+    marks.push_back({marks.size(), calls[place].call->start()});
   return marks;
 }
 
-struct Moments {
-  explicit Moments(std::span<const double> values)
-      : mean(std::accumulate(values.begin(), values.end(), 0.0) / values.size()) {
-    for (const double value : values) variance += (value - mean) * (value - mean) / values.size();
+/// A host that runs ahead marks a step before its card has finished the ops of the step before.
+std::vector<Step> marks_on_card(const RankRecord& rank) {
+  std::vector<Step> marks = rank.steps;
+  std::vector<Time> busy_until(marks.size() + 1);
+  for_each_call(rank, [&](const CallRef& ref) {
+    if (ref.call->start() == ref.call->begin) return;
+    Time& end = busy_until[std::ranges::upper_bound(marks, ref.call->begin, {}, &Step::time) - marks.begin()];
+    end = std::max(end, ref.call->end);
+  });
+  for (std::size_t index = 0; index < marks.size(); ++index) {
+    marks[index].time = std::max({marks[index].time, busy_until[index], index == 0 ? 0 : marks[index - 1].time});
   }
-
-  double mean;
-  double variance = 0;
-};
+  return marks;
+}
 
 /// Where the mean rises most clearly, or 0.
 std::size_t sharpest_rise(std::span<const double> values) {
@@ -73,15 +76,30 @@ double Steps::median_duration() const {
   return median(std::move(durations));
 }
 
+void Steps::merge(const Steps& later) {
+  if (times.empty()) inferred = later.inferred;
+  if (later.inferred != inferred) return;
+  const std::uint64_t first = inferred && !times.empty() ? times.back().number + 2 : 0;
+  for (const StepTime& step : later.times) times.push_back({first + step.number, step.period});
+}
+
+Moments::Moments(std::span<const double> values)
+    : mean(std::accumulate(values.begin(), values.end(), 0.0) / values.size()) {
+  for (const double value : values) variance += (value - mean) * (value - mean) / values.size();
+}
+
+bool are_longer(const Moments& before, std::size_t before_count, double after, std::size_t after_count) {
+  const double noise = std::sqrt(before.variance / before_count + before.variance / after_count);
+  return after >= (1 + least_step_change) * before.mean && is_significant(after - before.mean, noise);
+}
+
 Steps find_steps(const Job& job, const Clocks& clocks) {
   if (job.ranks.empty()) return {};
   const auto mark_count = [](const RankRecord& rank) { return rank.steps.size(); };
   const bool inferred = std::ranges::max_element(job.ranks, {}, mark_count)->steps.size() < 2;
-  const std::vector<std::size_t> call_counts = ask_holders(job, call_count);
-  const RankRecord& rank = inferred ? job.ranks[std::ranges::max_element(call_counts) - call_counts.begin()]
+  const RankRecord& rank = inferred ? *std::ranges::max_element(job.ranks, {}, call_count)
                                     : *std::ranges::max_element(job.ranks, {}, mark_count);
-  const std::vector<Step> marks = inferred ? ask_holder(job, rank, [&] { return inferred_marks(rank); }) : rank.steps;
-
+  const std::vector<Step> marks = inferred ? inferred_marks(rank) : marks_on_card(rank);
   Steps steps{.inferred = inferred};
   const std::size_t place = place_of(job, rank);
   for (std::size_t next = 1; next < marks.size(); ++next) {
@@ -117,10 +135,10 @@ std::optional<Slowdown> find_slowdown(const Steps& steps) {
 
   const Moments before{std::span(values).first(first)};
   const Moments during{std::span(values).subspan(first, end - first)};
-  const double standard_error =
-      std::sqrt(before.variance / first + std::max(before.variance, during.variance) / (end - first));
-  const double rise = during.mean - before.mean;
-  if (rise < least_step_slowdown * before.mean || rise < least_significance * standard_error) return std::nullopt;
+  // The slow steps were picked from many, so their own scatter counts as noise too.
+  Moments noisier = before;
+  noisier.variance = std::max(before.variance, during.variance);
+  if (!are_longer(noisier, first, during.mean, end - first)) return std::nullopt;
   return Slowdown{first, end - 1, before.mean, Moments(std::span(durations).subspan(first, end - first)).mean,
                   values.size() - end < std::max(least_steps_per_side, (end - first) / 10)};
 }

@@ -23,6 +23,8 @@ struct Steps {
 
   /// 0 without steps.
   double median_duration() const;
+  /// The step that spans two windows is lost. Inferred ones are numbered on, past it.
+  void merge(const Steps& later);
 };
 
 /// As one rank saw them: the first of those with most marks, or else with most calls.
@@ -30,6 +32,17 @@ Steps find_steps(const Job& job, const Clocks& clocks);
 
 /// The places at which the repeating part of `sequence` begins anew; empty unless it repeats at least three times.
 std::vector<std::size_t> find_repetitions(std::span<const std::uint32_t> sequence);
+
+struct Moments {
+  /// There must be a value.
+  explicit Moments(std::span<const double> values);
+
+  double mean;
+  double variance = 0;
+};
+
+/// Whether steps that take `after` on average are significantly longer than those that took `before`.
+bool are_longer(const Moments& before, std::size_t before_count, double after, std::size_t after_count);
 
 /// Consecutive steps that took clearly longer than those before them.
 struct Slowdown {

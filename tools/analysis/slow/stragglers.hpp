@@ -1,27 +1,26 @@
-// Decides whose extra time is a fault, and not the noise that every rank has.
+// Decides whose excess is a fault, and not the noise that every rank has.
 #pragma once
 
 #include <vector>
 
-#include "analysis/slow/work.hpp"
+#include "analysis/slow/excess.hpp"
+#include "analysis/slow/findings.hpp"
+#include "analysis/slow/significance.hpp"
 
 namespace hccl_diag::collectives {
 
-struct Straggler {
-  std::size_t place = 0;  ///< In `Job::ranks`.
-  /// The nanoseconds that it added to the job. Of ranks that were late together, each has the full cost.
-  double cost = 0;
-  RoundRange rounds;  ///< When it was slow.
-  bool once = false;  ///< The cost lies in one or two stalls.
+struct Outliers {
+  std::vector<Straggler> slow;    ///< The largest excess first. They have no cost or cause yet.
+  std::vector<std::size_t> fast;  ///< Indices into `Job::ranks`, of those that have significantly less to do.
 };
 
-struct Stragglers {
-  /// By how much each rank took longer than its punctual peers. NaN without the rank's data, or without a peer's.
-  RoundTable excess;
-  std::vector<Straggler> culprits;  ///< Worst first.
-  std::vector<Straggler> stalls;    ///< Single stalls that are too small a part of the job to be blamed, worst first.
-};
+/// `times` is parallel to `Job::ranks`.
+Outliers find_outliers(const Job& job, const Peers& peers, const Comparison& comparison, TakenAt basis,
+                       std::span<const RankTimes> times);
 
-Stragglers find_stragglers(const Work& work, const Rounds& rounds, const std::vector<PeerGroup>& groups, Timing timing);
+const Precision& precision_of(TakenAt basis, Where where);
+
+/// The sum of the known entries.
+double known_sum(std::span<const float> values);
 
 }  // namespace hccl_diag::collectives

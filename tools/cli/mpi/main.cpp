@@ -14,8 +14,8 @@ namespace hccl_diag::cli {
 namespace {
 
 /// Every process comes to the same results and the same complaints about the command line, so one speaks for all.
-int run_as_member(const MpiTeam& team, int argc, char** argv) {
-  job_team = &team;
+int run_as_member(int argc, char** argv) {
+  team = mpi_team();
   int status = bad_input;
   std::string problem;
   try {
@@ -32,9 +32,9 @@ int run_as_member(const MpiTeam& team, int argc, char** argv) {
   } catch (const std::exception& error) {
     problem = error.what();
   }
-  const std::size_t first_failed = team.finish(!problem.empty());
-  if (first_failed == team.index()) print_warning(problem);
-  return first_failed == team.size() ? status : bad_input;
+  const std::size_t first_failed = finish_team(!problem.empty());
+  if (first_failed == team.index) print_warning(problem);
+  return first_failed == team.size ? status : bad_input;
 }
 
 }  // namespace
@@ -43,7 +43,7 @@ int run_as_member(const MpiTeam& team, int argc, char** argv) {
 int main(int argc, char** argv) {
   int thread_support = 0;
   MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &thread_support);
-  const int status = hccl_diag::cli::run_as_member(hccl_diag::cli::MpiTeam(), argc, argv);
+  const int status = hccl_diag::cli::run_as_member(argc, argv);
   MPI_Finalize();
   return status;
 }

@@ -3,14 +3,14 @@
 #include <mpi.h>
 
 #include <algorithm>
+#include <climits>
+#include <cstdint>
 
 namespace hccl_diag::cli {
 namespace {
 
 /// In place of a message's size.
 constexpr std::uint64_t has_failed = UINT64_MAX;
-/// MPI counts in ints.
-constexpr std::size_t max_piece_bytes = 1 << 30;
 
 std::size_t ask_world(int (*question)(MPI_Comm, int*)) {
   int answer = 0;
@@ -18,47 +18,34 @@ std::size_t ask_world(int (*question)(MPI_Comm, int*)) {
   return static_cast<std::size_t>(answer);
 }
 
-int piece_size(std::size_t size, std::size_t offset) {
-  return static_cast<int>(std::min(size - offset, max_piece_bytes));
+std::vector<std::uint64_t> exchange_sizes(std::uint64_t own) {
+  std::vector<std::uint64_t> sizes(ask_world(MPI_Comm_size));
+  MPI_Allgather(&own, 1, MPI_UINT64_T, sizes.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
+  return sizes;
+}
+
+std::vector<std::string> exchange(const std::string& own) {
+  const std::vector<std::uint64_t> sizes = exchange_sizes(own.size());
+  if (std::ranges::count(sizes, has_failed) != 0) throw PartnerFailed();
+  std::vector<std::string> messages(sizes.size());
+  messages[ask_world(MPI_Comm_rank)] = own;
+  for (std::size_t sender = 0; sender < sizes.size(); ++sender) {
+    std::string& message = messages[sender];
+    message.resize(sizes[sender]);
+    for (std::size_t offset = 0; offset < message.size(); offset += INT_MAX) {
+      const auto size = static_cast<int>(std::min<std::size_t>(message.size() - offset, INT_MAX));
+      MPI_Bcast(message.data() + offset, size, MPI_BYTE, static_cast<int>(sender), MPI_COMM_WORLD);
+    }
+  }
+  return messages;
 }
 
 }  // namespace
 
-MpiTeam::MpiTeam() : Team(ask_world(MPI_Comm_rank), ask_world(MPI_Comm_size)) {}
+Team mpi_team() { return {ask_world(MPI_Comm_rank), ask_world(MPI_Comm_size), exchange}; }
 
-std::vector<std::uint64_t> MpiTeam::exchange_sizes(const std::vector<std::uint64_t>& outgoing) const {
-  std::vector<std::uint64_t> incoming(size());
-  MPI_Alltoall(outgoing.data(), 1, MPI_UINT64_T, incoming.data(), 1, MPI_UINT64_T, MPI_COMM_WORLD);
-  return incoming;
-}
-
-std::vector<std::string> MpiTeam::exchange(std::span<const std::string_view> outgoing) const {
-  std::vector<std::uint64_t> sizes;
-  for (const std::string_view message : outgoing) sizes.push_back(message.size());
-  sizes = exchange_sizes(sizes);
-  if (std::ranges::count(sizes, has_failed) != 0) throw PartnerFailed();
-
-  std::vector<std::string> incoming(size());
-  std::vector<MPI_Request> requests;
-  for (std::size_t partner = 0; partner < size(); ++partner) {
-    std::string& in = incoming[partner];
-    const std::string_view out = outgoing[partner];
-    in.resize(sizes[partner]);
-    for (std::size_t offset = 0; offset < in.size(); offset += max_piece_bytes) {
-      MPI_Irecv(in.data() + offset, piece_size(in.size(), offset), MPI_BYTE, static_cast<int>(partner), 0,
-                MPI_COMM_WORLD, &requests.emplace_back());
-    }
-    for (std::size_t offset = 0; offset < out.size(); offset += max_piece_bytes) {
-      MPI_Isend(out.data() + offset, piece_size(out.size(), offset), MPI_BYTE, static_cast<int>(partner), 0,
-                MPI_COMM_WORLD, &requests.emplace_back());
-    }
-  }
-  MPI_Waitall(static_cast<int>(requests.size()), requests.data(), MPI_STATUSES_IGNORE);
-  return incoming;
-}
-
-std::size_t MpiTeam::finish(bool failed) const {
-  const std::vector<std::uint64_t> marks = exchange_sizes(std::vector(size(), failed ? has_failed : 0));
+std::size_t finish_team(bool failed) {
+  const std::vector<std::uint64_t> marks = exchange_sizes(failed ? has_failed : 0);
   return static_cast<std::size_t>(std::ranges::find(marks, has_failed) - marks.begin());
 }
 

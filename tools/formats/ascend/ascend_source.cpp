@@ -8,7 +8,6 @@
 #include "io/error.hpp"
 #include "io/output/human.hpp"
 #include "io/parallel.hpp"
-#include "job/team/exchanges.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -80,15 +79,14 @@ class AscendSource final : public JobSource {
     std::vector<Rank> unread;
     for (std::size_t index = 0; index < folders_.size(); ++index) {
       const auto rank = static_cast<Rank>(folders_[index].rank);
-      selection.takes(rank, index, folders_.size()) ? taken.push_back(&folders_[index]) : unread.push_back(rank);
+      selection.ranks.contains(rank) ? taken.push_back(&folders_[index]) : unread.push_back(rank);
     }
     std::vector<RankOutline> outlines;
     std::vector<ProfileRank> ranks = read_ranks(taken, selection, span_window, warn, outlines);
 
     std::vector<GroupHints> hints;
     for (const ProfileRank& rank : ranks) hints.insert(hints.end(), rank.groups.begin(), rank.groups.end());
-    const GroupViews views(concatenate(*selection.team, std::move(hints)));
-    outlines = concatenate(*selection.team, std::move(outlines));
+    const GroupViews views(std::move(hints));
     Period period;
     auto world_size = static_cast<std::uint32_t>(folders_.back().rank + 1);
     for (const RankOutline& outline : outlines) {
@@ -108,7 +106,7 @@ class AscendSource final : public JobSource {
       if (selection.has_window()) keep_only(window, placed.back().record);
     }
 
-    Job job = assemble_job(std::move(placed), world_size, unread, *selection.team);
+    Job job = assemble_job(std::move(placed), world_size, unread);
     job.format = Format::ascend_profile;
     job.timing = Timing::device;
     job.has = {.signs_of_life = false, .unfinished_calls = false, .consecutive_numbers = false};

@@ -2,10 +2,12 @@
 
 #include <algorithm>
 #include <map>
+#include <mutex>
 
 #include "formats/capture/attempts.hpp"
 #include "formats/capture/card_evidence.hpp"
 #include "formats/capture/process_reader.hpp"
+#include "formats/capture/windows.hpp"
 #include "io/error.hpp"
 #include "io/output/human.hpp"
 #include "io/parallel.hpp"
@@ -27,6 +29,25 @@ void in_parallel(std::size_t count, const WarningSink& warn,
   for (const std::vector<std::string>& of_one : warnings) std::ranges::for_each(of_one, warn);
 }
 
+/// Every rank lists the members of its communicators, which for the whole job takes the square of its size. One copy
+/// of each list is enough, since `assemble_job` joins a rank that has none to the list that names it.
+class MemberLists {
+ public:
+  void drop_repeats(LoneRank& rank) {
+    constexpr std::size_t least_dropped = 64;
+    const std::lock_guard lock(mutex_);
+    for (CommView& view : rank.comms) {
+      if (view.members.size() < least_dropped) continue;
+      const auto [first, is_new] = first_lists_.try_emplace(view.name, view.members);
+      if (!is_new && first->second == view.members) view.members = std::vector<Rank>();
+    }
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, std::vector<Rank>> first_lists_;
+};
+
 class CaptureSource final : public JobSource {
  public:
   CaptureSource(std::vector<RecordedProcess> processes, WarningSink warn)
@@ -45,26 +66,24 @@ class CaptureSource final : public JobSource {
 
     std::vector<std::size_t> wanted;
     std::vector<Rank> unread;
-    for (std::size_t index = 0; index < members.size(); ++index) {
-      const RecordedProcess& process = processes_[members[index]];
-      // Unless it has the launcher's rank alone, a process may turn out to have any.
-      const bool may_have_any = process.ranks != std::vector{process.info.rank};
-      if (may_have_any ? selection.shares(index, members.size())
-                       : selection.takes(chosen.rank_of(members[index], process.info.rank), index, members.size())) {
-        wanted.push_back(members[index]);
+    for (const std::size_t member : members) {
+      if (is_wanted(chosen, member, selection)) {
+        wanted.push_back(member);
       } else {
-        for (const Rank rank : process.ranks) unread.push_back(chosen.rank_of(members[index], rank));
+        for (const Rank rank : processes_[member].ranks) unread.push_back(chosen.rank_of(member, rank));
       }
     }
+    // Planning the windows also refuses an input that is past the limit.
+    if (selection.depth != Depth::newest && !(selection.window_index && plan_)) window_count(selection);
 
-    std::vector<LoneRank> ranks = read_ranks(chosen, wanted, window, selection.depth);
+    std::vector<LoneRank> ranks = read_ranks(chosen, wanted, window, selection);
     std::erase_if(ranks, [&](const LoneRank& rank) {
       const bool left_out = !selection.ranks.contains(rank.record.rank);
       if (left_out) unread.push_back(rank.record.rank);
       return left_out;
     });
     const std::vector<std::string> card_notes = describe_card_notes(ranks);
-    Job job = assemble_job(std::move(ranks), chosen.world_size, unread, *selection.team);
+    Job job = assemble_job(std::move(ranks), chosen.world_size, unread);
     job.notes.insert(job.notes.end(), card_notes.begin(), card_notes.end());
     job.window = window;
     job.attempt = attempt.number;
@@ -73,7 +92,25 @@ class CaptureSource final : public JobSource {
     return job;
   }
 
+  std::size_t window_count(const Selection& selection) const override {
+    if (attempts_.empty()) return 1;
+    const AttemptMembers& chosen = choose_attempt(selection);
+    std::vector<const RecordedProcess*> wanted;
+    for (const std::size_t member : chosen.processes) {
+      if (is_wanted(chosen, member, selection)) wanted.push_back(&processes_[member]);
+    }
+    plan_.emplace(wanted, selection.window(chosen.attempt.period), selection.workers);
+    return plan_->count();
+  }
+
  private:
+  /// Unless it has the launcher's rank alone, a process may turn out to have any.
+  bool is_wanted(const AttemptMembers& attempt, std::size_t member, const Selection& selection) const {
+    const RecordedProcess& process = processes_[member];
+    return process.ranks != std::vector{process.info.rank} ||
+           selection.ranks.contains(attempt.rank_of(member, process.info.rank));
+  }
+
   /// By default the latest that ran in the time asked for.
   const AttemptMembers& choose_attempt(const Selection& selection) const {
     if (selection.attempt) {
@@ -90,11 +127,17 @@ class CaptureSource final : public JobSource {
   }
 
   std::vector<LoneRank> read_ranks(const AttemptMembers& attempt, const std::vector<std::size_t>& processes,
-                                   const Period& window, Depth depth) const {
+                                   const Period& window, const Selection& selection) const {
     std::vector<std::vector<LoneRank>> by_process(processes.size());
+    MemberLists member_lists;
     in_parallel(processes.size(), warn_, [&](std::size_t index, const WarningSink& warn) {
-      by_process[index] = read_process(processes_[processes[index]], window, depth, warn);
-      for (LoneRank& rank : by_process[index]) rank.record.rank = attempt.rank_of(processes[index], rank.record.rank);
+      const RecordedProcess& process = processes_[processes[index]];
+      const Period own = selection.window_index ? plan_->window(*selection.window_index, process) : window;
+      by_process[index] = read_process(process, own, selection.depth, warn);
+      for (LoneRank& rank : by_process[index]) {
+        rank.record.rank = attempt.rank_of(processes[index], rank.record.rank);
+        member_lists.drop_repeats(rank);
+      }
     });
 
     std::vector<LoneRank> ranks;
@@ -120,6 +163,7 @@ class CaptureSource final : public JobSource {
   std::vector<RecordedProcess> processes_;
   std::vector<AttemptMembers> attempts_;
   WarningSink warn_;
+  mutable std::optional<WindowPlan> plan_;  ///< Of the last selection that was cut into windows.
 };
 
 }  // namespace

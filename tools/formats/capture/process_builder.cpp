@@ -167,6 +167,13 @@ void ProcessBuilder::merge(const capture::RingSnapshot& ring) {
   period_.include(life_.last_sign);
 }
 
+bool ProcessBuilder::has_passed_window() const {
+  // Each communicator's calls are written in order, and those of different ones are never further apart than this.
+  constexpr Time longest_reordering = 250 * millisecond;
+  return last_begin_ > options_.window.end && last_begin_ - options_.window.end > longest_reordering &&
+         !has_open_calls();
+}
+
 bool ProcessBuilder::has_open_calls() const {
   return std::ranges::any_of(tracks_, [](const auto& entry) { return entry.second.has_open_calls(); });
 }

@@ -43,6 +43,8 @@ class ProcessBuilder {
   /// When the last chunk was written.
   Time time() const { return life_.last_sign; }
   bool has_open_calls() const;
+  /// Whether later chunks can hold no more of the window's calls, nor their ends.
+  bool has_passed_window() const;
   /// Whether a thread or a card may be at a call whose beginning was not read.
   bool waits_for_unread_call() const;
 

@@ -40,13 +40,15 @@ class ProcessReader {
     const std::size_t first = window.begin == 0 ? 0 : std::max<std::size_t>(segments_begun_by(window.begin - 1), 1) - 1;
     std::size_t next = first;
     // The ends of the window's calls are followed through one more segment at most.
-    for (bool was_past = false; next < process_.segments.size(); ++next) {
+    bool has_all = false;
+    for (bool was_past = false; next < process_.segments.size() && !has_all; ++next) {
       const bool is_past = is_past_window(builder.time());
       if (is_past && (std::exchange(was_past, true) || !builder.has_open_calls())) break;
       load(next, segment);
       feed(segment, builder, [&](std::span<const capture::Chunk> chunks) {
         for (const capture::Chunk& chunk : chunks) {
-          time_of(chunk) < window.begin ? builder.skim(chunk) : builder.read(chunk);
+          has_all || time_of(chunk) < window.begin ? builder.skim(chunk) : builder.read(chunk);
+          has_all = has_all || builder.has_passed_window();
         }
       });
     }

@@ -206,14 +206,14 @@ Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& sele
   const Period window = selection.window(facts.period());
   std::vector<LoneRank> ranks;
   std::vector<Rank> unread;
-  for (std::size_t index = 0; const auto& [rank, sourced] : dumps) {
-    if (selection.takes(rank, index++, dumps.size())) {
+  for (const auto& [rank, sourced] : dumps) {
+    if (selection.ranks.contains(rank)) {
       ranks.push_back(DumpConverter(rank, sourced, facts, window).convert());
     } else {
       unread.push_back(rank);
     }
   }
-  Job job = assemble_job(std::move(ranks), facts.world_size(), unread, *selection.team);
+  Job job = assemble_job(std::move(ranks), facts.world_size(), unread);
   job.format = Format::flight_recorder;
   job.has = {.signs_of_life = false, .consecutive_numbers = false};
   job.window = window;

@@ -20,6 +20,9 @@ class JobSource {
 
   /// Warns of each file that cannot be read, and goes on. Throws `Error` if the selection cannot be met.
   virtual Job load(const Selection& selection) const = 0;
+
+  /// Into how many consecutive windows of time it cuts the selection, so that one of them needs little memory.
+  virtual std::size_t window_count(const Selection& /*selection*/) const { return 1; }
 };
 
 /// What each format offers. It returns null if none of the files is its own. Any thread may call `warn`.

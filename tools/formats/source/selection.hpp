@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "job/period.hpp"
-#include "job/team/team.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -68,18 +67,12 @@ struct Selection {
   Depth depth = Depth::calls;
   bool with_compute = false;  ///< Also read kernels, copies and the host's ranges, which far outnumber the calls.
 
-  const Team* team = &Team::alone();  ///< Its processes share the reading.
+  std::optional<std::size_t> window_index;  ///< Only this one of the source's windows.
+  std::size_t workers = 1;  ///< The processes that share those windows, and so raise the limit on the input.
 
   bool has_window() const { return since || until || last; }
   /// Throws `Error` if it ends before it begins.
   Period window(const Period& job) const;
-
-  /// Whether the `index`-th of the input's `count` ranks falls to this process, which reads a block of neighbours.
-  bool shares(std::size_t index, std::size_t count) const { return index * team->size() / count == team->index(); }
-  /// Whether to read it.
-  bool takes(Rank rank, std::size_t index, std::size_t count) const {
-    return ranks.contains(rank) && shares(index, count);
-  }
 };
 
 }  // namespace hccl_diag::collectives

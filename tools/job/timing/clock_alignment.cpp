@@ -6,7 +6,6 @@
 #include <queue>
 #include <set>
 
-#include "job/held_ranks.hpp"
 #include "job/matching.hpp"
 #include "job/timing/clocks.hpp"
 #include "job/timing/wake_ups.hpp"
@@ -113,11 +112,11 @@ class PairReadings {
 
   void add(const Call& known, const Call& other, bool other_needs_known, bool known_needs_other,
            bool is_guessed = false) {
-    const Time known_begin = clock_.to_job(known.begin);
-    if (!shift_) shift_ = elapsed(other.begin, known_begin);
+    const Time known_begin = clock_.to_job(known.start());
+    if (!shift_) shift_ = elapsed(other.start(), known_begin);
     OffsetReading reading{.time = static_cast<double>(elapsed(origin_, other.begin))};
     if (!known.is_complete() || !other.is_complete() || !(other_needs_known || known_needs_other)) {
-      reading.guess = relative(other.begin, known_begin);
+      reading.guess = relative(other.start(), known_begin);
       launches_.push_back(reading);
       return;
     }
@@ -125,7 +124,7 @@ class PairReadings {
     reading.time = static_cast<double>(elapsed(origin_, other.end));
     reading.guess = relative(other.end, known_end);
     if (other_needs_known) reading.low = relative(other.end, known_begin);
-    if (known_needs_other) reading.high = relative(other.begin, known_end);
+    if (known_needs_other) reading.high = relative(other.start(), known_end);
     (is_guessed ? guessed_ : bounded_).push_back(reading);
   }
 
@@ -138,20 +137,9 @@ class PairReadings {
   std::vector<OffsetReading> launches_;
 };
 
-/// For each of the rank's memberships.
-std::vector<std::size_t> collective_counts(const RankRecord& rank) {
-  std::vector<std::size_t> counts(rank.memberships.size());
-  std::ranges::transform(rank.memberships, counts.begin(),
-                         [](const auto& member) { return member.collectives.size(); });
-  return counts;
-}
-
 class Aligner {
  public:
-  explicit Aligner(const Job& job)
-      : job_(job),
-        participants_(participants_by_communicator(job)),
-        collective_counts_(ask_holders(job, collective_counts)) {
+  explicit Aligner(const Job& job) : job_(job), participants_(participants_by_communicator(job)) {
     result_.clock_of.assign(job.ranks.size(), no_clock);
   }
 
@@ -214,7 +202,7 @@ class Aligner {
 
   std::vector<const RankRecord*> message_peers(const RankRecord& rank) const {
     std::vector<const RankRecord*> records;
-    for (const Rank peer : ask_holder(job_, rank, [&] { return peers_of(rank); })) {
+    for (const Rank peer : peers_of(rank)) {
       if (const RankRecord* record = job_.find_rank(peer)) records.push_back(record);
     }
     return records;
@@ -225,10 +213,8 @@ class Aligner {
   }
 
   std::optional<HostClock> clock_by(const RankRecord& from, const RankRecord& to) const {
-    return ask_holder(job_, to, from, [&](const RankRecord& known) {
-      PairReadings readings(job_, known, result_.clocks[clock_number(from)], to);
-      return readings.empty() ? std::nullopt : std::optional(std::move(readings).fit(known, to));
-    });
+    PairReadings readings(job_, from, result_.clocks[clock_number(from)], to);
+    return readings.empty() ? std::nullopt : std::optional(std::move(readings).fit(from, to));
   }
 
   /// A rank that always comes early to a collective, as a late stage of a pipeline does, is bounded there only by its
@@ -257,10 +243,7 @@ class Aligner {
     const auto first = first_of_host_.find(rank.host);
     if (first == first_of_host_.end()) return false;
     const std::uint32_t clock = clock_number(*first->second);
-    const auto allow_same_clock = [&](const RankRecord& known) {
-      return PairReadings(job_, known, result_.clocks[clock], rank).allow_same_clock();
-    };
-    if (!ask_holder(job_, rank, *first->second, allow_same_clock)) return false;
+    if (!PairReadings(job_, *first->second, result_.clocks[clock], rank).allow_same_clock()) return false;
     place(rank, clock);
     return true;
   }
@@ -275,7 +258,7 @@ class Aligner {
     result_.clock_of[place_of(job_, rank)] = clock;
     placed_.push_back(&rank);
     for (const Membership& member : rank.memberships) {
-      const std::size_t count = collective_counts_[place_of(job_, rank)][&member - rank.memberships.data()];
+      const std::size_t count = member.collectives.size();
       if (count == 0 || !known_comms_.insert(member.comm).second) continue;
       ways_.push({std::min(count, enough_collectives), participants_[member.comm].size(), member.comm, &rank});
     }
@@ -283,7 +266,6 @@ class Aligner {
 
   const Job& job_;
   std::vector<std::vector<Participant>> participants_;
-  std::vector<std::vector<std::size_t>> collective_counts_;
   Clocks result_;
   std::vector<const RankRecord*> placed_;
   std::size_t next_sender_ = 0;  ///< The ranks in `placed_` before it have had their messages followed.

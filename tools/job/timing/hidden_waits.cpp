@@ -3,7 +3,6 @@
 #include <map>
 
 #include "io/parallel.hpp"
-#include "job/held_ranks.hpp"
 #include "job/merge_runs.hpp"
 #include "job/timing/quantile.hpp"
 #include "job/timing/waits.hpp"
@@ -39,9 +38,10 @@ struct Poll {
 /// Empty unless the rank also makes blocking calls: otherwise it is a watchdog that polls, and not the thread.
 std::vector<Poll> polls_of(const RankRecord& rank, const Splits& splits) {
   std::vector<Poll> polls;
-  if (std::ranges::none_of(rank.shapes, &Shape::blocking)) return polls;
+  if (!splits.has_blocking_calls(rank)) return polls;
   for_each_call(rank, [&](const CallRef& ref) {
-    const bool polled = ref.call->state == CallState::seen_complete && ref.call->duration() > 0;
+    const bool polled =
+        ref.call->state == CallState::seen_complete && ref.call->taken_at == TakenAt::host && ref.call->duration() > 0;
     if (polled && splits.blocked(rank, ref).empty()) polls.push_back({ref});
   });
   if (polls.empty()) return polls;
@@ -130,10 +130,9 @@ void Splits::infer_polling() {
   const Job& job = *job_;
   std::vector<std::vector<Poll>> polls(job.ranks.size());
   parallel_for(polls.size(), [&](std::size_t place) { polls[place] = polls_of(job.ranks[place], *this); });
-  const auto work_of = [&](const RankRecord& rank) { return work_before_polls(rank, polls[place_of(job, rank)]); };
   std::map<OpKind, Time> least_work;
-  for (const std::map<OpKind, Time>& works : ask_holders(job, work_of)) {
-    for (const auto& [kind, work] : works) {
+  for (const RankRecord& rank : job.ranks) {
+    for (const auto& [kind, work] : work_before_polls(rank, polls[job.index_of(rank)])) {
       Time& least = least_work.try_emplace(kind, work).first->second;
       least = std::min(least, work);
     }

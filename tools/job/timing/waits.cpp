@@ -4,8 +4,7 @@
 #include <utility>
 
 #include "io/parallel.hpp"
-#include "job/held_ranks.hpp"
-#include "job/matching.hpp"
+#include "job/merge_runs.hpp"
 #include "job/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -36,7 +35,28 @@ std::uint8_t marks_its_waits(const RankRecord& rank) {
   return std::ranges::any_of(rank.memberships, [](const Membership& member) { return !member.waits.empty(); });
 }
 
+bool has_returned(const Call& call) { return call.state == CallState::completed || call.state == CallState::failed; }
+
+/// The length of their union.
+double united_length(std::vector<Period>& periods) {
+  merge_runs(periods, &Period::begin);
+  Time length = 0;
+  Time covered = 0;
+  for (const Period& period : periods) {
+    length += period.intersection({covered, end_of_time}).length();
+    covered = std::max(covered, period.end);
+  }
+  return static_cast<double>(length);
+}
+
 }  // namespace
+
+void RankTimes::merge(const RankTimes& later) {
+  for (const auto sum :
+       {&RankTimes::own, &RankTimes::wait, &RankTimes::transfer, &RankTimes::lateness, &RankTimes::overrun}) {
+    this->*sum += later.*sum;
+  }
+}
 
 CallSplit& MembershipSplits::of(const CallRef& call) { return entry_for(call, collectives, point_to_point); }
 
@@ -46,13 +66,17 @@ Period& MembershipSplits::waited(const CallRef& call) {
 
 class Splits::CommSplitter {
  public:
-  CommSplitter(Splits& splits, const Clocks& clocks, std::span<const Participant> participants, std::uint32_t size)
-      : splits_(splits), job_(*splits.job_), clocks_(clocks), participants_(participants), size_(size) {}
+  CommSplitter(Splits& splits, const ExecutionGraph& graph, const Clocks& clocks, CommIndex comm)
+      : splits_(splits), graph_(graph), job_(graph.job()), clocks_(clocks), comm_(comm) {}
 
   void split() {
-    for_each_collective(participants_, [&](std::span<const OpMember> op_members) { split_collective(op_members); });
-    for (const Participant& participant : participants_) split_as_unmatched(participant);
-    for_each_message(participants_, size_, [&](const OpMember& a, const OpMember& b) { split_message(a, b); });
+    for (const MatchedOp& op : graph_.ops(comm_)) op.is_message ? split_message(op) : split_collective(op);
+    for (const auto& [rank, member] : graph_.participants(comm_)) {
+      for (const Call& call : member->point_to_point) {
+        const RankCall own{{member, &call, OpId::point_to_point(call.number)}, rank};
+        if (graph_.op_of(own) == nullptr) split_unmatched(own);
+      }
+    }
   }
 
  private:
@@ -75,21 +99,22 @@ class Splits::CommSplitter {
     auto operator<=>(const Arrival&) const = default;
   };
 
-  Visit visit_of(const Participant& participant, const Call& call, OpId op) const {
-    const std::size_t place = place_of(job_, *participant.rank);
-    const CallRef ref{participant.membership, &call, op};
-    MembershipSplits& owner = splits_.to_change(*participant.rank, *participant.membership);
+  Visit visit_of(const RankCall& ref) const {
+    const std::size_t place = job_.index_of(*ref.rank);
+    const Call& call = *ref.call;
+    MembershipSplits& owner = splits_.to_change(*ref.rank, *ref.membership);
+    const Time start = clocks_.to_job(place, call.start());
     Visit visit{.place = static_cast<std::uint32_t>(place),
-                .begin = clocks_.to_job(place, call.begin),
-                .end = call.is_complete() ? clocks_.to_job(place, call.end) : end_of_time,
+                .begin = start,
+                .end = call.is_complete() ? start + call.duration() : end_of_time,
                 .split = &owner.of(ref),
                 .owner = &owner};
-    if (const Period own = splits_.blocked(*participant.rank, ref); !own.empty()) {
-      const Time begin = visit.begin + (own.begin - call.begin);
+    if (const Period own = splits_.blocked(*ref.rank, ref); !own.empty()) {
+      const Time begin = start + (own.begin - call.start());
       visit.blocked = {begin, begin + own.length()};
     }
-    if (op.is_point_to_point() && !owner.returns.empty()) {
-      const Time returned = owner.returns[&call - participant.membership->point_to_point.data()];
+    if (ref.op.is_point_to_point() && !owner.returns.empty()) {
+      const Time returned = owner.returns[&call - ref.membership->point_to_point.data()];
       if (returned != 0) visit.returned = visit.begin + (returned - call.begin);
     }
     return visit;
@@ -109,13 +134,12 @@ class Splits::CommSplitter {
     return visit.split->transfer > 0 && visit.blocked.begin <= last_arrival && last_arrival < visit.end;
   }
 
-  void split_collective(std::span<const OpMember> op_members) {
+  void split_collective(const MatchedOp& op) {
     visits_.clear();
     arrivals_.clear();
     begins_.clear();
-    for (const OpMember& op_member : op_members) {
-      const Visit& visit = visits_.emplace_back(
-          visit_of(participants_[op_member.participant], *op_member.call, OpId::collective(op_member.call->number)));
+    for (std::size_t nth = 0; nth < op.member_count; ++nth) {
+      const Visit& visit = visits_.emplace_back(visit_of(graph_.member(op, nth)));
       begins_.push_back(visit.begin);
       arrivals_.push_back({visit.begin, visit.place});
       if (!visit.blocked.empty() && visit.blocked.begin > visit.begin) {
@@ -137,18 +161,17 @@ class Splits::CommSplitter {
       settle(visit, awaited);
       if (visit.begin > on_time) visit.owner->lateness += static_cast<double>(visit.begin - on_time);
       if (last.time < first_end) visit.owner->overrun += visit.blocked.intersection({first_end, end_of_time}).length();
-      if (op_members.size() >= size_) {
+      if (op.member_count >= job_.communicators[comm_].size()) {
         visit.split->whole = saw_whole_transfer(visit, last.time);
       } else {
-        trust_device(participants_[op_members[index].participant], OpId::collective(op_members[index].call->number),
-                     visit);
+        trust_device(graph_.member(op, index), visit);
       }
     }
   }
 
   /// Without the other ranks' files, only the device's own account tells wait from transfer.
-  static void trust_device(const Participant& participant, OpId op, const Visit& visit) {
-    const DeviceTimes* times = participant.membership->device_times_of(op);
+  static void trust_device(const RankCall& call, const Visit& visit) {
+    const DeviceTimes* times = call.membership->device_times_of(call.op);
     if (times == nullptr || (times->transit == 0 && times->wait == 0)) return;
     const Time length = visit.blocked.length();
     const Time transfer =
@@ -158,21 +181,16 @@ class Splits::CommSplitter {
     visit.split->whole = times->transit != 0 && transfer > 0;
   }
 
-  void split_as_unmatched(const Participant& participant) {
-    for (const Call& call : participant.membership->point_to_point) {
-      const Visit visit = visit_of(participant, call, OpId::point_to_point(call.number));
-      const bool only_waits = participant.rank->shape_of(call).kind == OpKind::probe;
-      settle(visit, {only_waits ? visit.end : 0, visit.place});
-      trust_device(participant, OpId::point_to_point(call.number), visit);
-    }
+  void split_unmatched(const RankCall& call) {
+    const Visit visit = visit_of(call);
+    settle(visit, {call.shape().kind == OpKind::probe ? visit.end : 0, visit.place});
+    trust_device(call, visit);
   }
 
-  void split_message(const OpMember& send, const OpMember& receive) {
-    const auto visit = [&](const OpMember& end) {
-      return visit_of(participants_[end.participant], *end.call, OpId::point_to_point(end.call->number));
-    };
-    const Visit sender = visit(send);
-    const Visit receiver = visit(receive);
+  void split_message(const MatchedOp& op) {
+    const RankCall send = graph_.member(op, 0);
+    const Visit sender = visit_of(send);
+    const Visit receiver = visit_of(graph_.member(op, 1));
     const auto wait_for = [](const Visit& self, const Visit& peer, bool must) {
       Time arrival = peer.begin;
       for (const Time joined : {peer.returned, peer.blocked.begin}) {
@@ -183,41 +201,36 @@ class Splits::CommSplitter {
       return arrival;
     };
     wait_for(sender, receiver, false);
-    const Time sent = wait_for(receiver, sender, send.shape->kind == OpKind::send);
+    const Time sent = wait_for(receiver, sender, send.shape().kind == OpKind::send);
     // A message that was buffered before its receive began has made part of its way unseen.
     receiver.split->whole =
         receiver.split->transfer > 0 && (receiver.blocked.begin <= sent || receiver.blocked.begin < sender.end);
   }
 
   Splits& splits_;
+  const ExecutionGraph& graph_;
   const Job& job_;
   const Clocks& clocks_;
-  std::span<const Participant> participants_;
-  std::uint32_t size_;
+  CommIndex comm_;
   std::vector<Visit> visits_;
   std::vector<Arrival> arrivals_;
   std::vector<Time> begins_;
 };
 
-Splits::Splits(const Job& job, const Clocks& clocks) : Splits(job, ask_holders(job, marks_its_waits)) {
-  parallel_for(job.ranks.size(), [&](std::size_t place) { find_returns(job.ranks[place]); });
-  job.team->is_alone() ? split_alone(clocks) : split_in_team(clocks);
-  parallel_for(job.ranks.size(), [&](std::size_t place) { extend_joint_waits(job.ranks[place]); });
+Splits::Splits(const ExecutionGraph& graph, const Clocks& clocks) : job_(&graph.job()), ranks_(job_->ranks.size()) {
+  const Job& job = *job_;
+  for (const RankRecord& rank : job.ranks) {
+    marks_waits_.push_back(marks_its_waits(rank));
+    has_blocking_calls_.push_back(std::ranges::any_of(rank.shapes, &Shape::blocking));
+  }
+  parallel_for(job.ranks.size(), [&](std::size_t index) {
+    for (const Membership& member : job.ranks[index].memberships) ranks_[index].push_back(blank_splits(member));
+    find_returns(job.ranks[index]);
+  });
+  parallel_for(job.communicators.size(),
+               [&](std::size_t comm) { CommSplitter(*this, graph, clocks, static_cast<CommIndex>(comm)).split(); });
+  parallel_for(job.ranks.size(), [&](std::size_t index) { extend_joint_waits(job.ranks[index]); });
   infer_polling();
-}
-
-Splits::Splits(const Job& job, std::vector<std::uint8_t> marks_waits)
-    : job_(&job), ranks_(job.ranks.size()), marks_waits_(std::move(marks_waits)) {
-  parallel_for(job.ranks.size(), [&](std::size_t place) {
-    for (const Membership& member : job.ranks[place].memberships) ranks_[place].push_back(blank_splits(member));
-  });
-}
-
-void Splits::split_alone(const Clocks& clocks) {
-  const std::vector<std::vector<Participant>> participants = participants_by_communicator(*job_);
-  parallel_for(participants.size(), [&](std::size_t comm) {
-    CommSplitter(*this, clocks, participants[comm], job_->communicators[comm].size()).split();
-  });
 }
 
 MembershipSplits& Splits::to_change(const RankRecord& rank, const Membership& member) {
@@ -235,14 +248,43 @@ const CallSplit& Splits::of(const RankRecord& rank, const CallRef& call) const {
 
 Period Splits::blocked(const RankRecord& rank, const CallRef& ref) const {
   const Call& call = *ref.call;
-  const bool said_to_block = rank.shape_of(call).blocking || marks_waits_[place_of(*job_, rank)] == 0;
-  if (said_to_block && (call.state == CallState::completed || call.state == CallState::failed)) {
-    return {call.begin, call.end};
-  }
+  if (const Period waited = held(rank, ref); !waited.empty()) return waited;
+  // A message that a rank never waited for, though it marks its waits, was only posted.
+  const bool was_only_posted =
+      ref.op.is_point_to_point() && call.taken_at != TakenAt::card && marks_waits_[job_->index_of(rank)] != 0;
+  return has_returned(call) && !was_only_posted ? Period{call.start(), call.end} : Period();
+}
+
+Period Splits::held(const RankRecord& rank, const CallRef& ref) const {
+  const Call& call = *ref.call;
+  if (call.taken_at == TakenAt::card) return {};
+  if (rank.shape_of(call).blocking && has_returned(call)) return {call.begin, call.end};
   if (ref.membership->waits.empty() && call.state != CallState::seen_complete) return {};
   const MembershipSplits& splits = of(rank, *ref.membership);
   if (splits.waited_collectives.empty() && splits.waited_point_to_point.empty()) return {};
   return entry_for(ref, splits.waited_collectives, splits.waited_point_to_point);
+}
+
+RankTimes Splits::times_of(const RankRecord& rank) const {
+  std::vector<Period> in_calls;
+  std::vector<Period> waiting;
+  Period active;
+  for_each_call(rank, [&](const CallRef& ref) {
+    const Period own = blocked(rank, ref);
+    if (own.empty()) return;
+    in_calls.push_back(own);
+    active.include(own);
+    const auto wait = static_cast<Time>(of(rank, ref).wait);
+    if (wait != 0) waiting.push_back({own.begin, own.begin + std::min(wait, own.length())});
+  });
+  RankTimes times{.wait = united_length(waiting)};
+  times.transfer = united_length(in_calls) - times.wait;
+  times.own = static_cast<double>(active.length()) - times.wait - times.transfer;
+  for (const MembershipSplits& member : ranks_[job_->index_of(rank)]) {
+    times.lateness += member.lateness;
+    times.overrun += member.overrun;
+  }
+  return times;
 }
 
 }  // namespace hccl_diag::collectives

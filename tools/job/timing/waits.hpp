@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "job/graph.hpp"
 #include "job/timing/clocks.hpp"
 
 namespace hccl_diag::collectives {
@@ -41,10 +42,22 @@ struct MembershipSplits {
   Period& waited(const CallRef& call);
 };
 
+/// Where a rank's time went, in nanoseconds. Calls that overlap count once.
+struct RankTimes {
+  double own = 0;  ///< Between its first call and its last, but outside any.
+  double wait = 0;
+  double transfer = 0;
+  double lateness = 0;  ///< See `MembershipSplits`, also for the next.
+  double overrun = 0;
+
+  void merge(const RankTimes& later);
+};
+
 class Splits {
  public:
-  /// `job` must outlive the result.
-  Splits(const Job& job, const Clocks& clocks);
+  /// The job must outlive the result.
+  Splits(const ExecutionGraph& graph, const Clocks& clocks);
+  Splits(const Job& job, const Clocks& clocks) : Splits(ExecutionGraph(job), clocks) {}
 
   /// The arguments must be the job's own objects.
   const MembershipSplits& of(const RankRecord& rank, const Membership& member) const;
@@ -53,16 +66,16 @@ class Splits {
   /// When the call held its thread or stream, by the rank's own clock. Empty if it never did, or never ended.
   Period blocked(const RankRecord& rank, const CallRef& call) const;
 
+  /// The same, but only where the data says that a thread waited for the call.
+  Period held(const RankRecord& rank, const CallRef& call) const;
+  bool has_blocking_calls(const RankRecord& rank) const { return has_blocking_calls_[job_->index_of(rank)] != 0; }
+
+  RankTimes times_of(const RankRecord& rank) const;
+
  private:
   class CommSplitter;
 
-  /// Splits nothing yet.
-  Splits(const Job& job, std::vector<std::uint8_t> marks_waits);
   MembershipSplits& to_change(const RankRecord& rank, const Membership& member);
-  void split_alone(const Clocks& clocks);
-  void split_in_team(const Clocks& clocks);
-  void deal_returns(Splits& part, std::size_t pass) const;
-
   void find_returns(const RankRecord& rank);
   void extend_joint_waits(const RankRecord& rank);
   void infer_polling();
@@ -71,6 +84,7 @@ class Splits {
   std::vector<std::vector<MembershipSplits>> ranks_;
   /// By rank: it tells when it waits, so calls that do not say so never block.
   std::vector<std::uint8_t> marks_waits_;
+  std::vector<std::uint8_t> has_blocking_calls_;  ///< By rank.
 };
 
 }  // namespace hccl_diag::collectives

@@ -32,8 +32,8 @@ TEST_CASE("a transfer has not regressed if a busier host slowed it no more than 
   const Job job =
       generated_job({.faults = {{.kind = generator::FaultKind::slow_link, .rank = 2, .peer = 3, .factor = 3}}});
   const RunProfile baseline = profile_of(on_crowded_hosts(generated_job({}), 0.2));
-  CHECK(compare(baseline, profile_of(on_crowded_hosts(job, 0.2))).verdict == DiffVerdict::regressed);
-  CHECK(compare(baseline, profile_of(on_crowded_hosts(job, 0.8))).verdict == DiffVerdict::equal);
+  CHECK_FALSE(compare(baseline, profile_of(on_crowded_hosts(job, 0.2))).regressions.empty());
+  CHECK(compare(baseline, profile_of(on_crowded_hosts(job, 0.8))).regressions.empty());
 }
 
 TEST_CASE("a new straggler is named with the op that waits for it") {
@@ -43,7 +43,20 @@ TEST_CASE("a new straggler is named with the op that waits for it") {
   const Diff diff = compare(healthy, run_of(plan));
 
   CHECK(diff.regressions.at(0).key.comm == "tp0");
-  CHECK(diff.new_culprits == std::vector<Rank>{1});
+  CHECK((plan.launch_only ? diff.new_suspects : diff.new_culprits) == std::vector<Rank>{1});
+  CHECK((plan.launch_only ? diff.new_culprits : diff.new_suspects).empty());
+}
+
+TEST_CASE("steps that got longer on all ranks alike are a regression, put down to own work") {
+  generator::JobPlan plan{.pipeline = 1, .seed = 2};
+  for (Rank rank = 0; rank < plan.ranks(); ++rank) plan.faults.push_back({.rank = rank, .factor = 1.5});
+  const RunProfile healthy = run_of({.pipeline = 1});
+  const RunProfile longer = run_of(plan);
+  const Diff diff = compare(healthy, longer);
+  CHECK(diff.verdict == DiffVerdict::regressed);
+  CHECK(diff.step_change.value().added == Approx(true_cost(plan) / plan.steps).epsilon(0.05));
+  CHECK(diff.step_change->own > 0.9 * diff.step_change->added);
+  CHECK(compare(longer, healthy).verdict == DiffVerdict::improved);
 }
 
 TEST_CASE("communicators that were renamed are matched by their members") {

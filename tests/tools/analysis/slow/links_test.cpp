@@ -18,9 +18,9 @@ TEST_CASE("a slow link between stages is named, and no rank is blamed") {
   const SlowAnalysis slow = analyse_slowness(job);
 
   CHECK(slow.verdict == SlowVerdict::slow_link);
-  CHECK(slow.stragglers.culprits.empty());
+  CHECK(slow.culprits.empty());
   REQUIRE(slow.links.slow.size() == 1);
-  CHECK(describe_route(slow.links.slow[0], job) == "rank 2 -> rank 10");
+  CHECK(describe_route(slow.links.slow[0]) == "rank 2 -> rank 10");
   CHECK(slow.links.slow[0].usual_bandwidth / slow.links.slow[0].bandwidth == Approx(6).epsilon(0.1));
 }
 
@@ -35,13 +35,14 @@ TEST_CASE("without times per link, a slow link in a ring is narrowed down to its
   const SlowAnalysis slow = analyse_slowness(job);
 
   REQUIRE(slow.links.slow.size() == 1);
-  CHECK(describe_route(slow.links.slow[0], job) == "tp1 (ranks 4-7)");
+  CHECK(describe_route(slow.links.slow[0]) == "tp1 (ranks 4-7)");
 }
 
 TEST_CASE("the device's transfers are compared within their kind of link") {
   ModelScript script(6);
   for (Rank rank = 0; rank < 6; ++rank) {
     const OpId op = script.all_reduce(rank, 0, 20'000);
+    script.rank(rank).memberships[0].collectives[0].taken_at = TakenAt::card;
     const std::uint64_t duration = rank < 2 ? 8'000'000 : rank == 3 ? 5'000'000 : 2'000'000;
     script.rank(rank).memberships[0].transfers = {
         {op, 40'000'000, duration, (rank + 1) % 6, rank < 2 ? Link::roce : Link::hccs}};
@@ -52,7 +53,7 @@ TEST_CASE("the device's transfers are compared within their kind of link") {
 
   CHECK(links.traffic.size() == 6);
   REQUIRE(links.slow.size() == 1);
-  CHECK(describe_route(links.slow[0], job) == "rank 3 -> rank 4 (HCCS)");
+  CHECK(describe_route(links.slow[0]) == "rank 3 -> rank 4 (HCCS)");
   CHECK(links.slow[0].cost == Approx(3e6));
 }
 

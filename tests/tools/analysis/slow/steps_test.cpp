@@ -58,8 +58,8 @@ TEST_CASE("the cause of a slowdown is the rank that changed, not one that was al
   CHECK(slow.steps.inferred == !plan.step_marks);
   CHECK(slow.steps.times.size() == 39);
   CHECK(slow.steps.times[slow.slowdown.value().first].number == 25);
-  CHECK(slow.stragglers.culprits.size() == 2);
-  CHECK(slow.slowdown_culprits == std::vector<Rank>{11});
+  CHECK((plan.launch_only ? slow.suspects.size() : slow.culprits.size()) == 2);
+  CHECK(slow.slowdown_culprits == std::vector<Rank>(plan.launch_only ? 0 : 1, 11));
 }
 
 TEST_CASE("when all ranks slow down together, the verdict is a slowdown without a culprit") {

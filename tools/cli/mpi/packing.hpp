@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <cstring>
+#include <memory>
 #include <optional>
 #include <stdexcept>
 #include <string>
@@ -12,7 +13,7 @@
 #include <type_traits>
 #include <utility>
 
-namespace hccl_diag::collectives::packing {
+namespace hccl_diag::cli::packing {
 
 struct AnyField {
   template <class T>
@@ -81,6 +82,9 @@ template <class T>
 concept Optional = std::is_same_v<T, std::optional<typename T::value_type>>;
 
 template <class T>
+concept Shared = std::is_same_v<T, std::shared_ptr<typename T::element_type>>;
+
+template <class T>
 auto parts_of(T& value) {
   if constexpr (std::is_aggregate_v<T>) {
     return fields_of(value);
@@ -100,6 +104,8 @@ void write(std::string& out, const T& value) {
   } else if constexpr (Container<T>) {
     write(out, value.size());
     for (const typename T::value_type& item : value) write(out, item);
+  } else if constexpr (Shared<T>) {
+    // What a job shares with its source stays with the process that read it.
   } else if constexpr (Optional<T>) {
     write(out, value.has_value());
     if (value) write(out, *value);
@@ -131,6 +137,8 @@ T read(std::string_view& in) {
         value.insert(value.end(), read<typename T::value_type>(in));
       }
     }
+  } else if constexpr (Shared<T>) {
+    return value;
   } else if constexpr (Optional<T>) {
     if (read<bool>(in)) value = read<typename T::value_type>(in);
   } else {
@@ -152,4 +160,4 @@ T unpack(std::string_view bytes) {
   return read<T>(bytes);
 }
 
-}  // namespace hccl_diag::collectives::packing
+}  // namespace hccl_diag::cli::packing

@@ -1,0 +1,39 @@
+// What holds a job back, and what fixing it would win. Ranks are global, and times are in nanoseconds.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "analysis/counters/causes.hpp"
+#include "job/stack.hpp"
+
+namespace hccl_diag::collectives {
+
+struct Finding {
+  enum class Kind : std::uint8_t { rank, host, link, stage, uneven_work };
+
+  Kind kind = Kind::rank;
+  std::vector<Rank> ranks;  ///< Sorted.
+  double gain = 0;          ///< The replay as recorded, less the replay with this fixed.
+};
+
+/// The word of `--json`.
+std::string_view name_of(Finding::Kind kind);
+
+/// Where a rank lost its time.
+enum class Where : std::uint8_t { unknown, host, card };
+
+/// A rank whose own work took significantly longer than its peers'.
+struct Straggler {
+  Rank rank = 0;
+  double excess = 0;           ///< By how much.
+  double cost = 0;             ///< What the job wins if it works like its peers, and `together` with it.
+  std::vector<Rank> together;  ///< It and the ranks that are late with it, so that fixing one alone wins little.
+  Period period;               ///< When it was slow, by the job's clock.
+  bool once = false;           ///< The excess lies in one or two stalls.
+  Where where = Where::unknown;
+  Diagnosis cause;
+};
+
+}  // namespace hccl_diag::collectives

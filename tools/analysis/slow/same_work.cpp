@@ -1,0 +1,196 @@
+#include "analysis/slow/same_work.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <functional>
+#include <numeric>
+
+#include "job/timing/quantile.hpp"
+
+namespace hccl_diag::collectives {
+namespace {
+
+/// A card needs up to this many nanoseconds to get from the end of one op to the next one in its queue.
+constexpr float queue_latency = 100e3;
+
+/// Hosts that run ahead of their cards may always launch this many nanoseconds apart, at no cost.
+constexpr float launch_scatter = 1e6;
+
+/// For each value, the lower median of the others. Two late ranks of three or four do not raise it.
+/// With `upper`, the upper median: a rank that waited less than the others does not lower that.
+void medians_of_others(const std::vector<float>& values, std::vector<float>& medians, bool upper = false) {
+  medians = values;
+  const std::size_t middle = (values.size() - (upper ? 1 : 2)) / 2;
+  const float low = nth_smallest(medians, middle);
+  const float high = *std::min_element(medians.begin() + static_cast<std::ptrdiff_t>(middle) + 1, medians.end());
+  std::ranges::transform(values, medians.begin(), [&](float value) { return value > low ? low : high; });
+}
+
+template <class ValueOf>
+void fill_values(std::span<const WorkSample> samples, std::vector<float>& values, ValueOf value_of) {
+  values.resize(samples.size());
+  std::ranges::transform(samples, values.begin(), [&](const WorkSample& sample) { return value_of(*sample.segment); });
+}
+
+/// The part of a piece of work for which the card may have sat idle, since its host had not yet launched the call.
+float host_part(const Segment& segment, float length) {
+  return std::clamp(std::min(length - segment.launch_lead, segment.after_sync), 0.F, length);
+}
+
+float card_part(const Segment& segment, float length) { return length - host_part(segment, length); }
+
+}  // namespace
+
+// A card that reaches a call right at the end of an earlier one was ready sooner, at a time that nobody saw.
+bool WorkJudge::mark_queued(std::span<const WorkSample> samples) {
+  is_queued_.assign(samples.size(), false);
+  if (basis_ != TakenAt::card) return false;
+  float longest = 0;
+  for (const WorkSample& sample : samples) longest = std::max(longest, sample.segment->after_end);
+  if (longest < queue_latency) return false;
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    const Segment& segment = *samples[at].segment;
+    is_queued_[at] = segment.follows_end && segment.after_end < std::min(queue_latency, longest / 4);
+  }
+  return std::ranges::count(is_queued_, true) != 0;
+}
+
+// Work cannot depend on a call if some rank did it before that call had ended. Otherwise both readings are tried on the
+// slowest rank. The wrong one counts its earlier lateness again, or takes it back, and so does not fit how much slower
+// that rank has been so far.
+bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
+  const auto follows_end = [](const WorkSample& sample) { return sample.segment->follows_end; };
+  if (!std::ranges::all_of(samples, follows_end)) return std::ranges::any_of(samples, follows_end);
+  const auto slowest = std::ranges::max_element(
+      samples, {}, [](const WorkSample& one) { return card_part(*one.segment, one.segment->after_end); });
+  const std::optional<float> share = peers_[slowest->peer].excess_share;
+  if (!share || std::ranges::any_of(samples, [&](const WorkSample& one) { return peers_[one.peer].was_queued; }))
+    return false;
+  const auto misfit = [&](float Segment::*length) {
+    fill_values(samples, values_, [&](const Segment& segment) { return card_part(segment, segment.*length); });
+    medians_of_others(values_, usual_);
+    const auto at = static_cast<std::size_t>(slowest - samples.begin());
+    return std::abs(values_[at] - usual_[at] - *share * values_[at]);
+  };
+  return 2 * misfit(&Segment::length) < misfit(&Segment::after_end);
+}
+
+void WorkJudge::read_as_serial(std::span<WorkSample> samples) {
+  fill_values(samples, values_, [](const Segment& segment) { return card_part(segment, segment.after_end); });
+  if (std::ranges::none_of(samples, [](const WorkSample& sample) { return sample.segment->follows_end; })) return;
+  medians_of_others(values_, usual_);
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    if (values_[at] > 0) peers_[samples[at].peer].excess_share = std::max(0.F, 1 - usual_[at] / values_[at]);
+  }
+}
+
+// A rank may have waited for an older call meanwhile, which must not count against it.
+void WorkJudge::read_as_overlapped(std::span<WorkSample> samples) {
+  fill_values(samples, values_, [](const Segment& segment) { return card_part(segment, segment.length); });
+  medians_of_others(values_, usual_);
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    const Segment& segment = *samples[at].segment;
+    values_[at] = std::clamp(usual_[at], std::min(card_part(segment, segment.after_arrival), values_[at]), values_[at]);
+    samples[at].work = segment.length;
+    samples[at].overlaps = true;
+  }
+}
+
+// The work of queued ranks is hidden behind their waiting. So each other rank is taken to be as much slower as it last
+// was, and the queued ones to have needed what the fastest of those would have.
+void WorkJudge::read_as_hidden(std::span<WorkSample> samples) {
+  values_.assign(samples.size(), 0);
+  float healthy_work = std::numeric_limits<float>::infinity();
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    if (is_queued_[at]) continue;
+    const Segment& segment = *samples[at].segment;
+    const Peer& peer = peers_[samples[at].peer];
+    values_[at] = peer.excess_share.value_or(0) * card_part(segment, segment.after_arrival);
+    samples[at].work = segment.length + peer.queued_for;
+    samples[at].overlaps = true;
+    healthy_work = std::min(healthy_work, card_part(segment, samples[at].work) - values_[at]);
+  }
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    const Segment& segment = *samples[at].segment;
+    if (!is_queued_[at] || !segment.follows_own_stream) continue;
+    samples[at].work = std::min(segment.length + peers_[samples[at].peer].queued_for, healthy_work);
+    samples[at].overlaps = true;
+  }
+}
+
+// A host may wait for its card in any gap between launches. So a gap counts only as far as it also exceeds its peers'
+// once the last rank had launched the calls before it. After a collective, which all of them may have waited for, that
+// second reading is enough, unless it rests on clocks that launch times cannot align well.
+void WorkJudge::judge_launches(std::span<WorkSample> samples) {
+  fill_values(samples, values_, std::mem_fn(&Segment::length));
+  medians_of_others(values_, usual_, true);
+  for (std::size_t at = 0; at < samples.size(); ++at) samples[at].excess = values_[at] - usual_[at];
+  const bool all_may_have_waited = has_one_clock_ && std::ranges::all_of(samples, [](const WorkSample& sample) {
+                                     return sample.segment->follows_collective;
+                                   });
+  fill_values(samples, values_, std::mem_fn(&Segment::after_end));
+  medians_of_others(values_, usual_);
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    const float after_waiting = values_[at] - usual_[at];
+    samples[at].excess = std::max(
+        {0.F, std::min(samples[at].excess, after_waiting), all_may_have_waited ? after_waiting - launch_scatter : 0});
+  }
+}
+
+// A host that has just waited for its card lets the card idle through work that its peers do too, but in advance. So
+// it is late only as far as it also worked longer than they did.
+void WorkJudge::add_host_delays(std::span<WorkSample> samples, float Segment::*length) {
+  std::vector<float> idle;
+  std::vector<float> usual_idle;
+  std::vector<float> work;
+  std::vector<float> usual_work;
+  fill_values(samples, idle, [&](const Segment& segment) { return host_part(segment, segment.*length); });
+  if (std::ranges::max(idle) == 0) return;
+  fill_values(samples, work, std::mem_fn(&Segment::host_work));
+  medians_of_others(idle, usual_idle);
+  medians_of_others(work, usual_work);
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    float late = idle[at] - usual_idle[at];
+    const float extra_work = work[at] - usual_work[at];
+    if (late < 0) {
+      late = std::max(late, std::min(0.F, extra_work));
+    } else if (std::isfinite(samples[at].segment->after_sync)) {
+      late = std::min(late, std::max(0.F, extra_work));
+    }
+    samples[at].on_host = late;
+    values_[at] += late;
+  }
+}
+
+void WorkJudge::judge(std::span<WorkSample> samples) {
+  for (WorkSample& sample : samples) sample = {sample.segment, sample.peer, sample.segment->after_end};
+  if (basis_ == TakenAt::launch) return judge_launches(samples);
+  const bool some_queued = mark_queued(samples);
+  const bool overlaps = some_queued || seems_to_overlap(samples);
+  const bool were_queued =
+      std::ranges::any_of(samples, [&](const WorkSample& one) { return peers_[one.peer].was_queued; });
+  if (!overlaps) {
+    read_as_serial(samples);
+  } else if (some_queued || were_queued) {
+    read_as_hidden(samples);
+  } else {
+    read_as_overlapped(samples);
+  }
+  if (basis_ == TakenAt::card) {
+    add_host_delays(samples, overlaps ? &Segment::length : &Segment::after_end);
+    for (std::size_t at = 0; at < samples.size(); ++at) {
+      Peer& peer = peers_[samples[at].peer];
+      peer.was_queued = is_queued_[at];
+      peer.queued_for = samples[at].overlaps ? peer.queued_for + samples[at].segment->length - samples[at].work : 0;
+    }
+  }
+
+  medians_of_others(values_, usual_);
+  const float mean = static_cast<float>(std::accumulate(values_.begin(), values_.end(), 0.0) / values_.size());
+  for (std::size_t at = 0; at < samples.size(); ++at) {
+    samples[at].excess = values_[at] - usual_[at];
+    samples[at].over_mean = values_[at] - mean;
+  }
+}
+
+}  // namespace hccl_diag::collectives
