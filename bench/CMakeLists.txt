@@ -1,0 +1,3 @@
+if(HCCL_DIAG_BUILD_MPI)
+  add_subdirectory(truth)
+endif()
