@@ -58,4 +58,22 @@ RankCall ExecutionGraph::counterpart_of(const RankCall& call) const {
   return send.call == call.call ? member(*op, 1) : send;
 }
 
+bool ExecutionGraph::is_unanswered(const RankCall& call) const {
+  const Shape& own = call.shape();
+  if (op_of(call) != nullptr || call.call->pair_number == 0) return false;
+  const RankRecord* peer = job_->find_rank(job_->communicator(*call.membership).global_rank(own.peer));
+  if (peer == nullptr || (own.kind != OpKind::send && own.kind != OpKind::receive)) return false;
+  const Membership* member = peer->membership(call.membership->comm);
+  if (member == nullptr) return !call.membership->progress.destroyed;
+
+  const std::vector<Call>& calls = member->point_to_point;
+  const auto newest = std::find_if(calls.rbegin(), calls.rend(), [&](const Call& other) {
+    const Shape& shape = peer->shape_of(other);
+    return shape.kind == (own.kind == OpKind::send ? OpKind::receive : OpKind::send) &&
+           shape.peer == call.membership->rank;
+  });
+  if (newest == calls.rend()) return calls.size() == member->progress.point_to_point;
+  return newest->pair_number != 0 && newest->pair_number < call.call->pair_number;
+}
+
 }  // namespace hccl_diag::collectives

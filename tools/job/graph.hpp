@@ -58,6 +58,8 @@ class ExecutionGraph {
   }
   /// The other end of a message. It is false if the data lacks it.
   RankCall counterpart_of(const RankCall& call) const;
+  /// Whether the peer of a send or a receive is known not to have made its call. Its call may also just be missing.
+  bool is_unanswered(const RankCall& call) const;
 
   /// Calls are numbered from 0, so that an analysis can keep a plain array with a value for each.
   std::size_t call_count() const { return op_of_call_.size(); }

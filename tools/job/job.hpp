@@ -59,6 +59,7 @@ struct DataKinds {
   bool signs_of_life = true;        ///< It tells how long a rank lived on after its last call.
   bool unfinished_calls = true;     ///< It holds calls that had not ended, and so can show a hang.
   bool consecutive_numbers = true;  ///< A number that a rank's calls skip is a call that was lost.
+  bool messages = true;             ///< It holds the sends and receives that the job made.
 };
 
 /// One attempt of one job.
