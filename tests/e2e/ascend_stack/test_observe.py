@@ -111,10 +111,10 @@ def test_slow_names_the_rank_that_launches_late(stack):
 
 
 @pytest.mark.native_only
-def test_hang_names_the_rank_that_never_launches(stack):
+def test_hang_suspects_the_rank_that_never_launches(stack):
     processes = stack.start_ranks([f"allreduce:{5 if rank == 1 else 6} wait" for rank in range(4)], preload=HOST)
     answer = verdict_of_waiting(stack, processes)
-    assert (answer["verdict"], culprits(answer)) == ("hang", [1])
+    assert (answer["verdict"], culprits(answer), answer["suspects"]) == ("hang", [], [1])
 
 
 @pytest.mark.native_only

@@ -2,12 +2,13 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "job/job.hpp"
+#include "job/graph.hpp"
 
 namespace hccl_diag::collectives::hang {
 
@@ -20,15 +21,23 @@ enum class Condition : std::uint8_t {
   frozen,
   died_or_frozen,  ///< Its heartbeat stopped, and the files cannot tell why.
   never_entered,   ///< It lived on without making the call that others wait for.
-  never_finished,  ///< It is in a call that nothing should hold up.
+  never_finished,  ///< It made a call that nothing holds up, and that did not end.
   deadlocked,
   mismatched,
   no_data,
+  card_failed,
 };
+
+/// The part of a rank that is at fault.
+enum class Where : std::uint8_t { card, host };
+
+/// Why a rank that seems to wait for nobody may be waiting all the same.
+enum class BlindSpot : std::uint8_t { launch_only, graph, fused_ops, unseen_wait, messages, card_timeout };
 
 /// The words of `--json`.
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Condition condition);
+std::string_view name_of(Where where);
 
 /// One rank's call, in terms that outlive the job's model.
 struct CallName {
@@ -37,19 +46,24 @@ struct CallName {
   std::uint64_t number = 0;
   Rank peer = no_rank;
   CallState state = CallState::open;
+  bool is_queued = false;   ///< The card has not reached it.
+  std::uint64_t bytes = 0;  ///< 0 if unknown.
 
+  static CallName of(const RankCall& call, const Job& job);
   bool operator==(const CallName&) const = default;
 };
 
 struct Culprit {
-  Rank rank = 0;
+  Rank rank = no_rank;  ///< It stays `no_rank` where no input tells it.
   Condition condition = Condition::no_data;
+  std::optional<Where> where;
   std::string host;
   std::uint32_t pid = 0;
   std::optional<std::int32_t> exit_status;
-  std::optional<CallName> last_call;   ///< The one that it is stuck in, or else its latest.
-  std::optional<CallName> awaited_in;  ///< Where others wait for it.
-  std::optional<Time> quiet;           ///< How long it was seen alive without progress.
+  std::optional<std::int32_t> card_error;  ///< CANN's code.
+  std::optional<CallName> last_call;       ///< The one that it is stuck in, or else its latest.
+  std::optional<CallName> awaited_in;      ///< Where others wait for it.
+  std::optional<Time> quiet;               ///< How long it was seen alive without progress.
 };
 
 /// An op that holds ranks up.
@@ -71,22 +85,23 @@ struct Mismatch {
   CallName call;
   std::string field;        ///< "op", "data_type", "count", "root", "reduce" or "tag".
   std::vector<Side> sides;  ///< The largest first.
-  std::vector<Rank> odd;    ///< Those taken to be wrong: all, where nothing tells the sides apart.
+  std::vector<Rank> odd;    ///< Those that are wrong. Empty where nothing tells the sides apart.
   bool survived = false;    ///< Every rank finished it and went on.
 };
 
 /// Why the verdict is what it is, where no culprit explains it.
 enum class Situation : std::uint8_t {
-  blocked,        ///< See the culprits, or else the held ops.
-  finished,       ///< Every rank ended in order.
-  running,        ///< Calls go on, or did where the data ends.
-  out_of_date,    ///< No rank was stuck where the data ends, but that was a while ago and nothing tells why it ends.
-  idle,           ///< No rank has made a call for long, and none is in one.
-  past_the_host,  ///< Every rank has launched every op, and then nothing for long.
-  graph_replay,   ///< Ranks are silent, as they are while they replay a graph.
-  undecided,      ///< Ranks wait for the suspects, but the data does not show that it is for good.
-  cut_off,        ///< The job was stopped as a whole.
-  unseen,         ///< The data does not show where the ranks stand.
+  blocked,       ///< See the culprits, or else the suspects and the held ops.
+  finished,      ///< Every rank ended in order.
+  running,       ///< Calls go on, or did where the data ends.
+  nothing_open,  ///< The data shows one moment, at which every call had ended.
+  out_of_date,   ///< No rank was stuck where the data ends, but that was a while ago and nothing tells why it ends.
+  idle,          ///< No rank has made progress for the stall time, and none is seen to wait for another.
+  launched_all,  ///< Every rank has launched every op, and then nothing for the stall time.
+  graph_replay,  ///< Ranks are silent, as they are while they replay a graph unseen.
+  undecided,     ///< Ranks wait for the suspects, but the data does not show that it is for good.
+  cut_off,       ///< The job was stopped as a whole.
+  unseen,        ///< The data does not show where the ranks stand.
 };
 
 struct Diagnosis {
@@ -100,6 +115,7 @@ struct Diagnosis {
   std::vector<HeldOp> held_ops;  ///< Those nearest to the culprits first.
   std::vector<Mismatch> mismatches;
   std::vector<std::vector<Rank>> cycles;
+  std::map<BlindSpot, std::vector<Rank>> blind_spots;
 
   std::optional<CallName> last_call;  ///< Of the first rank that has one.
   std::optional<Time> quiet;          ///< The least time for which any rank has made no progress.
@@ -119,5 +135,8 @@ struct Options {
 /// It looks at each rank's last calls, so load the job with `Depth::newest` or with a window that reaches its end. It
 /// reads no file and no clock.
 Diagnosis diagnose(const Job& job, const Options& options = {});
+
+/// Sorts, and removes repeats.
+void make_set(std::vector<Rank>& ranks);
 
 }  // namespace hccl_diag::collectives::hang

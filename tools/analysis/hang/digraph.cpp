@@ -28,6 +28,12 @@ std::vector<std::uint32_t> Digraph::distances_from(std::span<const Node> starts)
   return distances;
 }
 
+std::vector<bool> Digraph::reached_from(std::span<const Node> starts) const {
+  std::vector<bool> is_reached;
+  for (const std::uint32_t distance : distances_from(starts)) is_reached.push_back(distance != unreachable);
+  return is_reached;
+}
+
 // Kosaraju's algorithm: in reverse order of finishing, the nodes that reach a node and are still free are its
 // component.
 std::vector<std::vector<Digraph::Node>> Digraph::dead_ends_from(std::span<const Node> starts) const {

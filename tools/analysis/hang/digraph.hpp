@@ -16,10 +16,13 @@ class Digraph {
   void resize(std::size_t nodes) { edges_.resize(nodes); }
   void add_edge(Node from, Node to) { edges_[from].push_back(to); }
 
+  bool has_edges_from(Node node) const { return !edges_[node].empty(); }
+
   Digraph reversed() const;
 
   /// For each node, the fewest edges that lead to it from any of `starts`.
   std::vector<std::uint32_t> distances_from(std::span<const Node> starts) const;
+  std::vector<bool> reached_from(std::span<const Node> starts) const;
 
   /// Where all paths from `starts` end: each a set of nodes that reach one another and nothing else, sorted.
   std::vector<std::vector<Node>> dead_ends_from(std::span<const Node> starts) const;

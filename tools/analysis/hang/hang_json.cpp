@@ -16,10 +16,13 @@ std::optional<Value> unless(const Value& unknown, const Value& value) {
 void write_call_members(JsonWriter& json, const CallName& call) {
   json.member("communicator", call.communicator).member("op", hccl_diag::name_of(call.kind));
   json.member("number", call.number).member("peer", unless(no_rank, call.peer));
+  json.member("bytes", unless<std::uint64_t>(0, call.bytes));
 }
 
 void write_culprit(JsonWriter& json, const Culprit& culprit) {
-  json.begin_object().member("rank", culprit.rank).member("state", name_of(culprit.condition));
+  json.begin_object().member("rank", unless(no_rank, culprit.rank)).member("state", name_of(culprit.condition));
+  json.member("where", culprit.where ? std::optional(name_of(*culprit.where)) : std::nullopt);
+  json.member("card_error", culprit.card_error);
   json.member("host", unless({}, culprit.host)).member("pid", unless(0U, culprit.pid));
   json.member("exit_status", culprit.exit_status).member("quiet_ms", in_milliseconds(culprit.quiet));
   if (culprit.last_call) {
@@ -64,8 +67,8 @@ void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, const Job& jo
     json.member("waiting", op.waiting).member("awaited", op.awaited).member("all_entered", op.all_entered);
     json.member("longest_ms", in_milliseconds(op.longest_wait)).end_object();
   }
-  json.end_array().member(
-      "stall_ms", in_milliseconds(job.format == Format::capture ? std::optional(diagnosis.stall) : std::nullopt));
+  json.end_array().member("stall_ms",
+                          in_milliseconds(job.has.signs_of_life ? std::optional(diagnosis.stall) : std::nullopt));
   write_coverage(json, job, caveats_of(diagnosis, job));
 }
 

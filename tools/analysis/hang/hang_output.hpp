@@ -14,6 +14,9 @@ std::string describe(const CallName& call);
 /// "at AllReduce #90 in tp3, the count is 128 on rank 2 but 256 on ranks 0-1, 3".
 std::string describe(const Mismatch& mismatch);
 
+/// What the data does not show of those ranks, and how to see it.
+std::string describe(BlindSpot spot, const std::vector<Rank>& ranks);
+
 /// The verdict in a sentence or two, as plain text.
 std::string headline_of(const Diagnosis& diagnosis, const Job& job);
 

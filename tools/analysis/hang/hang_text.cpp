@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/hang/hang_output.hpp"
@@ -28,43 +29,64 @@ bool has_condition(const Diagnosis& diagnosis, Condition condition) {
   return std::ranges::count(diagnosis.culprits, condition, &Culprit::condition) != 0;
 }
 
+bool has_uneven_exchange(const RankRecord& rank) {
+  return std::ranges::any_of(rank.shapes, [](const Shape& shape) {
+    using enum OpKind;
+    constexpr std::array kinds = {all_to_all_v, all_to_all_vc, all_gather_v,     reduce_scatter_v,
+                                  gather_v,     scatter_v,     neighbor_exchange};
+    return std::ranges::count(kinds, shape.kind) != 0;
+  });
+}
+
 }  // namespace
 
 std::vector<std::string> caveats_of(const Diagnosis& diagnosis, const Job& job) {
   std::vector<std::string> caveats = collectives::caveats_of(job);
-  if (job.format == Format::capture && job.timing != Timing::completion) caveats.push_back(describe_timing(job.timing));
+  for (const auto& [spot, ranks] : diagnosis.blind_spots) {
+    // In a job that is well, only the newest of the unfollowed ops are in doubt.
+    if (spot == BlindSpot::launch_only && job.timing != Timing::launch_only && diagnosis.verdict == Verdict::healthy)
+      continue;
+    caveats.push_back(describe(spot, ranks));
+  }
+  if (std::ranges::any_of(job.ranks, has_uneven_exchange)) {
+    caveats.emplace_back("The counts of uneven exchanges, such as AllToAllV, were not checked between ranks.");
+  }
   if (has_condition(diagnosis, Condition::no_data)) {
     caveats.emplace_back("A rank without data may be a victim whose files were not collected.");
   }
   if (!diagnosis.culprits.empty() && !diagnosis.suspects.empty()) {
-    caveats.push_back(fmt::format("Ranks also wait for {}, against which there is too little evidence.",
+    caveats.push_back(fmt::format("There is too little evidence against {}, which may be at fault too.",
                                   format_ranks(diagnosis.suspects)));
   }
   const auto lacks_ring = [](const RankRecord& rank) { return !rank.life.exit && !rank.life.alive.has_value(); };
-  if (job.format == Format::capture && job.window.end == end_of_time && std::ranges::any_of(job.ranks, lacks_ring)) {
+  if (job.has.signs_of_life && job.window.end == end_of_time && std::ranges::any_of(job.ranks, lacks_ring)) {
     caveats.emplace_back("Without their crash rings, ranks are known only up to their last heartbeat.");
   }
   return caveats;
 }
 
 Table culprit_table(const Diagnosis& diagnosis) {
-  Table table({"Rank", "Host", "Process", "State", "Last op", "No progress for"});
+  Table table({"Rank", "Host", "Process", "State", "Where", "Last op", "No progress for"});
   for (const Culprit& culprit : diagnosis.culprits) {
     const std::optional<CallName>& last = culprit.last_call;
-    table.add_row({culprit.rank, culprit.host.empty() ? "-" : culprit.host,
+    table.add_row({culprit.rank == no_rank ? Cell("-") : Cell(culprit.rank), culprit.host.empty() ? "-" : culprit.host,
                    culprit.pid == 0 ? Cell("-") : Cell(culprit.pid), spaced(name_of(culprit.condition)),
-                   last ? fmt::format("{} ({})", describe(*last), spaced(collectives::name_of(last->state))) : "-",
+                   std::string(culprit.where ? name_of(*culprit.where) : "-"),
+                   last ? fmt::format("{} ({})", describe(*last),
+                                      last->is_queued ? "not reached" : spaced(collectives::name_of(last->state)))
+                        : "-",
                    optional_duration(culprit.quiet)});
   }
   return table;
 }
 
 Table held_op_table(const Diagnosis& diagnosis) {
-  Table table({"Ranks", "Wait in", "For ranks", "Longest wait"});
+  Table table({"Ranks", "Wait in", "Size", "For ranks", "Longest wait"});
   for (const HeldOp& op : diagnosis.held_ops) {
     const std::string awaited = op.awaited.empty() ? "unknown" : ranges_of(op.awaited);
-    table.add_row({ranges_of(op.waiting), describe(op.call), op.all_entered ? "none: all have entered" : awaited,
-                   optional_duration(op.longest_wait)});
+    table.add_row({ranges_of(op.waiting), describe(op.call),
+                   op.call.bytes == 0 ? "-" : format_bytes(static_cast<double>(op.call.bytes)),
+                   op.all_entered ? "none: all have entered" : awaited, optional_duration(op.longest_wait)});
   }
   return table;
 }
@@ -87,7 +109,7 @@ std::string hang_text(const Diagnosis& diagnosis, const Job& job) {
   if (!diagnosis.first_to_stop.empty())
     text += fmt::format("First to stop: {}.\n", format_ranks(diagnosis.first_to_stop));
   text += fmt::format("Data: {}.\n", describe_job(job));
-  if (job.format == Format::capture && !diagnosis.is_over && diagnosis.stall != 0) {
+  if (job.has.signs_of_life && !diagnosis.is_over && diagnosis.stall != 0) {
     text += fmt::format("A wait of {} counts as a hang; --stall changes that.\n",
                         format_duration(static_cast<double>(diagnosis.stall)));
   }

@@ -1,11 +1,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <map>
 
 #include "analysis/hang/hang_output.hpp"
 #include "io/output/human.hpp"
+#include "job/card_errors.hpp"
 
 namespace hccl_diag::collectives::hang {
 namespace {
@@ -21,11 +23,13 @@ std::string as_sentence(std::string text) {
 std::string subject_of(const std::vector<const Culprit*>& culprits) {
   std::vector<Rank> ranks;
   ranks.reserve(culprits.size());
-  for (const Culprit* culprit : culprits) ranks.push_back(culprit->rank);
+  for (const Culprit* culprit : culprits) {
+    if (culprit->rank != no_rank) ranks.push_back(culprit->rank);
+  }
   const std::string& host = culprits.front()->host;
   const bool share_host =
       !host.empty() && std::ranges::all_of(culprits, [&](const Culprit* one) { return one->host == host; });
-  return format_ranks(ranks) + (share_host ? " on " + host : "");
+  return (ranks.empty() ? "a process of unknown rank" : format_ranks(ranks)) + (share_host ? " on " + host : "");
 }
 
 /// " PREPOSITION AllReduce #90 in tp3", if all the culprits have that one call.
@@ -42,6 +46,15 @@ std::string lacking_call(const std::vector<const Culprit*>& culprits) {
   if (call && is_point_to_point(call->kind) && culprits.size() == 1)
     return "answered a message in " + call->communicator;
   return "entered " + shared_call(culprits, &Culprit::awaited_in, "", "the ops that others wait in");
+}
+
+std::string_view stuck_part(const Culprit& culprit) {
+  return culprit.where == Where::card ? ": its host waits for its card, which is stuck" : "";
+}
+
+std::string error_text(std::int32_t code) {
+  const std::string_view meaning = card_error(code).meaning;
+  return fmt::format(", with error {}{}{}", code, meaning.empty() ? "" : ": ", meaning);
 }
 
 std::string predicate_of(Condition condition, const std::vector<const Culprit*>& culprits, const Diagnosis& diagnosis,
@@ -62,9 +75,13 @@ std::string predicate_of(Condition condition, const std::vector<const Culprit*>&
     case Condition::died_or_frozen:
       return fmt::format("died or froze{}; the files cannot tell which", when);
     case Condition::never_entered:
-      return fmt::format("{}never {}", job.format == Format::capture ? fmt::format("{} alive but ", be) : "",
-                         lacking_call(culprits));
+      return fmt::format("{}never {}{}", job.has.signs_of_life ? fmt::format("{} alive but ", be) : "",
+                         lacking_call(culprits), one ? stuck_part(first) : "");
     case Condition::never_finished:
+      if (first.last_call && first.last_call->is_queued) {
+        return fmt::format("launched {}, but {} never reached it",
+                           shared_call(culprits, &Culprit::last_call, "", "an op"), one ? "its card" : "their cards");
+      }
       return fmt::format("entered {} and never finished it", shared_call(culprits, &Culprit::last_call, "", "an op"));
     case Condition::deadlocked:
       if (diagnosis.cycles.size() == 1 && diagnosis.cycles.front().size() > culprits.size()) {
@@ -76,31 +93,46 @@ std::string predicate_of(Condition condition, const std::vector<const Culprit*>&
       return fmt::format("{} with the others", one ? "disagrees" : "disagree");
     case Condition::no_data:
       return fmt::format("left no data, and {} what the others wait for", be);
+    case Condition::card_failed:
+      return fmt::format("{} a failed card{}", one ? "has" : "each have",
+                         first.card_error ? error_text(*first.card_error) : "");
   }
   return {};
 }
 
-std::string hang_sentence(const Diagnosis& diagnosis, const Job& job) {
-  if (diagnosis.culprits.empty()) {
-    if (job.format == Format::flight_recorder && !diagnosis.suspects.empty()) {
-      return fmt::format(
-          "{} wait for one another, and the dumps lack the peers or the older entries that would show "
-          "where it began",
-          format_ranks(diagnosis.suspects));
-    }
-    const auto op = std::ranges::find_if(diagnosis.held_ops, &HeldOp::all_entered);
-    if (op == diagnosis.held_ops.end())
-      return "ranks wait for a member of their communicator that the data does not name";
+std::string sentence_without_culprit(const Diagnosis& diagnosis) {
+  const std::string suspects = format_ranks(diagnosis.suspects);
+  const bool one = diagnosis.suspects.size() == 1;
+  const auto is_suspect = [&](Rank rank) { return std::ranges::binary_search(diagnosis.suspects, rank); };
+  std::string doubt;
+  for (const auto& [spot, ranks] : diagnosis.blind_spots) {
+    if (doubt.empty() && std::ranges::any_of(ranks, is_suspect)) doubt = ". " + describe(spot, ranks);
+  }
+  if (!doubt.empty()) doubt.pop_back();
+  const auto op = std::ranges::find_if(diagnosis.held_ops, &HeldOp::all_entered);
+  if (op != diagnosis.held_ops.end() && diagnosis.cycles.empty() &&
+      std::ranges::includes(op->awaited, diagnosis.suspects)) {
+    if (op->call.kind == OpKind::comm_init)
+      return fmt::format("every rank has entered {} and none has finished it", describe(op->call));
     return fmt::format(
         "every rank has entered {} and none has finished it, so the fault lies past the host: in a device or a link",
         describe(op->call));
   }
-  std::map<Condition, std::vector<const Culprit*>> by_condition;
-  for (const Culprit& culprit : diagnosis.culprits) by_condition[culprit.condition].push_back(&culprit);
+  if (diagnosis.suspects.empty()) return "ranks wait for a member of their communicator that the data does not name";
+  return fmt::format("{} {}, but the data does not show {}{}",
+                     diagnosis.cycles.empty() ? "the waits lead to" : "there is a cycle of waits, through", suspects,
+                     one ? "that it is at fault" : "which of them is at fault", doubt);
+}
+
+std::string hang_sentence(const Diagnosis& diagnosis, const Job& job) {
+  if (diagnosis.culprits.empty()) return sentence_without_culprit(diagnosis);
+  std::map<std::pair<Condition, std::optional<std::int32_t>>, std::vector<const Culprit*>> by_cause;
+  for (const Culprit& culprit : diagnosis.culprits)
+    by_cause[{culprit.condition, culprit.card_error}].push_back(&culprit);
   std::string text;
-  for (const auto& [condition, culprits] : by_condition) {
+  for (const auto& [cause, culprits] : by_cause) {
     text += fmt::format("{}{} {}", text.empty() ? "" : "; ", subject_of(culprits),
-                        predicate_of(condition, culprits, diagnosis, job));
+                        predicate_of(cause.first, culprits, diagnosis, job));
   }
   return text;
 }
@@ -115,14 +147,14 @@ std::string victim_sentence(const Diagnosis& diagnosis) {
                      longest == 0 ? "" : ", for up to " + duration_text(longest));
 }
 
-std::size_t ranks_in(const Mismatch& mismatch) {
-  std::size_t count = 0;
-  for (const Mismatch::Side& side : mismatch.sides) count += side.ranks.size();
-  return count;
-}
-
 std::string unseen_sentence(const Job& job) {
-  if (job.format == Format::ascend_profile) return "a profile holds only ops that finished, so it cannot show a hang";
+  if (!job.has.unfinished_calls) return "a profile holds only ops that finished, so it cannot show a hang";
+  if (!job.has.messages)
+    return "no rank waits in a collective, but the dumps do not show whether one waits in a message";
+  if (!job.has.signs_of_life && job.communicators.empty()) {
+    return "the dumps hold nothing. TORCH_FR_BUFFER_SIZE, or TORCH_HCCL_TRACE_BUFFER_SIZE for torch_npu, turns the "
+           "recorder on";
+  }
   const auto is_off = [](const Gap& gap) { return gap.cause == Gap::Cause::capture_off; };
   if (std::ranges::any_of(job.ranks, [&](const RankRecord& rank) { return std::ranges::any_of(rank.gaps, is_off); })) {
     return "capturing was switched off, and without the crash rings nothing shows where the ranks stand";
@@ -146,16 +178,27 @@ std::string situation_sentence(const Diagnosis& diagnosis, const Job& job) {
              "the "
              "job ran on or was killed";
     case Situation::idle:
-      return fmt::format("no rank waits in a call{}", silence.empty() ? "" : ", and none has made one" + silence);
-    case Situation::past_the_host:
+      return fmt::format(
+          "no rank has made progress{}, and none is seen to wait for another. The job computes, is idle, or waits in "
+          "something that is not recorded",
+          silence);
+    case Situation::nothing_open:
+      return diagnosis.suspects.empty()
+                 ? "no rank waits in a call"
+                 : fmt::format("no rank with a dump waits in a call, but one that dies writes none, so suspect {}",
+                               suspects);
+    case Situation::launched_all:
       return fmt::format(
           "every rank has launched its ops{}, and nothing more{}. If the job hangs, the fault lies past the "
-          "host: in a device or a link",
+          "host: in a device or a link. Times from the cards would tell: record without --completion=0",
           diagnosis.last_call ? ", up to " + describe(*diagnosis.last_call) : "", silence);
     case Situation::graph_replay:
       return fmt::format("no rank has made a call{}, but the job runs a graph, whose replay makes none", silence);
     case Situation::undecided:
-      if (diagnosis.suspects.empty()) return "some ranks have ended, and nobody waits for them yet";
+      if (diagnosis.suspects.empty()) {
+        return job.has.signs_of_life ? "some ranks have ended or got errors, and nobody is seen to wait for them"
+                                     : "ops are unfinished, but no card has started one";
+      }
       return fmt::format("ranks wait for {}, but the data does not show that it is for good", suspects);
     case Situation::cut_off:
       return fmt::format("the job was stopped, and no rank clearly went first{}",
@@ -167,7 +210,21 @@ std::string situation_sentence(const Diagnosis& diagnosis, const Job& job) {
 
 }  // namespace
 
+std::string describe(BlindSpot spot, const std::vector<Rank>& ranks) {
+  constexpr std::array sentences = {
+      "The last ops of {} are launch-only, so a host that stopped launching may be waiting for its card. "
+      "`record --completion` takes the times on the card that settle it.",
+      "A graph was made on {}, and its replays are not in the data, so silence there is no evidence.",
+      "A communicator of {} may serve fused operators, whose traffic is unseen, so silence there is no evidence.",
+      "The data does not show what the last call of {} waits for.",
+      "The dumps of {} hold no sends or receives, so a rank that waits in one seems idle. `hccl-diag record` sees "
+      "them.",
+      "The card of {} stopped answering, with an error that victims get too."};
+  return fmt::format(fmt::runtime(sentences.at(static_cast<std::size_t>(spot))), format_ranks(ranks));
+}
+
 std::string describe(const CallName& call) {
+  if (call.kind == OpKind::comm_init) return "the creation of " + call.communicator;
   const std::string peer =
       call.peer == no_rank ? "" : fmt::format(" {} rank {}", call.kind == OpKind::send ? "to" : "from", call.peer);
   return fmt::format("{} #{}{} in {}", call.kind == OpKind::unknown ? "op" : hccl_diag::name_of(call.kind), call.number,
@@ -197,9 +254,8 @@ std::string headline_of(const Diagnosis& diagnosis, const Job& job) {
     return "Hang: " + hang_sentence(diagnosis, job) + '.' + victim_sentence(diagnosis);
   if (diagnosis.verdict == Verdict::mismatch) {
     return fmt::format("Mismatch: {}. {}", describe(diagnosis.mismatches.front()),
-                       diagnosis.mismatches.front().odd.size() == ranks_in(diagnosis.mismatches.front())
-                           ? "Nothing tells which side is wrong."
-                           : as_sentence(hang_sentence(diagnosis, job)));
+                       diagnosis.mismatches.front().odd.empty() ? "Nothing tells which side is wrong."
+                                                                : as_sentence(hang_sentence(diagnosis, job)));
   }
   const std::string lack =
       job.missing_ranks.empty() ? "" : fmt::format(" There is no data from {}.", format_ranks(job.missing_ranks));

@@ -5,8 +5,7 @@
 #include <map>
 #include <span>
 
-#include "analysis/hang/habits.hpp"
-#include "job/matching.hpp"
+#include "analysis/hang/call_pattern.hpp"
 
 namespace hccl_diag::collectives::hang {
 namespace {
@@ -64,34 +63,20 @@ constexpr std::array compared_fields = {
           enum_text<&Shape::reduce>},
 };
 
-const Field* conflicting_field(std::span<const OpMember> op_members) {
-  const auto described =
-      std::ranges::find_if(op_members, [](const OpMember& one) { return one.shape->kind != OpKind::unknown; });
-  if (described == op_members.end()) return nullptr;
-  const Shape& first = *described->shape;
-  const auto is_alike = [&](const OpMember& one) {
-    const Shape& shape = *one.shape;
+/// `calls` are those of a known kind.
+const Field* conflicting_field(std::span<const RankCall> calls) {
+  if (calls.empty()) return nullptr;
+  const Shape& first = calls.front().shape();
+  const auto is_alike = [&](const RankCall& call) {
+    const Shape& shape = call.shape();
     return shape.kind == first.kind && shape.count == first.count && shape.bytes == first.bytes &&
            shape.data_type == first.data_type && shape.root == first.root && shape.reduce == first.reduce;
   };
-  if (std::ranges::all_of(op_members, is_alike)) return nullptr;
-  for (const Field& field : compared_fields) {
-    if (std::ranges::any_of(op_members, [&](const OpMember& one) { return field.conflicts(first, *one.shape); }))
-      return &field;
-  }
-  return nullptr;
-}
-
-/// The minority is wrong; without a majority, whoever left its habit.
-std::vector<Rank> odd_ranks(const std::vector<Mismatch::Side>& sides, std::span<const RankCall> calls) {
-  const bool has_majority = sides.size() > 1 && sides[0].ranks.size() > sides[1].ranks.size();
-  std::vector<Rank> odd = has_majority ? std::vector<Rank>() : ranks_out_of_habit(calls);
-  if (!odd.empty()) return odd;
-  for (const Mismatch::Side& side : std::span(sides).subspan(has_majority ? 1 : 0)) {
-    odd.insert(odd.end(), side.ranks.begin(), side.ranks.end());
-  }
-  make_set(odd);
-  return odd;
+  if (std::ranges::all_of(calls, is_alike)) return nullptr;
+  const auto* field = std::ranges::find_if(compared_fields, [&](const Field& one) {
+    return std::ranges::any_of(calls, [&](const RankCall& call) { return one.conflicts(first, call.shape()); });
+  });
+  return field == compared_fields.end() ? nullptr : field;
 }
 
 bool has_gone_on(const RankCall& call) {
@@ -99,47 +84,65 @@ bool has_gone_on(const RankCall& call) {
   return call.call->is_complete() && next != nullptr && next->is_complete();
 }
 
-Mismatch describe_mismatch(const Roster& roster, const Field& field, std::span<const RankCall> calls) {
-  const Communicator& comm = roster.job().communicator(*calls.front().membership);
+/// The minority is wrong; without a majority, whoever broke its pattern.
+Mismatch describe_mismatch(const Job& job, const Field& field, std::span<const RankCall> calls) {
+  const Communicator& comm = job.communicator(*calls.front().membership);
   std::map<std::string, std::vector<Rank>> ranks_by_value;
   for (const RankCall& call : calls) ranks_by_value[field.value(call.shape(), comm)].push_back(call.rank->rank);
 
   Mismatch mismatch{.field = std::string(field.name), .survived = std::ranges::all_of(calls, has_gone_on)};
+  std::vector<Mismatch::Side>& sides = mismatch.sides;
   for (auto& [value, ranks] : ranks_by_value) {
     make_set(ranks);
-    mismatch.sides.push_back({value, std::move(ranks)});
+    sides.push_back({value, std::move(ranks)});
   }
-  std::ranges::stable_sort(mismatch.sides, std::greater(),
-                           [](const Mismatch::Side& side) { return side.ranks.size(); });
-  mismatch.odd = odd_ranks(mismatch.sides, calls);
+  std::ranges::stable_sort(sides, std::greater(), [](const Mismatch::Side& side) { return side.ranks.size(); });
+  if (sides.size() > 1 && sides[0].ranks.size() > sides[1].ranks.size()) {
+    for (const Mismatch::Side& side : std::span(sides).subspan(1)) {
+      mismatch.odd.insert(mismatch.odd.end(), side.ranks.begin(), side.ranks.end());
+    }
+    make_set(mismatch.odd);
+  } else {
+    mismatch.odd = ranks_off_pattern(calls);
+  }
   const auto in_the_right = std::ranges::find_if(
       calls, [&](const RankCall& call) { return !std::ranges::binary_search(mismatch.odd, call.rank->rank); });
-  mismatch.call = roster.name_of(in_the_right == calls.end() ? calls.front() : *in_the_right);
+  mismatch.call = CallName::of(in_the_right == calls.end() ? calls.front() : *in_the_right, job);
   return mismatch;
 }
 
-/// Whether the send pairs with any receive of the rank that made `receive`.
-bool is_taken(const Job& job, const RankCall& send, const RankCall& receive) {
-  std::vector<Participant> ends = {{send.rank, send.membership}};
-  if (receive.rank != send.rank) ends.push_back({receive.rank, receive.membership});
-  bool taken = false;
-  for_each_message(ends, job.communicator(*send.membership).size(),
-                   [&](const OpMember& sent, const OpMember&) { taken = taken || sent.call == send.call; });
-  return taken;
+/// The send that was meant for a receive which got none: the peer's with the same number, if nothing else can take it.
+RankCall send_with_other_tag(const ExecutionGraph& graph, const RankCall& receive) {
+  const RankRecord* peer =
+      graph.job().find_rank(graph.job().communicator(*receive.membership).global_rank(receive.shape().peer));
+  const Membership* member = peer == nullptr ? nullptr : peer->membership(receive.membership->comm);
+  if (member == nullptr || !receive.is_waited_for()) return {};
+  for (const Call& call : member->point_to_point) {
+    const RankCall send{{member, &call, OpId::point_to_point(call.number)}, peer};
+    const Shape& sent = send.shape();
+    if (sent.kind != OpKind::send || sent.peer != receive.membership->rank) continue;
+    if (call.pair_number != receive.call->pair_number || graph.op_of(send) != nullptr) continue;
+    const bool has_wildcard = std::ranges::any_of(receive.membership->point_to_point, [&](const Call& other) {
+      const Shape& shape = receive.rank->shape_of(other);
+      return shape.kind == OpKind::receive && shape.peer == no_rank && (shape.tag == no_tag || shape.tag == sent.tag);
+    });
+    if (!has_wildcard && both_known_and_differ(sent.tag, receive.shape().tag, no_tag)) return send;
+  }
+  return {};
 }
 
-const Field* conflicting_field(const Job& job, const RankCall& send, const RankCall& receive) {
+std::optional<Mismatch> mismatch_of_receive(const ExecutionGraph& graph, const RankCall& receive) {
   static constexpr Field tag{"tag", nullptr,
                              [](const Shape& shape, const Communicator&) { return std::to_string(shape.tag); }};
   static constexpr Field count{"count", nullptr, count_text};
-  const Shape& sent = send.shape();
-  const Shape& expected = receive.shape();
-  // A receive that was posted in advance is rightly overtaken by those with other tags.
-  if (both_known_and_differ(sent.tag, expected.tag, no_tag)) {
-    return receive.is_waited_for() && !is_taken(job, send, receive) ? &tag : nullptr;
+  if (const RankCall send = graph.counterpart_of(receive)) {
+    // MPI, whose sends have tags, lets a receive be larger than its message.
+    const Shape& sent = send.shape();
+    if (sent.tag != no_tag || sent.count == receive.shape().count || sent.bytes == receive.shape().bytes) return {};
+    return describe_mismatch(graph.job(), count, std::array{receive, send});
   }
-  // MPI, whose sends have tags, lets a receive be larger than its message.
-  return sent.tag == no_tag && sent.count != expected.count && sent.bytes != expected.bytes ? &count : nullptr;
+  const RankCall send = send_with_other_tag(graph, receive);
+  return send ? std::optional(describe_mismatch(graph.job(), tag, std::array{receive, send})) : std::nullopt;
 }
 
 }  // namespace
@@ -150,40 +153,46 @@ bool has_even_blocks(OpKind kind) {
          kind == all_to_all || kind == gather || kind == scatter || kind == scan || kind == exclusive_scan;
 }
 
-std::vector<Mismatch> find_collective_mismatches(const Roster& roster) {
+std::vector<Mismatch> find_collective_mismatches(const ExecutionGraph& graph) {
   std::vector<Mismatch> mismatches;
-  for (CommIndex comm = 0; comm < roster.job().communicators.size(); ++comm) {
-    const std::vector<Participant>& participants = roster.participants(comm);
-    bool found = false;
-    for_each_collective(participants, [&](std::span<const OpMember> op_members) {
-      const Field* field = found ? nullptr : conflicting_field(op_members);
-      if (field == nullptr) return;
-      std::vector<RankCall> calls;
-      for (const OpMember& one : op_members) {
-        const auto& [rank, member] = participants[one.participant];
-        if (one.shape->kind != OpKind::unknown)
-          calls.push_back({{member, one.call, OpId::collective(one.call->number)}, rank});
+  std::vector<RankCall> calls;
+  for (CommIndex comm = 0; comm < graph.job().communicators.size(); ++comm) {
+    for (const MatchedOp& op : graph.ops(comm)) {
+      calls.clear();
+      for (std::size_t nth = 0; !op.is_message && nth < op.member_count; ++nth) {
+        const RankCall call = graph.member(op, nth);
+        if (call.shape().kind != OpKind::unknown) calls.push_back(call);
       }
-      mismatches.push_back(describe_mismatch(roster, *field, calls));
-      found = true;
-    });
+      const Field* field = conflicting_field(calls);
+      if (field == nullptr) continue;
+      mismatches.push_back(describe_mismatch(graph.job(), *field, calls));
+      break;
+    }
   }
   return mismatches;
 }
 
-std::vector<Mismatch> find_message_mismatches(const Roster& roster) {
+std::vector<Mismatch> find_extra_collectives(const Job& job, std::span<const RankState> states,
+                                             const WaitGraph& waits) {
+  for (const UnfinishedOp& op : waits.ops()) {
+    const bool others_finished = std::ranges::all_of(op.awaited, [&](Rank rank) { return states[rank].has_finished; });
+    if (op.call.op.is_point_to_point() || op.waiting.empty() || !others_finished) continue;
+    if (2 * op.not_launched.size() <= job.communicator(*op.call.membership).size()) continue;
+    const std::string kind(hccl_diag::name_of(op.call.shape().kind));
+    return {{CallName::of(op.call, job), "op", {{"none", op.awaited}, {kind, op.waiting}}, op.waiting}};
+  }
+  return {};
+}
+
+std::vector<Mismatch> find_message_mismatches(const ExecutionGraph& graph) {
   std::vector<Mismatch> mismatches;
-  for (const RankRecord& rank : roster.job().ranks) {
-    bool found = false;
-    for_each_own_call(rank, [&](const RankCall& receive) {
-      const CallState state = receive.call->state;
-      if (found || receive.shape().kind != OpKind::receive) return;
-      if (state != CallState::open && state != CallState::launch_only) return;
-      const RankCall send = roster.counterpart_of(receive).call;
-      const Field* field = send ? conflicting_field(roster.job(), send, receive) : nullptr;
-      if (field != nullptr) mismatches.push_back(describe_mismatch(roster, *field, std::array{receive, send}));
-      found = field != nullptr;
+  for (const RankRecord& rank : graph.job().ranks) {
+    std::optional<Mismatch> first;
+    for_each_own_call(rank, [&](const RankCall& call) {
+      const bool is_unfinished = call.call->state == CallState::open || call.call->state == CallState::launch_only;
+      if (!first && is_unfinished && call.shape().kind == OpKind::receive) first = mismatch_of_receive(graph, call);
     });
+    if (first) mismatches.push_back(*first);
   }
   return mismatches;
 }

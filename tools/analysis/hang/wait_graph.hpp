@@ -10,49 +10,48 @@
 #include <vector>
 
 #include "analysis/hang/digraph.hpp"
-#include "analysis/hang/standing.hpp"
+#include "analysis/hang/rank_state.hpp"
 
 namespace hccl_diag::collectives::hang {
 
-struct Blocker {
+struct UnfinishedOp {
   RankCall call;              ///< Of one of the ranks that are in it.
   std::vector<Rank> waiting;  ///< Those that it holds up for certain.
   std::vector<Rank> awaited;
+  std::vector<Rank> not_launched;  ///< Those of `awaited` whose hosts have not made the call.
   bool all_entered = false;        ///< Then `awaited` are those that have not finished it.
-  bool is_done_elsewhere = false;  ///< Another rank has finished it, which took every rank's part.
+  bool is_guess = false;           ///< The data does not say whom it needs, so `awaited` are all that it may need.
+  bool is_done_elsewhere = false;  ///< Other ranks have finished it, which took every rank's part.
 };
 
 /// A rank's node is its global rank. The ops' nodes follow.
 class WaitGraph {
  public:
   /// The arguments must outlive it.
-  WaitGraph(const Roster& roster, std::span<const Standing> standings);
+  WaitGraph(const ExecutionGraph& graph, std::span<const RankState> states);
 
   /// With the calls that hold ranks up.
   const Digraph& certain() const { return certain_; }
   /// With their other unfinished calls too.
   const Digraph& possible() const { return possible_; }
 
-  bool is_rank(Digraph::Node node) const { return node < standings_.size(); }
-  const Blocker& blocker(Digraph::Node node) const { return blockers_[node - standings_.size()]; }
+  bool is_rank(Digraph::Node node) const { return node < states_.size(); }
+  std::span<const UnfinishedOp> ops() const { return ops_; }
+  const UnfinishedOp& op(Digraph::Node node) const { return ops_[node - states_.size()]; }
 
-  /// Whether its device has left an op unfinished that others have finished. It then waits for nobody.
-  bool is_behind(Rank rank) const { return behind_.contains(rank); }
-  /// The call that shows it.
-  const RankCall& call_behind(Rank rank) const { return behind_.at(rank); }
+  /// A call that the rank's card has left unfinished though others have finished it. The rank then waits for nobody.
+  RankCall left_behind_in(Rank rank) const { return behind_.contains(rank) ? behind_.at(rank) : RankCall{}; }
 
  private:
   void add_rank(Rank rank);
   Digraph::Node node_of(const RankCall& call);
-  Blocker collective_blocker(const RankCall& call) const;
-  Blocker message_blocker(const RankCall& call) const;
-  std::vector<Rank> possible_senders(const RankCall& call) const;
-  std::vector<Rank> unseen_members(const Communicator& comm) const;
+  UnfinishedOp collective_op(const RankCall& call) const;
+  UnfinishedOp message_op(const RankCall& call) const;
 
-  const Roster& roster_;
-  std::span<const Standing> standings_;
-  std::vector<Blocker> blockers_;
-  std::map<std::pair<CommIndex, std::uint64_t>, Digraph::Node> collective_nodes_;
+  const ExecutionGraph& graph_;
+  std::span<const RankState> states_;
+  std::vector<UnfinishedOp> ops_;
+  std::map<const MatchedOp*, Digraph::Node> collective_nodes_;
   std::map<Rank, RankCall> behind_;
   Digraph certain_;
   Digraph possible_;

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "analysis/hang/hang_output.hpp"
-#include "analysis/hang/standing.hpp"
+#include "analysis/hang/rank_state.hpp"
 #include "io/output/human.hpp"
 #include "live/follow/level_command.hpp"
 
@@ -26,13 +26,13 @@ void excuse_short_freezes(Job& job, Time stall) {
   }
 }
 
-RankState state_of(const hang::Standing& standing, Time silence) {
-  if (standing.has_finished) return RankState::finished;
-  if (standing.is_gone()) return RankState::dead;
-  if (standing.is_frozen() || silence >= Watcher::silent_after) return RankState::silent;
-  if (standing.is_hidden) return RankState::unseen;
-  if (standing.quiet < a_while) return RankState::running;
-  return standing.held_by.empty() ? RankState::idle : RankState::waiting;
+RankState state_of(const hang::RankState& state, Time silence) {
+  if (state.has_finished) return RankState::finished;
+  if (state.is_gone()) return RankState::dead;
+  if (state.is_frozen() || silence >= Watcher::silent_after) return RankState::silent;
+  if (state.is_hidden) return RankState::unseen;
+  if (state.quiet < a_while) return RankState::running;
+  return state.waits_in.empty() ? RankState::idle : RankState::waiting;
 }
 
 /// How long all unfinished ranks have been silent. The files of a job that died on other hosts just stop, and look
@@ -87,20 +87,19 @@ Status Watcher::judge(live::Look look) {
 }
 
 std::vector<RankStatus> Watcher::describe_ranks(const live::Look& look) {
-  const hang::Roster roster(look.job);
-  const std::vector<hang::Standing> standings = hang::standings_of(roster);
-  std::vector<RankStatus> ranks(standings.size());
+  const std::vector<hang::RankState> states = hang::rank_states(ExecutionGraph(look.job));
+  std::vector<RankStatus> ranks(states.size());
   for (Rank rank = 0; rank < ranks.size(); ++rank) ranks[rank].rank = rank;
   for (std::size_t at = 0; at < look.job.ranks.size(); ++at) {
     const RankRecord& record = look.job.ranks[at];
-    const hang::Standing& standing = standings[record.rank];
-    const RankCall& call = standing.held_by.empty() ? standing.last : standing.held_by.front();
+    const hang::RankState& state = states[record.rank];
+    const RankCall& call = state.current();
     ranks[record.rank] = {.rank = record.rank,
-                          .state = state_of(standing, look.silence[at]),
+                          .state = state_of(state, look.silence[at]),
                           .host = record.host,
                           .level = live::level_of(record),
-                          .call = call ? std::optional(roster.name_of(call)) : std::nullopt,
-                          .quiet = standing.has_finished || standing.is_hidden ? 0 : standing.quiet,
+                          .call = call ? std::optional(hang::CallName::of(call, look.job)) : std::nullopt,
+                          .quiet = state.has_finished || state.is_hidden ? 0 : state.quiet,
                           .calls = count_calls(record)};
   }
   return ranks;

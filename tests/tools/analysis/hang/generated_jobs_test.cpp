@@ -28,7 +28,7 @@ Finding diagnose_generated(const generator::JobPlan& plan) {
   return diagnose(collectives::load_job({&directory.path(), 1}, {.depth = collectives::Depth::newest}, print_warning));
 }
 
-TEST_CASE("each of 100 seeded faults in a generated job is blamed on its rank alone") {
+TEST_CASE("each of 100 seeded faults in a generated job points to its rank alone") {
   constexpr std::array kinds = {FaultKind::killed, FaultKind::frozen, FaultKind::stalled, FaultKind::skipped,
                                 FaultKind::other_count};
   for (std::uint64_t seed = 1; seed <= 100; ++seed) {
@@ -43,7 +43,12 @@ TEST_CASE("each of 100 seeded faults in a generated job is blamed on its rank al
     if (kind == FaultKind::stalled) expected = Condition::never_entered;
     if (kind >= FaultKind::skipped)
       expected = finding.mismatches.empty() ? Condition::deadlocked : Condition::mismatched;
-    CHECK(finding.blamed == Culprits{{plan.faults[0].rank, expected}});
+    if (plan.launch_only && (expected == Condition::never_entered || expected == Condition::deadlocked)) {
+      CHECK(finding.blamed.empty());
+      CHECK(finding.suspects == Ranks{plan.faults[0].rank});
+    } else {
+      CHECK(finding.blamed == Culprits{{plan.faults[0].rank, expected}});
+    }
   }
 }
 

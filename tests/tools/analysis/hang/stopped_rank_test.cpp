@@ -170,11 +170,51 @@ TEST_CASE("a job that ended, runs, or pauses as it always does is healthy") {
     job.pass(0);
     job.leave_rings({0, 1, 2}, true);
   }
-  SECTION("all compute, with receives posted in advance") {
-    for (Rank rank = 0; rank < 3; ++rank) job.enter({rank}, non_blocking(receive_from((rank + 1) % 3)));
-    job.pass(minute);
-  }
   CHECK(job.diagnose().verdict == Verdict::healthy);
+}
+
+TEST_CASE("ranks that are all silent, with receives posted in advance, are neither hung nor known to be healthy") {
+  HungJob job(3);
+  for (Rank rank = 0; rank < 3; ++rank) job.enter({rank}, non_blocking(receive_from((rank + 1) % 3)));
+  job.pass(minute);
+  CHECK(job.diagnose().verdict == Verdict::unknown);
+  CHECK(job.diagnose().situation == Situation::idle);
+}
+
+TEST_CASE("a job that a time limit kills in a short wait is no hang") {
+  HungJob job(3);
+  job.enter(GENERATE(Ranks{0, 1, 2}, Ranks{0, 2}));
+  job.pass(second);
+  job.leave_rings({0, 1, 2}, false);
+  CHECK(job.diagnose().verdict == Verdict::unknown);
+  CHECK(job.diagnose({.stall = second / 2}).verdict == Verdict::hang);
+}
+
+TEST_CASE("a rank that ends is named, and not those whose calls fail at once and that may exit before it") {
+  HungJob job(4);
+  const bool is_killed = GENERATE(false, true);
+  job.pass(millisecond);
+  if (is_killed) job[2].leave_ring(false);
+  for (const Rank rank : {0, 1, 3}) {
+    const OpId op = job[rank].begin(job.world, all_reduce());
+    job[rank].pass(millisecond).end(job.world, op, {.outcome = Outcome::failed});
+    job[rank].pass(10 * millisecond).exit(1);
+  }
+  if (!is_killed) job[2].pass(200 * millisecond).exit(1);
+  CHECK(job.diagnose().blamed == Culprits{{2, is_killed ? Condition::died : Condition::exited}});
+}
+
+TEST_CASE("a rank with which the others worked on after its files end has not died") {
+  HungJob job(3);
+  job[1].commit();
+  const std::filesystem::path segment = job.segments_of(1).back();
+  const std::string early = read_file(segment);
+  for (int round = 0; round < 100; ++round) job.all_call(job.world, all_reduce(), 100 * millisecond);
+  job.enter({0, 1, 2});
+  job.pass(minute);
+  write_file(segment, early);
+  CHECK(job.diagnose().blamed.empty());
+  CHECK(job.diagnose().suspects == Ranks{1});
 }
 
 TEST_CASE("missing files are never health, and are blamed only for want of a better cause") {

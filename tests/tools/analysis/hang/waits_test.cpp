@@ -1,7 +1,7 @@
 #include <catch2/catch.hpp>
 
+#include "analysis/hang/call_pattern.hpp"
 #include "analysis/hang/digraph.hpp"
-#include "analysis/hang/habits.hpp"
 #include "tests/tools/analysis/hang/hung_job.hpp"
 
 namespace hccl_diag::test {
@@ -105,9 +105,10 @@ TEST_CASE("uneven exchanges, and the same bytes under another type, are legal") 
   job[1].call(job.world, packed);
   job.exit();
   CHECK(job.diagnose().verdict == Verdict::healthy);
+  CHECK_THAT(job.diagnose().text, Contains("were not checked"));
 }
 
-TEST_CASE("a habit is seen in the crash rings although the segments stop well before them") {
+TEST_CASE("a pattern is seen in the crash rings although the segments stop well before them") {
   ScriptedJob job(2);
   const std::string other = job.add_comm("other", {0, 1});
   const int written_steps = GENERATE(0, 10, 20, 30);
@@ -159,6 +160,26 @@ TEST_CASE("a receive that was posted in advance for another tag is no mismatch")
   CHECK(finding.cycles.size() == 1);
 }
 
+TEST_CASE("a message that a receive from anyone may have taken is no mismatch") {
+  HungJob job(2);
+  job.enter({0}, non_blocking(receive_from(no_rank, 7)));
+  job.enter({0}, receive_from(1, 9));
+  job[1].call(job.world, send_to(0, 7));
+  job.enter({1}, receive_from(0, 7));
+  job.pass(minute);
+  CHECK(job.diagnose().verdict == Verdict::hang);
+  CHECK(job.diagnose().cycles == std::vector<Ranks>{{0, 1}});
+}
+
+TEST_CASE("a collective that one rank makes after the others have ended is its own fault") {
+  HungJob job(3);
+  job.enter({1});
+  job[0].exit();
+  job[2].exit();
+  job.pass(minute, {0, 2});
+  CHECK(job.diagnose().blamed == Culprits{{1, Condition::mismatched}});
+}
+
 TEST_CASE("an op that all have entered and none finishes blames no single rank") {
   HungJob job(3);
   job.enter({0, 1, 2});
@@ -199,7 +220,8 @@ TEST_CASE("a host that stopped launching because its device waits is a victim") 
   job[1].call(second_pair, launch);
   job[1].call(second_pair, launch);
   job.pass(minute);
-  CHECK(job.diagnose().blamed == Culprits{{0, Condition::never_entered}});
+  CHECK(job.diagnose().suspects == Ranks{0});
+  CHECK(job.diagnose().victims == Ranks{1, 2});
 }
 
 TEST_CASE("the silence of a graph's replay is not accused") {

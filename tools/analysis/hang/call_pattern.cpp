@@ -1,4 +1,4 @@
-#include "analysis/hang/habits.hpp"
+#include "analysis/hang/call_pattern.hpp"
 
 #include <algorithm>
 #include <tuple>
@@ -9,7 +9,7 @@ namespace hccl_diag::collectives::hang {
 namespace {
 
 constexpr std::size_t longest_history = 4096;
-constexpr std::size_t shortest_habit = 3;
+constexpr std::size_t shortest_pattern = 3;
 
 /// Sizes count only where every rank must give the same, since the others vary from step to step.
 std::uint64_t symbol_of(const RankCall& call) {
@@ -57,7 +57,7 @@ std::vector<std::uint64_t> history_up_to(const RankCall& last, Reach reach) {
 }
 
 std::vector<Rank> odd_ranks_within(std::span<const RankCall> calls, Reach reach) {
-  // A rank keeps its habit if the second half of the shortest history is a repetition.
+  // A rank keeps its pattern if the second half of the shortest history is a repetition.
   std::vector<std::size_t> repeated;
   std::size_t enough = SIZE_MAX;
   for (const RankCall& call : calls) {
@@ -66,7 +66,7 @@ std::vector<Rank> odd_ranks_within(std::span<const RankCall> calls, Reach reach)
     repeated.push_back(longest_repeated_ending(history));
   }
   const auto keepers = std::ranges::count_if(repeated, [&](std::size_t length) { return length >= enough; });
-  if (enough < shortest_habit || 2 * static_cast<std::size_t>(keepers) < calls.size()) return {};
+  if (enough < shortest_pattern || 2 * static_cast<std::size_t>(keepers) < calls.size()) return {};
 
   std::vector<Rank> ranks;
   for (std::size_t index = 0; index < calls.size(); ++index) {
@@ -94,7 +94,7 @@ std::size_t longest_repeated_ending(std::span<const std::uint64_t> symbols) {
   return static_cast<std::size_t>(longest);
 }
 
-std::vector<Rank> ranks_out_of_habit(std::span<const RankCall> calls) {
+std::vector<Rank> ranks_off_pattern(std::span<const RankCall> calls) {
   const std::vector<Rank> ranks = odd_ranks_within(calls, Reach::all);
   return ranks.empty() ? odd_ranks_within(calls, Reach::since_last_hole) : ranks;
 }

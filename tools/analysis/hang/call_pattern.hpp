@@ -6,7 +6,7 @@
 #include <span>
 #include <vector>
 
-#include "analysis/hang/roster.hpp"
+#include "analysis/hang/diagnosis.hpp"
 
 namespace hccl_diag::collectives::hang {
 
@@ -14,6 +14,6 @@ namespace hccl_diag::collectives::hang {
 std::size_t longest_repeated_ending(std::span<const std::uint64_t> symbols);
 
 /// The ranks whose calls, up to and with the given one of each, broke their pattern while most others kept theirs.
-std::vector<Rank> ranks_out_of_habit(std::span<const RankCall> calls);
+std::vector<Rank> ranks_off_pattern(std::span<const RankCall> calls);
 
 }  // namespace hccl_diag::collectives::hang
