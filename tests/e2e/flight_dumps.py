@@ -62,7 +62,8 @@ class Dumps:
 class NpuDumps(Dumps):
     """An op is named only by its stack, a message names no peer, and a batch is numbered as a collective.
 
-    Ops are added under the names of their Python functions. Those of `_coalescing_manager` get no entry.
+    Ops are added under the names of their Python functions. Those of `_coalescing_manager` get no entry, and
+    `send_coalesced` is a batch as version 26.0 writes it.
     """
 
     def __init__(self, groups, buffer_size=2000):
@@ -73,13 +74,17 @@ class NpuDumps(Dumps):
         entries, status = [], {}
         for entry in self.entries[rank]:
             name, number = entry["profiling_name"].removeprefix("nccl:"), entry["collective_seq_id"]
+            group = (f"group_name_{entry['process_group'][0]}", "")
+            if name == "send_coalesced":
+                entries.append({**entry, "profiling_name": "hccl:coalesced", "op_id": number, "process_group": group,
+                                "is_p2p": False, "input_sizes": [], "input_dtypes": []})
+                continue
             counts = status.setdefault(str(entry["pg_id"]), {"last_completed_collective": -1})
             counts["last_enqueued_collective"] = number
             if entry["state"] == "completed":
                 counts["last_completed_collective"] = number
             if name != "_coalescing_manager":
-                entries.append({**entry, "profiling_name": "", "op_id": number,
-                                "process_group": (f"group_name_{entry['process_group'][0]}", ""),
+                entries.append({**entry, "profiling_name": "", "op_id": number, "process_group": group,
                                 "frames": [{"name": name, "filename": "torch/distributed/distributed_c10d.py"},
                                            *entry["frames"]]})
         config = {f"group_name_{name}": {"desc": "", "ranks": str(self.groups[name])} for name in self.groups_of(rank)}
@@ -95,6 +100,20 @@ class GlooDumps(Dumps):
                 "entries": [{**entry, "state": "scheduled",
                              "profiling_name": entry["profiling_name"].replace("nccl", "gloo")}
                             for entry in dump["entries"]]}
+
+
+class TorchCommsDumps(Dumps):
+    """Entries are only retired, there are no counts, and one counter from 0 runs over all of a rank's groups."""
+
+    def __init__(self, groups, buffer_size=2000):
+        super().__init__(groups)
+        self.buffer_size = buffer_size
+
+    def dump_of(self, rank, only_unfinished=False):
+        dump = super().dump_of(rank)
+        entries = [{**entry, "state": "scheduled", "record_id": count, "op_id": count, "collective_seq_id": count}
+                   for count, entry in enumerate(dump["entries"])]
+        return {**dump, "pg_status": {}, "entries": entries[-self.buffer_size:]}
 
 
 if __name__ == "__main__":

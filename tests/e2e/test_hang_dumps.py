@@ -7,7 +7,7 @@ import pickle
 import shutil
 
 import pytest
-from flight_dumps import Dumps, GlooDumps, NpuDumps
+from flight_dumps import Dumps, GlooDumps, NpuDumps, TorchCommsDumps
 
 EVERYONE = [0, 1, 2, 3]
 
@@ -43,7 +43,9 @@ def test_real_hangs_name_exactly_the_injected_ranks(diagnose, shared_dir, tmp_pa
 
     for lost in blamed:
         copy = shutil.copytree(directory, tmp_path / str(lost), ignore=shutil.ignore_patterns(f"_dump_{lost}"))
-        assert diagnose(copy)["blamed"] == {**blamed, lost: "no_data"}
+        result = diagnose(copy)
+        assert set(result["blamed"]) == set(blamed) - {lost}
+        assert result["suspects"] == [lost], "without its dump, it may be a victim of the other"
 
 
 @pytest.mark.parametrize("only_unfinished", [False, True])
@@ -197,3 +199,64 @@ def test_a_pickle_is_never_run(hccl_diag, tmp_path):
     (tmp_path / "trace_0").write_bytes(pickle.dumps({"entries": [MakesDirectory()]}))
     assert "would import or call Python code" in hccl_diag("hang", tmp_path, status=2).stderr
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("case, verdict, blamed, suspects", [
+    ("after-abort", "hang", [1], []), ("batched-messages", "hang", [2], []), ("gloo-missing-rank", "unknown", [], [2]),
+    ("no-data", "unknown", [], []), ("pickled-twice", "hang", [1], []), ("rank-in-name", "hang", [3], []),
+    ("pid-in-name", "hang", [1], []), ("torchcomms", "hang", [1], []), ("gloo-ddp-stuck", "hang", [2], []),
+    ("gloo-ddp-loader", "healthy", [], []), ("gloo-ddp-conditional", "unknown", [], [0, 2]),
+    ("gloo-pp-loader", "unknown", [], []), ("gloo-pp-stuck", "unknown", [], [])])
+def test_dumps_as_they_really_come(diagnose, data_dir, case, verdict, blamed, suspects):
+    result = diagnose(data_dir / "dumps" / case, status=int(verdict == "hang"))
+    assert (result["verdict"], list(result["blamed"]), result["suspects"]) == (verdict, blamed, suspects)
+
+
+def test_the_result_says_what_the_dumps_hold_and_lack(diagnose, hccl_diag, data_dir):
+    assert diagnose(data_dir / "dumps" / "gloo-ddp-stuck")["waits"][0]["bytes"] == 4 * 8320
+    assert "the dumps hold nothing" in hccl_diag("hang", data_dir / "dumps" / "no-data").stdout
+    assert "no sends or receives" in hccl_diag("hang", data_dir / "dumps" / "gloo-pp-stuck").stdout
+    slow = hccl_diag("slow", data_dir / "dumps" / "gloo-ddp-loader", "--json", status=None)
+    assert json.loads(slow.stdout)["timing"] == "launch_only"
+
+
+@pytest.mark.parametrize("case, guilty", [("gpu_error_1st", {12, 14}), ("lock_gil_2nd", {10, 15})])
+def test_a_victim_whose_dump_is_lost_is_not_blamed(diagnose, shared_dir, tmp_path, case, guilty):
+    for lost in set(range(16)) - guilty:
+        copy = shutil.copytree(shared_dir / "samples" / "flight-recorder" / case, tmp_path / str(lost),
+                               ignore=shutil.ignore_patterns(f"_dump_{lost}"))
+        assert set(diagnose(copy)["blamed"]) <= guilty, f"without rank {lost}"
+
+
+@pytest.mark.parametrize("name", ["node{host}/worker_{rank}_{pid}", "rank{rank}/trace_0", "local_rank{card}.{rank}"])
+def test_the_rank_is_the_number_that_tells_the_dumps_apart(diagnose, tmp_path, name):
+    dumps = started_job(GlooDumps)
+    dumps.add([0, 1, 3], "0", state="scheduled")
+    for rank in EVERYONE:
+        path = tmp_path / name.format(rank=rank, host=rank // 2, card=rank % 2, pid=900 - rank)
+        path.parent.mkdir(exist_ok=True)
+        path.write_bytes(pickle.dumps(dumps.dump_of(rank)))
+    assert diagnose(tmp_path)["blamed"] == {2: "never_entered"}
+
+
+@pytest.mark.parametrize("buffer_size", [4, 2000])
+def test_torchcomms_ranks_count_the_ops_of_different_groups(diagnose, tmp_path, buffer_size):
+    dumps = started_job(TorchCommsDumps, buffer_size=buffer_size)
+    for _ in range(3):
+        dumps.add([0, 1], "1", size=8)
+        dumps.add(EVERYONE, "0")
+    assert diagnose(dumps.write(tmp_path), status=0)["verdict"] == "healthy"
+    dumps.add([0, 2, 3], "0", state="scheduled")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {1: "never_entered"}
+
+
+def test_a_coalesced_entry_of_torch_npu_is_a_batch_with_unknown_peers(diagnose, tmp_path):
+    dumps = started_job(NpuDumps)
+    dumps.add([0, 1, 1, 2, 3], "0", "send_coalesced")
+    dumps.add(EVERYONE, "0")
+    assert diagnose(dumps.write(tmp_path), status=0)["verdict"] == "healthy"
+    dumps.add([0, 1, 3], "0", "send_coalesced", "scheduled")
+    assert diagnose(dumps.write(tmp_path))["blamed"] == {2: "never_entered"}
+    dumps.add([2], "0", "send_coalesced", "scheduled")
+    result = diagnose(dumps.write(tmp_path))
+    assert (result["blamed"], result["suspects"]) == ({}, EVERYONE)

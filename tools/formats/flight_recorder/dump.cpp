@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "formats/flight_recorder/pickle.hpp"
 #include "io/error.hpp"
 #include "io/input/json.hpp"
 #include "io/input/text.hpp"
 #include "job/job_assembly.hpp"
+#include "job/period.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -111,10 +113,34 @@ void read_size(element entry, Shape& shape) {
   shape.bytes = shape.count * size_of(shape.data_type);
 }
 
-Backend backend_of(element entry) {
-  const std::optional<std::string_view> title = json_text(entry, "profiling_name");
-  if (title == "") return Backend::torch_npu;
+bool is_set(element entry, std::string_view key) {
+  const std::optional<element> value = json_member(entry, key);
+  return value && text_in(*value) == "true";
+}
+
+Backend backend_of(element root, const std::vector<element>& entries) {
+  if (entries.empty()) return Backend::other;
+  const std::optional<std::string_view> title = json_text(entries.back(), "profiling_name");
+  if (title && (title->empty() || title->starts_with("hccl:"))) return Backend::torch_npu;
+  const auto is_of_torchcomms = [](element entry) {
+    const std::optional<std::int64_t> id = json_integer(entry, "record_id");
+    return id && id == json_integer(entry, "op_id") && json_text(entry, "state") == "scheduled";
+  };
+  if (members_in(json_member(root, "pg_status")).empty() && std::ranges::all_of(entries, is_of_torchcomms)) {
+    return Backend::torchcomms;
+  }
   return title && title->starts_with("gloo:") ? Backend::gloo : Backend::other;
+}
+
+Stack python_stack_of(element entry) {
+  Stack stack;
+  for (const element frame : items_in(json_member(entry, "frames"))) {
+    const std::string_view file = json_text(frame, "filename").value_or("");
+    if (!file.ends_with(".py") && !file.starts_with('<')) continue;
+    stack.push_back({std::string(json_text(frame, "name").value_or("")), std::string(file),
+                     static_cast<std::uint32_t>(count_in(frame, "line"))});
+  }
+  return stack;
 }
 
 /// The function of torch.distributed that made the entry, if its stack shows one.
@@ -134,13 +160,9 @@ std::string op_name_of(element entry) {
   return name;
 }
 
-DumpEntry read_entry(element json, std::string group) {
-  const Backend backend = backend_of(json);
+DumpEntry read_entry(element json, std::string group, Backend backend) {
   const std::string name = op_name_of(json);
   const std::string_view state = json_text(json, "state").value_or("");
-  // Gloo only retires an entry when its work is done.
-  const std::optional<element> retired = json_member(json, "retired");
-  const bool gloo_is_done = backend == Backend::gloo && retired && text_in(*retired) == "true";
   // torch_npu's op_id also counts the collectives that get no entry, as its groups' counts do.
   const std::uint64_t number = count_in(json, backend == Backend::torch_npu ? "op_id" : "seq_id");
 
@@ -149,18 +171,35 @@ DumpEntry read_entry(element json, std::string group) {
                   .collective_number = std::max(count_in(json, "collective_seq_id"), number),
                   .message_number = std::max(count_in(json, "p2p_seq_id"), count_in(json, "seq_id")),
                   .created = count_in(json, "time_created_ns"),
+                  .started_at = count_in(json, "time_discovered_started_ns"),
                   .completed_at = count_in(json, "time_discovered_completed_ns"),
-                  .closes_batch = name == "coalesced",
+                  .closes_batch = name == "coalesced" && backend != Backend::torch_npu,
+                  .is_whole_batch = backend == Backend::torch_npu && name.ends_with("coalesced"),
                   .started = state == "started" || count_in(json, "time_discovered_started_ns") != 0,
-                  .completed = state == "completed" || gloo_is_done};
-  const std::optional<element> is_p2p = json_member(json, "is_p2p");
-  const bool is_flagged = is_p2p && text_in(*is_p2p) == "true";
+                  .completed = state == "completed" || (only_retires(backend) && is_set(json, "retired"))};
+  // An abort after the timeout releases an op, which then looks completed.
+  const Time timeout = count_in(json, "timeout_ms") * millisecond;
+  if (timeout != 0 && entry.completed_at >= entry.created + timeout) entry.completed = false;
+  const bool is_flagged = is_set(json, "is_p2p");
   if (is_flagged && !is_point_to_point(entry.shape.kind)) entry.shape.kind = OpKind::unknown;
   entry.is_message = is_flagged || is_point_to_point(entry.shape.kind);
   const std::vector<Rank> ends = ranks_named_in(name);
   if (entry.is_message && ends.size() == 2) entry.shape.peer = ends[1];
   read_size(json, entry.shape);
   return entry;
+}
+
+/// A coalesced entry of torch_npu is a collective if that number rose, and else a batch of messages with unknown peers.
+void sort_out_whole_batches(std::vector<DumpEntry>& entries) {
+  std::map<std::string, DumpEntry> previous;
+  for (DumpEntry& entry : entries) {
+    const DumpEntry before = std::exchange(previous[entry.group], entry);
+    if (!entry.is_whole_batch) continue;
+    entry.is_whole_batch =
+        entry.message_number > before.message_number || entry.collective_number <= before.collective_number;
+    entry.is_message = entry.is_whole_batch;
+    entry.shape = {.kind = entry.is_message ? OpKind::batch_send_receive : OpKind::unknown};
+  }
 }
 
 /// Counts are listed under ids that only this rank uses, and only entries say which group an id is. But ids and numeric
@@ -199,14 +238,17 @@ void read_counts(element root, std::map<std::int64_t, std::string> names_by_id, 
 Dump read_dump(element root) {
   Dump dump;
   for (const auto& [name, config] : members_in(json_member(root, "pg_config"))) {
-    if (name.empty()) continue;  // Gloo describes all its groups under this name, each overwriting the last.
-    DumpGroup& group = dump.groups[std::string(name)];
-    group.description = json_text(config, "desc").value_or("");
-    if (const std::optional<element> ranks = json_member(config, "ranks"))
-      group.members = ranks_named_in(text_in(*ranks));
+    const std::optional<element> ranks = json_member(config, "ranks");
+    const DumpGroup group{std::string(json_text(config, "desc").value_or("")),
+                          ranks_named_in(ranks ? text_in(*ranks) : "")};
+    for (const Rank member : group.members) dump.least_world_size = std::max(dump.least_world_size, member + 1);
+    // Gloo describes all its groups under the empty name, each overwriting the last.
+    if (!name.empty()) dump.groups[std::string(name)] = group;
   }
+  const std::vector<element> entries = items_in(json_member(root, "entries"));
+  dump.backend = backend_of(root, entries);
   std::map<std::int64_t, std::string> names_by_id;
-  for (const element entry : items_in(json_member(root, "entries"))) {
+  for (const element entry : entries) {
     const std::vector<element> group = items_in(json_member(entry, "process_group"));
     const std::optional<std::int64_t> id = json_integer(entry, "pg_id");
     if (group.empty() && !id) fail("entry {} names no process group", dump.entries.size());
@@ -214,8 +256,14 @@ Dump read_dump(element root) {
     std::string& description = dump.groups[name].description;
     if (group.size() > 1 && description.empty()) description = text_in(group[1]);
     if (id) names_by_id[*id] = name;
-    dump.backend = backend_of(entry);
-    dump.entries.push_back(read_entry(entry, name));
+    dump.entries.push_back(read_entry(entry, name, dump.backend));
+    dump.omits_messages |=
+        dump.backend == Backend::gloo && count_in(entry, "op_id") > count_in(entry, "collective_seq_id");
+  }
+  sort_out_whole_batches(dump.entries);
+  if (!entries.empty()) {
+    dump.last_stack = python_stack_of(entries.back());
+    dump.has_lost_entries = count_in(entries.front(), "record_id") != 0;
   }
   read_counts(root, std::move(names_by_id), dump);
   return dump;
@@ -235,7 +283,7 @@ auto about_file(const std::filesystem::path& source, const Work& work) {
 
 Dump parse_dump(std::string bytes, const std::filesystem::path& source) {
   if (bytes.empty()) fail("{}: is empty", source.string());
-  // Stack traces are most of a dump, and only their innermost frames are of use.
+  // Stack traces are most of a dump, and of all but the last only the innermost frame is of use.
   if (starts_like_pickle(bytes)) bytes = about_file(source, [&] { return pickle_to_json(bytes, "frames"); });
   JsonReader reader;
   const element root = reader.parse(std::move(bytes), source);

@@ -7,14 +7,15 @@
 
 #include "formats/flight_recorder/shared_facts.hpp"
 #include "job/job_assembly.hpp"
+#include "job/matching.hpp"
 #include "job/shape_table.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
 
 bool same_batch(const DumpEntry& a, const DumpEntry& b) {
-  return a.group == b.group && a.is_message == b.is_message && a.collective_number == b.collective_number &&
-         a.message_number == b.message_number;
+  return a.group == b.group && !a.is_whole_batch && !b.is_whole_batch && a.is_message == b.is_message &&
+         a.collective_number == b.collective_number && a.message_number == b.message_number;
 }
 
 /// A dump of unfinished entries alone has lost those that closed finished batches, and kept the batches' members.
@@ -65,6 +66,7 @@ std::vector<DumpEntry> settle_batches(const Dump& dump) {
       entry.created = created;
       entry.started = state.started;
       entry.completed = state.completed || is_left_over;
+      entry.started_at = state.started_at;
       entry.completed_at = state.completed_at;
     }
     first = is_closed ? end + 1 : end;
@@ -79,8 +81,9 @@ std::string communicator_name(const std::string& name, const SharedGroup& group)
 
 class DumpConverter {
  public:
-  DumpConverter(Rank rank, const SourcedDump& sourced, const SharedFacts& facts, const Period& window)
-      : dump_(sourced.dump), facts_(facts), window_(window) {
+  DumpConverter(Rank rank, const SourcedDump& sourced, const SharedFacts& facts, const Period& window, Depth depth)
+      : dump_(sourced.dump), facts_(facts), window_(window), depth_(depth) {
+    lone_.record.last_stack = dump_.last_stack;
     lone_.record.rank = rank;
     lone_.record.source = sourced.source;
   }
@@ -88,7 +91,7 @@ class DumpConverter {
   LoneRank convert() && {
     for (const auto& [name, group] : dump_.groups) join(name);
     std::vector<DumpEntry> entries = settle_batches(dump_);
-    if (dump_.backend == Backend::gloo && !entries.empty()) reopen_if_given_up(entries.back());
+    correct_states(entries);
     for (const DumpEntry& entry : entries) add(entry);
 
     // Nothing tells in which order unlisted ops were issued, so each may be the one that the device is at.
@@ -106,6 +109,8 @@ class DumpConverter {
   struct Place {
     std::size_t index = 0;  ///< In the rank's memberships.
     const SharedGroup* group = nullptr;
+    std::uint64_t counted_messages = 0;  ///< The dump lists all of the group's messages up to this number.
+    std::map<std::pair<OpKind, Rank>, std::uint32_t> pair_numbers;
   };
 
   void join(const std::string& name) {
@@ -120,9 +125,30 @@ class DumpConverter {
                            .members = group.members});
   }
 
-  /// Gloo retires an op that timed out as it does one that finished.
-  void reopen_if_given_up(DumpEntry& last) const {
-    if (last.collective_number > facts_.group(dump_, last.group).listed_by_all) last.completed = false;
+  /// An abort or a timeout ends an op as success does, but no rank can have finished a collective that a member never
+  /// issued. Gloo, in turn, may retire an op some time after it has finished.
+  void correct_states(std::vector<DumpEntry>& entries) const {
+    std::set<std::string> given_up;
+    for (DumpEntry& entry : entries) {
+      const SharedGroup& group = facts_.group(dump_, entry.group);
+      if (entry.is_message || numbers_differ_in(group)) continue;
+      if (entry.collective_number <= group.issued_by_all) {
+        entry.completed |= only_retires(dump_.backend) && entry.collective_number <= group.highest_completed;
+      } else if (given_up.contains(entry.group) || synchronizes(entry.shape, Timing::completion) ||
+                 dump_.backend == Backend::gloo) {
+        // A rank that issued more after it saw the op end was running, and the member's dump is just older.
+        if (entry.completed_at != 0 && entries.back().created > entry.completed_at) continue;
+        given_up.insert(entry.group);
+        entry.completed = false;
+      }
+    }
+  }
+
+  /// 0 once a message of the group is missing from the dump.
+  static std::uint32_t next_pair_number(Place& place, const DumpEntry& entry) {
+    if (!entry.is_message || entry.shape.peer == no_rank || entry.message_number > place.counted_messages + 1) return 0;
+    place.counted_messages = entry.message_number;
+    return entry.message_number == 0 ? 0 : ++place.pair_numbers[{entry.shape.kind, entry.shape.peer}];
   }
 
   /// torch_npu numbers a batch of messages as a collective, so that ranks' numbers in such a group do not match.
@@ -135,7 +161,7 @@ class DumpConverter {
     if (place == places_.end()) return;
     const SharedGroup& group = *place->second.group;
     Membership& member = lone_.record.memberships[place->second.index];
-    if (numbers_differ_in(group)) {
+    if (numbers_differ_in(group) && !entry.is_whole_batch) {
       if (!entry.is_message || entry.shape.kind == OpKind::batch_send_receive) {
         entry.message_number = entry.collective_number;
       }
@@ -148,17 +174,23 @@ class DumpConverter {
     std::uint64_t& progress = entry.is_message ? member.progress.point_to_point : member.progress.collectives;
     if (!entry.is_message && entry.collective_number <= progress) return;
     progress = entry.is_message ? std::max(progress + 1, entry.message_number) : entry.collective_number;
+    const std::uint32_t pair_number = next_pair_number(place->second, entry);
     if (!window_.contains(entry.created)) return;
 
+    Call call{.begin = entry.created,
+              .end = entry.completed ? entry.completed_at : 0,
+              .arrival = entry.started_at,
+              .number = progress,
+              .shape = shapes_.intern(entry.shape),
+              .pair_number = pair_number,
+              .state = entry.completed ? CallState::seen_complete : CallState::open,
+              .is_queued = facts_.tells_starts() && !entry.started && !entry.completed};
+    if (call.end == 0 && call.arrival == 0) call.taken_at = TakenAt::launch;
+    // That a call has ended, at no known time, tells where the rank stands and nothing about its timing.
+    if (entry.completed && call.end == 0 && depth_ != Depth::newest) call.state = CallState::launch_only;
     lone_.record.period.include(entry.created);
     lone_.record.period.include(entry.completed_at);
-    (entry.is_message ? member.point_to_point : member.collectives)
-        .push_back({.begin = entry.created,
-                    .end = entry.completed ? entry.completed_at : 0,
-                    .number = progress,
-                    .shape = shapes_.intern(entry.shape),
-                    .state = entry.completed ? CallState::seen_complete : CallState::open,
-                    .is_queued = facts_.tells_starts() && !entry.started && !entry.completed});
+    (entry.is_message ? member.point_to_point : member.collectives).push_back(call);
   }
 
   /// Counts show ops that have no entry: those that a small buffer has lost, and torch_npu's coalesced collectives.
@@ -194,21 +226,41 @@ class DumpConverter {
   const Dump& dump_;
   const SharedFacts& facts_;
   Period window_;
+  Depth depth_;
   LoneRank lone_;
   ShapeTable shapes_;
   std::map<std::string, Place> places_;  ///< By the group's name.
 };
 
+template <class Predicate>
+bool any_call(const Job& job, Predicate predicate) {
+  bool found = false;
+  for (const RankRecord& rank : job.ranks) {
+    for_each_call(rank, [&](const CallRef& ref) { found = found || predicate(*ref.call, rank.shape_of(*ref.call)); });
+  }
+  return found;
+}
+
+/// Gloo lists no messages. A job made some if its counters say so, or if its collectives moved no data.
+bool lacks_messages(const Job& job, const std::map<Rank, SourcedDump>& dumps) {
+  const auto tells_something = [](const Call& call, const Shape& shape) {
+    return shape.kind != OpKind::barrier || call.state == CallState::open;
+  };
+  return std::ranges::any_of(dumps, [](const auto& one) { return one.second.dump.omits_messages; }) ||
+         !any_call(job, tells_something);
+}
+
 }  // namespace
 
-Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& selection) {
+Job job_of_dumps(std::map<Rank, SourcedDump> dumps, const Selection& selection) {
+  number_torchcomms_ops(dumps);
   const SharedFacts facts(dumps);
   const Period window = selection.window(facts.period());
   std::vector<LoneRank> ranks;
   std::vector<Rank> unread;
   for (const auto& [rank, sourced] : dumps) {
     if (selection.ranks.contains(rank)) {
-      ranks.push_back(DumpConverter(rank, sourced, facts, window).convert());
+      ranks.push_back(DumpConverter(rank, sourced, facts, window, selection.depth).convert());
     } else {
       unread.push_back(rank);
     }
@@ -216,12 +268,17 @@ Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& sele
   Job job = assemble_job(std::move(ranks), facts.world_size(), unread);
   job.format = Format::flight_recorder;
   job.has = {.signs_of_life = false, .consecutive_numbers = false};
+  if (!any_call(job, [](const Call& call, const Shape&) { return call.end != 0; })) job.timing = Timing::launch_only;
   job.window = window;
   job.notes.emplace_back(
       "A dump holds only a rank's last ops, and does not say for how long an unfinished one has waited.");
   if (facts.backend() == Backend::gloo) {
-    job.notes.emplace_back("Gloo's dumps hold no sends or receives, so a rank that waits in one seems idle.");
+    job.has.messages = !lacks_messages(job, dumps);
+    if (job.has.messages)
+      job.notes.emplace_back("Gloo's dumps hold no sends or receives, so a rank that waits in one seems idle.");
   }
+  if (only_retires(facts.backend()))
+    job.notes.emplace_back("These dumps do not tell an op that failed from one that finished.");
   return job;
 }
 

@@ -9,6 +9,6 @@
 namespace hccl_diag::collectives {
 
 /// One dump fills in what another lacks, so this takes all of them whatever the selection.
-Job job_of_dumps(const std::map<Rank, SourcedDump>& dumps, const Selection& selection);
+Job job_of_dumps(std::map<Rank, SourcedDump> dumps, const Selection& selection);
 
 }  // namespace hccl_diag::collectives

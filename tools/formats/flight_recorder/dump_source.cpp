@@ -1,6 +1,7 @@
 #include "formats/flight_recorder/dump_source.hpp"
 
 #include <algorithm>
+#include <regex>
 #include <set>
 
 #include "formats/flight_recorder/dump_job.hpp"
@@ -14,19 +15,10 @@
 namespace hccl_diag::collectives {
 namespace {
 
-constexpr std::string_view decimal_digits = "0123456789";
-
-struct NumberedName {
-  std::string pattern;  ///< The name without the number.
-  std::optional<std::int64_t> number;
-};
-
-NumberedName split_last_number(std::string name) {
-  const std::size_t last = name.find_last_of(decimal_digits);
-  if (last == std::string::npos) return {std::move(name), std::nullopt};
-  const std::size_t first = name.find_last_not_of(decimal_digits, last) + 1;
-  const std::optional<std::int64_t> number = parse_integer(std::string_view(name).substr(first, last + 1 - first));
-  return {name.replace(first, last + 1 - first, "/"), number};
+/// The name with a slash for each of its numbers.
+std::string pattern_of(const std::filesystem::path& path) {
+  static const std::regex digits("[0-9]+");
+  return std::regex_replace(path.filename().string(), digits, "/");
 }
 
 bool looks_like_dump(const InputFile& file) {
@@ -39,8 +31,7 @@ bool looks_like_dump(const InputFile& file) {
   }
   const auto mentions = [&](std::string_view key) { return head.find(key) != std::string::npos; };
   if (starts_like_pickle(head)) {
-    return mentions("pg_config") || mentions("entries") ||
-           split_last_number(file.path().filename()).pattern.ends_with('/');
+    return mentions("pg_config") || mentions("entries") || pattern_of(file.path()).ends_with('/');
   }
   // Without zero bytes, UTF-16 reads as ASCII does.
   std::erase(head, '\0');
@@ -48,24 +39,53 @@ bool looks_like_dump(const InputFile& file) {
   return mentions("\"pg_config\"") || mentions("\"pg_status\"") || mentions("\"collective_seq_id\"");
 }
 
-Rank rank_of_dump(const std::filesystem::path& path) {
-  std::optional<std::int64_t> number = split_last_number(path.filename()).number;
-  if (!number) number = split_last_number(path.parent_path().filename()).number;
-  if (!number || *number >= max_world_size) {
-    fail("{}: its name must end with its rank, a number below {}", path.string(), max_world_size);
+/// The numbers in a path that may be its rank, the likeliest first: the one that is called "rank", those of the file's
+/// name from last to first, and then its folder's. The first is `no_rank` if none is called so.
+std::vector<Rank> rank_candidates(const std::filesystem::path& path) {
+  static const std::regex number("(local.?)?(rank.?)?([0-9]+)", std::regex::icase);
+  std::vector<Rank> candidates = {no_rank};
+  const std::string name = path.parent_path().filename().string() + '/' + path.filename().string();
+  for (std::sregex_iterator match(name.begin(), name.end(), number); match != std::sregex_iterator(); ++match) {
+    const std::int64_t value = parse_integer(match->str(3)).value_or(max_world_size);
+    const Rank rank = value < max_world_size ? static_cast<Rank>(value) : no_rank;
+    if ((*match)[2].matched && !(*match)[1].matched) candidates.front() = rank;
+    candidates.insert(candidates.begin() + 1, rank);
   }
-  return static_cast<Rank>(*number);
+  return candidates;
 }
 
-/// The number in a name may be something else, such as a process id or a rank within the host.
-void check_membership(Rank rank, const SourcedDump& sourced) {
-  bool lists_members = false;
-  for (const auto& [name, group] : sourced.dump.groups) {
-    if (std::ranges::count(group.members, rank) != 0) return;
-    lists_members = lists_members || !group.members.empty();
+/// The number in a name may be something else, such as a process id.
+bool may_be_rank_of(Rank rank, const Dump& dump) {
+  const auto lists_members = [](const auto& group) { return !group.second.members.empty(); };
+  const auto lists_rank = [&](const auto& group) { return std::ranges::count(group.second.members, rank) != 0; };
+  return rank != no_rank &&
+         (std::ranges::any_of(dump.groups, lists_rank) || std::ranges::none_of(dump.groups, lists_members));
+}
+
+struct Reading {
+  std::vector<Rank> candidates;
+  SourcedDump sourced;
+  std::string problem;
+
+  Rank candidate(std::size_t place) const { return place < candidates.size() ? candidates[place] : no_rank; }
+};
+
+/// The place among the candidates that gives most dumps a rank of their own, and of equals the one with lower ranks.
+std::size_t place_of_rank(const std::vector<Reading>& readings) {
+  std::size_t places = 0;
+  for (const Reading& reading : readings) places = std::max(places, reading.candidates.size());
+  std::size_t best = 0;
+  std::set<Rank> best_ranks;
+  for (std::size_t place = 0; place < places; ++place) {
+    std::set<Rank> ranks;
+    for (const Reading& reading : readings) {
+      if (may_be_rank_of(reading.candidate(place), reading.sourced.dump)) ranks.insert(reading.candidate(place));
+    }
+    const bool is_lower =
+        best > 0 && ranks.size() == best_ranks.size() && ranks.size() > 1 && *ranks.rbegin() < *best_ranks.rbegin();
+    if (ranks.size() > best_ranks.size() || is_lower) std::tie(best, best_ranks) = std::pair(place, std::move(ranks));
   }
-  if (!lists_members) return;
-  fail("{}: its name must end with its rank, and none of its groups has a rank {}", sourced.source, rank);
+  return best_ranks.empty() ? 1 : best;
 }
 
 SourcedDump read_dump_file(const InputFile& file) {
@@ -93,18 +113,12 @@ class DumpSource final : public JobSource {
 
  private:
   std::map<Rank, SourcedDump> read_all() const {
-    struct Reading {
-      Rank rank = 0;
-      SourcedDump dump;
-      std::string problem;
-    };
     std::vector<Reading> readings(files_.size());
     {
       Progress progress("Reading dumps", files_.size());
       parallel_for(files_.size(), [&](std::size_t index) {
         try {
-          readings[index] = {rank_of_dump(files_[index]->path()), read_dump_file(*files_[index])};
-          check_membership(readings[index].rank, readings[index].dump);
+          readings[index] = {rank_candidates(files_[index]->path()), read_dump_file(*files_[index])};
         } catch (const Error& error) {
           readings[index].problem = error.what();
         }
@@ -113,15 +127,24 @@ class DumpSource final : public JobSource {
     }
 
     std::map<Rank, SourcedDump> dumps;
+    const std::size_t place = place_of_rank(readings);
     for (Reading& reading : readings) {
+      const Rank rank = reading.candidate(place);
       if (!reading.problem.empty()) {
         warn_(reading.problem);
-      } else if (const auto other = dumps.find(reading.rank); other == dumps.end()) {
-        dumps[reading.rank] = std::move(reading.dump);
+      } else if (rank == no_rank) {
+        warn_(
+            fmt::format("{}: its name must hold its rank, a number below {}", reading.sourced.source, max_world_size));
+      } else if (!may_be_rank_of(rank, reading.sourced.dump)) {
+        warn_(fmt::format("{}: its name must hold its rank, and none of its groups has a rank {}",
+                          reading.sourced.source, rank));
+      } else if (const auto other = dumps.find(rank); other == dumps.end()) {
+        dumps[rank] = std::move(reading.sourced);
       } else {
-        if (last_entry_time(reading.dump) > last_entry_time(other->second)) std::swap(reading.dump, other->second);
-        warn_(fmt::format("{}: left out, as {} is a dump of rank {} too, and no older", reading.dump.source,
-                          other->second.source, reading.rank));
+        if (last_entry_time(reading.sourced) > last_entry_time(other->second))
+          std::swap(reading.sourced, other->second);
+        warn_(fmt::format("{}: left out, as {} is a dump of rank {} too, and no older", reading.sourced.source,
+                          other->second.source, rank));
       }
     }
     return dumps;
@@ -139,14 +162,14 @@ std::unique_ptr<JobSource> open_flight_recorder_dumps(const InputFiles& files, c
   for (const auto& file : files) {
     if (!looks_like_dump(*file)) continue;
     recognised.insert(file.get());
-    patterns.insert(split_last_number(file->path().filename()).pattern);
+    patterns.insert(pattern_of(file->path()));
   }
   if (recognised.empty()) return nullptr;
 
   // A dump that is empty or damaged is known by the names of its siblings, so that the user is told.
   InputFiles dumps;
   std::ranges::copy_if(files, std::back_inserter(dumps), [&](const auto& file) {
-    return recognised.contains(file.get()) || patterns.contains(split_last_number(file->path().filename()).pattern);
+    return recognised.contains(file.get()) || patterns.contains(pattern_of(file->path()));
   });
   return std::make_unique<DumpSource>(std::move(dumps), warn);
 }

@@ -253,21 +253,21 @@ class JsonTranscriber {
     return text;
   }
 
-  void write(ValueId id, std::size_t depth) {
+  void write(ValueId id, std::size_t depth, bool is_last = false) {
     constexpr std::size_t least_bytes_per_value = 8;
     spend(least_bytes_per_value);
     std::visit(Overloaded{[&](std::monostate) { json_.null(); },
                           [&](std::string_view text) { json_.value(counted_text(text)); },
-                          [&](const Container& container) { write(container, depth + 1); },
+                          [&](const Container& container) { write(container, depth + 1, is_last); },
                           [&](auto number) { json_.value(number); }},
                values_[id]);
   }
 
-  void write(const Container& container, std::size_t depth) {
+  void write(const Container& container, std::size_t depth, bool is_last = false) {
     if (depth > max_pickle_depth) fail("is nested more than {} deep, the limit for a pickle", max_pickle_depth);
     if (!container.is_dict) {
       json_.begin_array();
-      for (const ValueId item : container.items) write(item, depth);
+      for (const ValueId& item : container.items) write(item, depth, &item == &container.items.back());
       json_.end_array();
       return;
     }
@@ -280,7 +280,7 @@ class JsonTranscriber {
       if (number == nullptr && text == nullptr) continue;
       json_.key(number == nullptr ? counted_text(*text) : std::to_string(*number));
       const auto* list = std::get_if<Container>(&values_[container.items[at + 1]]);
-      if (text != nullptr && !text->empty() && *text == shortened_ && list != nullptr && !list->is_dict &&
+      if (!is_last && text != nullptr && !text->empty() && *text == shortened_ && list != nullptr && !list->is_dict &&
           !list->items.empty()) {
         write(Container{.items = {list->items.front()}}, depth + 1);
       } else {
@@ -306,7 +306,11 @@ bool starts_like_pickle(std::string_view bytes) {
 std::string pickle_to_json(std::string_view bytes, std::string_view shortened) {
   constexpr std::size_t largest_growth = 256;
   Unpickler unpickler(bytes);
-  const ValueId root = unpickler.run();
+  ValueId root = unpickler.run();
+  if (const auto* inner = std::get_if<std::string_view>(&unpickler.values()[root])) {
+    if (inner->starts_with('{')) return std::string(*inner);
+    if (starts_like_pickle(*inner)) root = (unpickler = Unpickler(*inner)).run();
+  }
   const std::size_t budget = std::min(max_pickle_json_bytes, largest_growth * bytes.size());
   return JsonTranscriber(unpickler.values(), shortened, budget).transcribe(root);
 }

@@ -17,7 +17,8 @@ inline constexpr std::size_t max_pickle_json_bytes = std::size_t{128} << 20;
 bool starts_like_pickle(std::string_view bytes);
 
 /// The pickle's dicts, lists, tuples, strings, numbers, booleans and None as JSON. Of a list under the key
-/// `shortened` it keeps the first item alone. Throws an `Error` that gives the cause, but no file name.
+/// `shortened` it keeps the first item alone, except in the last dict of a list. A pickle of bytes that hold a pickle
+/// or JSON stands for what they hold. Throws an `Error` that gives the cause, but no file name.
 std::string pickle_to_json(std::string_view bytes, std::string_view shortened = {});
 
 }  // namespace hccl_diag::collectives

@@ -3,7 +3,34 @@
 #include <algorithm>
 #include <numeric>
 
+#include "job/matching.hpp"
+
 namespace hccl_diag::collectives {
+
+// Where a buffer has lost its oldest entries, nothing counts from the start. The last finished op that needed every
+// member is then the one that all are known to share, so it becomes number 1.
+void number_torchcomms_ops(std::map<Rank, SourcedDump>& dumps) {
+  const bool lacks_start = std::ranges::any_of(dumps, [](const auto& one) { return one.second.dump.has_lost_entries; });
+  for (auto& [rank, sourced] : dumps) {
+    if (sourced.dump.backend != Backend::torchcomms) continue;
+    std::vector<DumpEntry>& entries = sourced.dump.entries;
+    std::map<std::string, const DumpEntry*> first;
+    for (const DumpEntry& entry : entries) {
+      if (lacks_start && entry.completed && synchronizes(entry.shape, Timing::completion)) first[entry.group] = &entry;
+    }
+    std::map<std::pair<std::string, bool>, std::uint64_t> counts;
+    std::vector<DumpEntry> numbered;
+    for (const DumpEntry& entry : entries) {
+      const auto start = first.find(entry.group);
+      if (lacks_start && entry.completed && (start == first.end() || &entry < start->second)) continue;
+      DumpEntry& copy = numbered.emplace_back(entry);
+      const std::uint64_t number = ++counts[{entry.group, entry.is_message}];
+      copy.collective_number = entry.is_message ? 0 : number;
+      copy.message_number = entry.is_message ? number + (lacks_start ? 1 : 0) : 0;
+    }
+    entries = std::move(numbered);
+  }
+}
 
 SharedFacts::SharedFacts(const std::map<Rank, SourcedDump>& dumps) {
   find_members(dumps);
@@ -30,12 +57,11 @@ void SharedFacts::find_members(const std::map<Rank, SourcedDump>& dumps) {
   std::map<std::string, std::vector<Rank>> users;
   std::optional<std::string> default_group;
   for (const auto& [rank, sourced] : dumps) {
-    world_size_ = std::max(world_size_, rank + 1);
+    world_size_ = std::max({world_size_, rank + 1, sourced.dump.least_world_size});
     for (const auto& [name, own] : sourced.dump.groups) {
       users[name].push_back(rank);
       if (!own.members.empty()) members_by_name_.try_emplace(name, own.members);
       if (!default_group && own.description == "default_pg") default_group = name;
-      for (const Rank member : own.members) world_size_ = std::max(world_size_, member + 1);
     }
   }
   if (default_group) {
@@ -60,13 +86,16 @@ void SharedFacts::tally(const Dump& dump, const std::string& name, const std::ve
   for (const DumpEntry* entry : entries) {
     const OpKind kind = entry->shape.kind;
     group.has_messages = group.has_messages || entry->is_message;
-    group.has_batches = group.has_batches || kind == OpKind::batch_send_receive;
+    group.has_batches = group.has_batches || (kind == OpKind::batch_send_receive && !entry->is_whole_batch);
     if (entry->is_message) continue;
     group.has_known_collectives = group.has_known_collectives || kind != OpKind::unknown;
     listed = std::max(listed, entry->collective_number);
+    if (entry->completed) group.highest_completed = std::max(group.highest_completed, entry->collective_number);
   }
   group.highest_listed = std::max(group.highest_listed, listed);
-  if (listed != 0) group.listed_by_all = std::min(group.listed_by_all, listed);
+  // Gloo's counts include messages.
+  const std::uint64_t issued = std::max(listed, own.counts && dump.backend != Backend::gloo ? own.counts->enqueued : 0);
+  if (issued != 0) group.issued_by_all = std::min(group.issued_by_all, issued);
 }
 
 }  // namespace hccl_diag::collectives

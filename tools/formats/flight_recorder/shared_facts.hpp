@@ -15,7 +15,8 @@ struct SharedGroup {
   std::vector<Rank> members;
 
   std::uint64_t highest_listed = 0;          ///< The highest number of a collective in any dump's entries.
-  std::uint64_t listed_by_all = UINT64_MAX;  ///< The highest that all ranks with entries in it have reached.
+  std::uint64_t issued_by_all = UINT64_MAX;  ///< The highest that all ranks have reached whose dumps tell.
+  std::uint64_t highest_completed = 0;       ///< The highest that any dump's entries call completed.
   std::uint64_t most_completed = 0;          ///< By any rank's counts.
   std::uint64_t least_enqueued = UINT64_MAX;
   bool has_messages = false;
@@ -25,6 +26,9 @@ struct SharedGroup {
   /// A rank has finished more ops than another has begun, so what they count are no collectives.
   bool counts_messages() const { return !has_known_collectives && most_completed > least_enqueued; }
 };
+
+/// Replaces TorchComms' one counter with numbers that the members of each group share.
+void number_torchcomms_ops(std::map<Rank, SourcedDump>& dumps);
 
 class SharedFacts {
  public:
