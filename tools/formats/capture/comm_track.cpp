@@ -290,7 +290,8 @@ void CommTrack::apply_stamps(const CardClocks& clocks) {
     if (call == nullptr) continue;
     const Time time = std::max(clocks.at(stamp.clock).to_host(stamp.card_ns), call->begin);
     if (stamp.stage == CardStage::arrived && call->arrival != 0) {
-      call->arrival = call->is_complete() ? std::min(time, call->end) : time;
+      call->arrival = time;
+      if (call->is_complete()) call->end = std::max(call->end, time);
     } else if (stamp.stage == CardStage::ended && call->is_complete()) {
       call->end = std::max(time, call->arrival);
       call->state = CallState::completed;
