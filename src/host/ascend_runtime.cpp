@@ -1,5 +1,7 @@
 #include "host/ascend_runtime.hpp"
 
+#include <link.h>
+
 #include <atomic>
 #include <initializer_list>
 #include <string_view>
@@ -31,6 +33,18 @@ constinit RuntimeFunction<std::int32_t(std::int32_t*)> device_function;
 constinit RuntimeFunction<const char*()> chip_name_function;
 constinit std::atomic<std::uint32_t> given_chip = 0;
 
+/// How many libraries the process has loaded so far.
+std::uint64_t count_of_loads() {
+  std::uint64_t loads = 0;
+  dl_iterate_phdr(
+      [](dl_phdr_info* first, std::size_t, void* count) {
+        *static_cast<std::uint64_t*>(count) = first->dlpi_adds;
+        return 1;
+      },
+      &loads);
+  return loads;
+}
+
 }  // namespace
 
 void set_runtime(const HcclDiagRuntime& runtime) {
@@ -42,12 +56,17 @@ void set_chip(HcclDiagChip chip) { given_chip = chip; }
 
 void find_ascend_runtime() {
   if (last_task_function.found != nullptr && device_function.found != nullptr) return;
+  // A search for an absent library tries every directory of the path, so it waits until another has been loaded.
+  static constinit std::atomic<std::uint64_t> loads_at_last_search = 0;
+  const std::uint64_t loads = count_of_loads();
+  if (loads == loads_at_last_search) return;
   for (const char* name : {"libruntime.so", "libacl_rt.so", "libascendcl.so"}) {
     const LoadedLibrary library = LoadedLibrary::find(name);
     last_task_function.find(library, "rtGetTaskIdAndStreamID");
     device_function.find(library, "aclrtGetDevice");
     chip_name_function.find(library, "aclrtGetSocName");
   }
+  loads_at_last_search = loads;
 }
 
 bool chip_is_910b() {
