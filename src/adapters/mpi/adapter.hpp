@@ -9,6 +9,7 @@
 #include "adapters/mpi/comm_names.hpp"
 #include "adapters/mpi/communicator.hpp"
 #include "adapters/mpi/handle_table.hpp"
+#include "adapters/mpi/polling.hpp"
 
 namespace hccl_diag::mpi {
 
@@ -18,6 +19,7 @@ struct Request {
   HcclDiagOp op;
   HcclDiagToken token = 0;  ///< 0 while a persistent request is inactive.
   bool persistent = false;
+  bool has_status = true;  ///< Whether MPI says which message ended it.
 };
 
 /// A message that a matching probe has taken, and that is yet to be received.
@@ -31,7 +33,7 @@ struct Message {
 /// under MPI_THREAD_MULTIPLE, and is never held while MPI might block. Without memory, a handle goes unrecorded.
 class Adapter {
  public:
-  using Moment = HandleTable<MPI_Request, Request>::Moment;
+  using Moment = HandleTable<Handle, Request>::Moment;
 
   /// Null while nothing is recorded.
   static Adapter* current() { return current_.load(std::memory_order_acquire); }
@@ -42,28 +44,32 @@ class Adapter {
   /// Call once MPI is finalised.
   static void stop() noexcept;
 
-  /// Null for a communicator that is not recorded.
-  std::shared_ptr<Communicator> find(MPI_Comm comm) noexcept;
-  void add(MPI_Comm comm, std::string name, Membership membership);
-  void add_group(MPI_Comm comm, std::string_view prefix, int tag);
+  /// Null for a communicator, file or window that is not recorded.
+  std::shared_ptr<Communicator> find(Handle handle) noexcept;
+  void add(Handle handle, std::string name, Membership membership);
+  void add_group(Comm comm, std::string_view prefix, int tag);
 
   /// Call before MPI frees it.
-  void remove(MPI_Comm comm) noexcept;
+  void remove(Handle handle) noexcept;
 
-  void add(MPI_Request handle, Request request) noexcept;
-  void begin_persistent(std::span<const MPI_Request> handles, const void* call_site) noexcept;
-  void mark(std::span<const MPI_Request> handles, HcclDiagOpMark mark) noexcept;
+  void add_request(Handle handle, Request request) noexcept;
+  void begin_persistent(std::span<const Handle> handles, const void* call_site) noexcept;
+  void mark(std::span<const Handle> handles, HcclDiagOpMark mark) noexcept;
 
-  /// Take it before a call that may complete requests, and pass it to `complete`.
+  /// The active ops behind `handles`.
+  std::vector<polling::Polled> ops_of(std::span<const Handle> handles);
+
+  /// Take it before a call that may complete requests, and pass it to `complete`, which returns whether the
+  /// request had an active op.
   Moment now() const { return requests_.now(); }
-  void complete(MPI_Request handle, Moment moment, HcclDiagOutcome outcome, const MPI_Status& status) noexcept;
-  void replace(MPI_Request handle, Moment moment, MPI_Request replacement) noexcept;
+  bool complete(Handle handle, Moment moment, HcclDiagOutcome outcome, const Status* status) noexcept;
+  void replace(Handle handle, Moment moment, Handle replacement) noexcept;
 
   /// Call before MPI frees it.
-  void release(MPI_Request handle) noexcept;
+  void release(Handle handle) noexcept;
 
-  void add_message(MPI_Message handle, Message message) noexcept;
-  std::optional<Message> take_message(MPI_Message handle) noexcept;
+  void add_message(Handle handle, Message message) noexcept;
+  std::optional<Message> take_message(Handle handle) noexcept;
 
  private:
   Adapter();
@@ -73,11 +79,11 @@ class Adapter {
   static inline std::atomic<Adapter*> current_ = nullptr;
 
   bool threaded_ = false;
-  std::optional<MPI_Request> already_complete_;  ///< Open MPI returns this one handle for all that is done at once.
+  std::optional<Handle> already_complete_;  ///< Open MPI returns this one handle for all that is done at once.
   std::mutex mutex_;
-  std::unordered_map<MPI_Comm, std::shared_ptr<Communicator>> communicators_;
-  HandleTable<MPI_Request, Request> requests_;
-  HandleTable<MPI_Message, Message> messages_;
+  std::unordered_map<Handle, std::shared_ptr<Communicator>> communicators_;
+  HandleTable<Handle, Request> requests_;
+  HandleTable<Handle, Message> messages_;
   GroupNames group_names_;
 };
 

@@ -14,8 +14,8 @@ std::string shortened(std::string_view name) {
 
 }  // namespace
 
-std::string name_of_copy(std::string_view parent, std::uint32_t ordinal) {
-  return text("{}.dup{}", shortened(parent), ordinal);
+std::string name_of_copy(std::string_view parent, std::string_view how, std::uint32_t ordinal) {
+  return text("{}.{}{}", shortened(parent), how, ordinal);
 }
 
 std::string name_of_part(std::string_view parent, std::string_view how, std::uint32_t ordinal,

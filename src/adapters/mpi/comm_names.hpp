@@ -9,8 +9,8 @@
 
 namespace hccl_diag::mpi {
 
-/// For a copy made by the `ordinal`-th call on `parent` that makes communicators: "world.dup1".
-std::string name_of_copy(std::string_view parent, std::uint32_t ordinal);
+/// For a copy made by the `ordinal`-th call on `parent` that makes communicators: "world.dup1", "world.file2".
+std::string name_of_copy(std::string_view parent, std::string_view how, std::uint32_t ordinal);
 
 /// Likewise for one of several disjoint parts, which their first members tell apart: "world.split2@4".
 std::string name_of_part(std::string_view parent, std::string_view how, std::uint32_t ordinal,

@@ -4,40 +4,42 @@
 #include <numeric>
 #include <utility>
 
+#include "adapters/mpi/real.hpp"
+
 namespace hccl_diag::mpi {
 namespace {
 
 /// The world ranks of the group that `get_group` takes from `comm`.
-std::vector<int> world_ranks(int (*get_group)(MPI_Comm, MPI_Group*), MPI_Comm comm) {
-  MPI_Group group = MPI_GROUP_NULL;
-  MPI_Group world = MPI_GROUP_NULL;
+std::vector<int> world_ranks(Real& get_group, Comm comm) {
+  Opaque group{};
+  Opaque world{};
   get_group(comm, &group);
-  PMPI_Comm_group(MPI_COMM_WORLD, &world);
+  REAL(Comm_group)(Comm{abi().world}, &world);
   int size = 0;
-  PMPI_Group_size(group, &size);
+  REAL(Group_size)(group, &size);
 
   std::vector<int> ranks(static_cast<std::size_t>(size));
   std::iota(ranks.begin(), ranks.end(), 0);
   std::vector<int> translated = ranks;
   // Open MPI's translation takes quadratic time, which the world itself need not pay.
-  if (group != world) PMPI_Group_translate_ranks(group, size, ranks.data(), world, translated.data());
-  PMPI_Group_free(&group);
-  PMPI_Group_free(&world);
+  if (group != world) REAL(Group_translate_ranks)(group, size, ranks.data(), world, translated.data());
+  REAL(Group_free)(&group);
+  REAL(Group_free)(&world);
   return translated;
 }
 
 }  // namespace
 
-std::optional<Membership> Membership::of(MPI_Comm comm) {
+std::optional<Membership> Membership::of(Comm comm) {
   int rank = 0;
   int two_groups = 0;
-  PMPI_Comm_rank(comm, &rank);
-  PMPI_Comm_test_inter(comm, &two_groups);
+  REAL(Comm_rank)(comm, &rank);
+  REAL(Comm_test_inter)(comm, &two_groups);
   Membership membership{.rank = static_cast<std::uint32_t>(rank), .two_groups = two_groups != 0};
 
-  std::vector<int> all = world_ranks(PMPI_Comm_group, comm);
+  std::vector<int> all = world_ranks(REAL(Comm_group), comm);
   if (membership.two_groups) {
-    const std::vector<int> remote = world_ranks(PMPI_Comm_remote_group, comm);
+    const std::vector<int> remote = world_ranks(REAL(Comm_remote_group), comm);
     if (all < remote) {
       membership.first_peer = static_cast<std::uint32_t>(all.size());
       all.insert(all.end(), remote.begin(), remote.end());
@@ -46,12 +48,12 @@ std::optional<Membership> Membership::of(MPI_Comm comm) {
       all.insert(all.begin(), remote.begin(), remote.end());
     }
   }
-  if (std::find(all.begin(), all.end(), MPI_UNDEFINED) != all.end()) return std::nullopt;
+  if (std::find(all.begin(), all.end(), undefined) != all.end()) return std::nullopt;
   membership.members.assign(all.begin(), all.end());
   return membership;
 }
 
-Communicator::Communicator(MPI_Comm comm, std::string name, Membership membership)
+Communicator::Communicator(Comm comm, std::string name, Membership membership)
     : comm_(comm), name_(std::move(name)), membership_(std::move(membership)) {
   HcclDiagComm description = HCCL_DIAG_COMM_INIT;
   description.flags = HCCL_DIAG_COMM_CAPTURE_ONLY;
@@ -84,14 +86,14 @@ void Communicator::end_cancelled(HcclDiagToken token, const HcclDiagOp& op) cons
   hccl_diag_op_end(handle_, token, &end);
 }
 
-void Communicator::end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const MPI_Status& status) const {
-  MPI_Count bytes = 0;
-  PMPI_Get_elements_x(&status, MPI_BYTE, &bytes);
+void Communicator::end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const Status* status) const {
+  LargeCount bytes = 0;
+  REAL(Get_elements_x)(status, Type{abi().byte}, &bytes);
   HcclDiagOpEnd end = HCCL_DIAG_OP_END_INIT;
   end.outcome = outcome;
-  end.peer = peer(status.MPI_SOURCE);
-  end.tag = status.MPI_TAG;
-  end.bytes = static_cast<std::uint64_t>(std::max<MPI_Count>(bytes, 0));
+  end.peer = peer(abi().source_of(status));
+  end.tag = abi().tag_of(status);
+  end.bytes = static_cast<std::uint64_t>(std::max<LargeCount>(bytes, 0));
   hccl_diag_op_end(handle_, token, &end);
 }
 

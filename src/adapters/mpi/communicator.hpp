@@ -1,13 +1,14 @@
 #pragma once
 
 #include <hccl_diag/api.h>
-#include <mpi.h>
 
 #include <atomic>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "adapters/mpi/abi.hpp"
 
 namespace hccl_diag::mpi {
 
@@ -19,18 +20,19 @@ struct Membership {
   bool two_groups = false;
 
   /// Empty if a member is outside MPI_COMM_WORLD.
-  static std::optional<Membership> of(MPI_Comm comm);
+  static std::optional<Membership> of(Comm comm);
 };
 
-/// An MPI communicator as the library knows it. Pending requests keep it alive after MPI_Comm_free.
+/// An MPI communicator, or a file, window or persistent collective with an order of calls of its own, as the library
+/// knows it. Pending requests keep it alive after MPI_Comm_free.
 class Communicator {
  public:
-  Communicator(MPI_Comm comm, std::string name, Membership membership);
+  Communicator(Comm comm, std::string name, Membership membership);
   Communicator(const Communicator&) = delete;
   Communicator& operator=(const Communicator&) = delete;
   ~Communicator();
 
-  MPI_Comm mpi() const { return comm_; }
+  Comm mpi() const { return comm_; }
   const std::string& name() const { return name_; }
   const Membership& membership() const { return membership_; }
   std::uint32_t rank() const { return membership_.rank; }
@@ -50,10 +52,10 @@ class Communicator {
   void end_cancelled(HcclDiagToken token, const HcclDiagOp& op) const;
 
   /// Ends a receive or probe with the sender, tag and size that `status` holds.
-  void end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const MPI_Status& status) const;
+  void end_with_message(HcclDiagToken token, HcclDiagOutcome outcome, const Status* status) const;
 
  private:
-  MPI_Comm comm_;
+  Comm comm_;
   std::string name_;
   Membership membership_;
   HcclComm handle_ = nullptr;

@@ -25,39 +25,43 @@ class Scratch {
 };
 
 /// One call of the MPI_Wait or MPI_Test families. It keeps the handles, which MPI overwrites, and sees to it that
-/// there are statuses. A poll that finds nothing costs no more than that.
+/// there are statuses. A poll that finds nothing costs that, and a reading of the clock.
 class Completion {
  public:
-  enum class Waits : std::uint8_t { never, for_all, for_any };
+  enum class Waits : std::uint8_t { polls_all, polls_any, for_all, for_any };
 
   /// `statuses` has room for `status_count`, unless the application ignores them.
-  Completion(Waits waits, int count, const MPI_Request* requests, MPI_Status* statuses, int status_count);
+  Completion(Waits waits, int count, const RequestSlot* requests, Status* statuses, int status_count);
 
   /// To be passed to MPI.
-  MPI_Status* statuses() const { return statuses_; }
+  Status* statuses() const { return statuses_; }
 
   // Each of these takes what MPI returned, and returns it. `done` is null for a call that waits.
 
   int one_ended(int result, const int* done);
   int all_ended(int result, const int* done);
-  int any_ended(int result, const int* index);
+  int any_ended(int result, const int* index, const int* done);
   int some_ended(int result, const int* count, const int* indices);
 
  private:
   /// `error` is that of this request.
-  void end(int index, const MPI_Status& status, int error);
+  void end(int index, const Status* status, int error);
 
   /// Says that the thread no longer waits for the requests that are left.
   int resume(int result);
+  /// Counts a poll, which `has_found` something or has not.
+  int polled(int result, bool has_found);
+  bool is_poll() const { return waits_ == Waits::polls_all || waits_ == Waits::polls_any; }
 
   InsideMpi inside_;
   Adapter* adapter_ = nullptr;
   Waits waits_;
+  bool has_ended_op_ = false;
   Adapter::Moment moment_{};
-  std::span<MPI_Request> handles_;  ///< Those that have ended are null.
-  MPI_Status* statuses_;
-  Scratch<MPI_Request> handle_room_;
-  Scratch<MPI_Status> status_room_;
+  std::span<Handle> handles_;  ///< Those that have ended are 0.
+  Status* statuses_;
+  Scratch<Handle> handle_room_;
+  Scratch<StatusRoom> status_room_;
 };
 
 }  // namespace hccl_diag::mpi

@@ -9,14 +9,28 @@ namespace hccl_diag::mpi::describe {
 
 struct Block {
   std::int64_t count;
-  MPI_Datatype type;
+  Type type;
+};
+
+/// An array of either width.
+class Counts {
+ public:
+  Counts(const int* counts) : narrow_(counts) {}
+  Counts(const LargeCount* counts) : large_(counts) {}
+
+  explicit operator bool() const { return narrow_ != nullptr || large_ != nullptr; }
+  std::int64_t operator[](std::size_t index) const { return narrow_ != nullptr ? narrow_[index] : large_[index]; }
+
+ private:
+  const int* narrow_ = nullptr;
+  const LargeCount* large_ = nullptr;
 };
 
 /// A count for each rank or neighbour, with one type for all or, if `types` is given, a type for each.
 struct Blocks {
-  const int* counts;
-  MPI_Datatype type;
-  const MPI_Datatype* types = nullptr;
+  Counts counts;
+  Type type;
+  const HandleSlot* types = nullptr;
 };
 
 using On = const Communicator&;
@@ -27,9 +41,11 @@ HcclDiagOp without_data(On comm, Kind kind);
 
 HcclDiagOp message(On comm, Kind kind, Block data, int peer, int tag);
 HcclDiagOp exchange(On comm, Kind kind, Block data);
-HcclDiagOp reduction(On comm, Kind kind, Block data, MPI_Op reduce);
-HcclDiagOp reduce(On comm, Kind kind, Block data, MPI_Op reduce, int root);
-HcclDiagOp reduce_scatter(On comm, Kind kind, Blocks data, MPI_Op reduce);
+/// Each rank reads or writes what it likes, so only the size in bytes is kept.
+HcclDiagOp file_access(On comm, Kind kind, Block data);
+HcclDiagOp reduction(On comm, Kind kind, Block data, Operator reduce);
+HcclDiagOp reduce(On comm, Kind kind, Block data, Operator reduce, int root);
+HcclDiagOp reduce_scatter(On comm, Kind kind, Blocks data, Operator reduce);
 
 /// Broadcast, gather and scatter.
 HcclDiagOp rooted(On comm, Kind kind, Block at_root, Block elsewhere, int root);

@@ -1,54 +1,74 @@
 #include "adapters/mpi/call.hpp"
 #include "adapters/mpi/wrap.hpp"
 
-#define UNPACK(...) __VA_ARGS__
-
-/// Wraps a collective and its non-blocking twin. The last arguments are those of `Op::begin_collective`.
-#define COLLECTIVE(name, twin, parameters, arguments, ...)                     \
-  WRAP(name, UNPACK parameters, MPI_Comm comm) {                               \
-    Call call(comm, Mode::blocking, CALL_SITE);                                \
-    call.begin_collective(__VA_ARGS__);                                        \
-    return call.returned(REAL(name)(UNPACK arguments, comm));                  \
-  }                                                                            \
-  WRAP(twin, UNPACK parameters, MPI_Comm comm, MPI_Request* request) {         \
-    Call call(comm, Mode::immediate, CALL_SITE);                               \
-    call.begin_collective(__VA_ARGS__);                                        \
-    return call.started(REAL(twin)(UNPACK arguments, comm, request), request); \
-  }
-
 using namespace hccl_diag::mpi;
 using describe::Blocks;
-using Type = MPI_Datatype;
 
-WRAP(Barrier, MPI_Comm comm) {
+namespace {
+
+/// With MPI_IN_PLACE, only the receiving side's arguments count.
+Blocks sent_blocks(const void* in, Blocks sent, Blocks received) {
+  return Adapter::current() != nullptr && abi().is_in_place(in) ? received : sent;
+}
+
+}  // namespace
+
+WRAP(Barrier, Comm comm) {
   Call call(comm, Mode::blocking, CALL_SITE);
   call.begin_collective(describe::without_data, HCCL_DIAG_BARRIER);
   return call.returned(REAL(Barrier)(comm));
 }
 
-WRAP(Ibarrier, MPI_Comm comm, MPI_Request* request) {
+WRAP(Ibarrier, Comm comm, RequestSlot* request) {
   Call call(comm, Mode::immediate, CALL_SITE);
   call.begin_collective(describe::without_data, HCCL_DIAG_BARRIER);
   return call.started(REAL(Ibarrier)(comm, request), request);
 }
 
-// One collective is its names, its parameters, the same as arguments, and its description.
+WRAP(Barrier_init, Comm comm, Opaque info, RequestSlot* request) {
+  Call call(comm, Mode::persistent, CALL_SITE);
+  call.begin_collective(describe::without_data, HCCL_DIAG_BARRIER);
+  return call.started(REAL(Barrier_init)(comm, info, request), request);
+}
+
 // clang-format off
 
+/// Wraps a collective in its blocking, non-blocking and persistent forms. The last arguments are those of
+/// `Op::begin_collective`.
+#define FORMS(wrap, name, twin, parameters, arguments, ...)                            \
+  wrap(name, (UNPACK parameters, Comm comm),                                           \
+    Call call(comm, Mode::blocking, CALL_SITE);                                        \
+    call.begin_collective(__VA_ARGS__);                                                \
+    return call.returned(real(UNPACK arguments, comm));)                               \
+  wrap(twin, (UNPACK parameters, Comm comm, RequestSlot* request),                     \
+    Call call(comm, Mode::immediate, CALL_SITE);                                       \
+    call.begin_collective(__VA_ARGS__);                                                \
+    return call.started(real(UNPACK arguments, comm, request), request);)              \
+  wrap(name##_init, (UNPACK parameters, Comm comm, Opaque info, RequestSlot* request), \
+    Call call(comm, Mode::persistent, CALL_SITE);                                      \
+    call.begin_collective(__VA_ARGS__);                                                \
+    return call.started(real(UNPACK arguments, comm, info, request), request);)
+
+#define COLLECTIVE(...) FORMS(WRAP_BOTH_COUNTS, __VA_ARGS__)
+/// Arrays with a count for each neighbour cannot be narrowed for an unknown MPI, so these have no large form here.
+#define WITH_INT_COUNTS(...) FORMS(WRAP_INT_COUNTS, __VA_ARGS__)
+
+// One collective is its names, its parameters, the same as arguments, and its description.
+
 COLLECTIVE(Bcast, Ibcast,
-           (void* buffer, int count, Type type, int root),
+           (void* buffer, Count count, Type type, int root),
            (buffer, count, type, root),
            describe::rooted, HCCL_DIAG_BROADCAST, {count, type}, {count, type}, root)
 
 COLLECTIVE(Reduce, Ireduce,
-           (const void* in, void* out, int count, Type type, MPI_Op op, int root),
+           (const void* in, void* out, Count count, Type type, Operator op, int root),
            (in, out, count, type, op, root),
            describe::reduce, HCCL_DIAG_REDUCE, {count, type}, op, root)
 
-#define REDUCTION(name, twin, kind)                                        \
-  COLLECTIVE(name, twin,                                                   \
-             (const void* in, void* out, int count, Type type, MPI_Op op), \
-             (in, out, count, type, op),                                   \
+#define REDUCTION(name, twin, kind) \
+  COLLECTIVE(name, twin, \
+             (const void* in, void* out, Count count, Type type, Operator op), \
+             (in, out, count, type, op), \
              describe::reduction, kind, {count, type}, op)
 
 REDUCTION(Allreduce, Iallreduce, HCCL_DIAG_ALL_REDUCE)
@@ -57,36 +77,36 @@ REDUCTION(Exscan, Iexscan, HCCL_DIAG_EXCLUSIVE_SCAN)
 REDUCTION(Reduce_scatter_block, Ireduce_scatter_block, HCCL_DIAG_REDUCE_SCATTER)
 
 COLLECTIVE(Reduce_scatter, Ireduce_scatter,
-           (const void* in, void* out, const int counts[], Type type, MPI_Op op),
+           (const void* in, void* out, const Count counts[], Type type, Operator op),
            (in, out, counts, type, op),
            describe::reduce_scatter, HCCL_DIAG_REDUCE_SCATTER_V, {counts, type}, op)
 
 COLLECTIVE(Gather, Igather,
-           (const void* in, int in_count, Type in_type, void* out, int out_count, Type out_type, int root),
+           (const void* in, Count in_count, Type in_type, void* out, Count out_count, Type out_type, int root),
            (in, in_count, in_type, out, out_count, out_type, root),
            describe::rooted, HCCL_DIAG_GATHER, {out_count, out_type}, {in_count, in_type}, root)
 
 COLLECTIVE(Scatter, Iscatter,
-           (const void* in, int in_count, Type in_type, void* out, int out_count, Type out_type, int root),
+           (const void* in, Count in_count, Type in_type, void* out, Count out_count, Type out_type, int root),
            (in, in_count, in_type, out, out_count, out_type, root),
            describe::rooted, HCCL_DIAG_SCATTER, {in_count, in_type}, {out_count, out_type}, root)
 
 COLLECTIVE(Gatherv, Igatherv,
-           (const void* in, int in_count, Type in_type, void* out, const int out_counts[], const int out_places[],
+           (const void* in, Count in_count, Type in_type, void* out, const Count out_counts[], const Count out_places[],
             Type out_type, int root),
            (in, in_count, in_type, out, out_counts, out_places, out_type, root),
            describe::gather_v, HCCL_DIAG_GATHER_V, {out_counts, out_type}, {in_count, in_type}, root)
 
 COLLECTIVE(Scatterv, Iscatterv,
-           (const void* in, const int in_counts[], const int in_places[], Type in_type, void* out, int out_count,
+           (const void* in, const Count in_counts[], const Count in_places[], Type in_type, void* out, Count out_count,
             Type out_type, int root),
            (in, in_counts, in_places, in_type, out, out_count, out_type, root),
            describe::scatter_v, HCCL_DIAG_SCATTER_V, {in_counts, in_type}, {out_count, out_type}, root)
 
-#define EVEN_EXCHANGE(name, twin, ...)                                                               \
-  COLLECTIVE(name, twin,                                                                             \
-             (const void* in, int in_count, Type in_type, void* out, int out_count, Type out_type),  \
-             (in, in_count, in_type, out, out_count, out_type),                                      \
+#define EVEN_EXCHANGE(name, twin, ...) \
+  COLLECTIVE(name, twin, \
+             (const void* in, Count in_count, Type in_type, void* out, Count out_count, Type out_type), \
+             (in, in_count, in_type, out, out_count, out_type), \
              __VA_ARGS__)
 
 // With MPI_IN_PLACE, only the receiving side's arguments count.
@@ -97,33 +117,34 @@ EVEN_EXCHANGE(Neighbor_allgather, Ineighbor_allgather,
 EVEN_EXCHANGE(Neighbor_alltoall, Ineighbor_alltoall,
               describe::to_neighbors, HCCL_DIAG_NEIGHBOR_EXCHANGE, {in_count, in_type})
 
-#define UNEVEN_GATHER(name, twin, ...)                                                                               \
-  COLLECTIVE(name, twin,                                                                                             \
-             (const void* in, int in_count, Type in_type, void* out, const int out_counts[], const int out_places[], \
-              Type out_type),                                                                                        \
-             (in, in_count, in_type, out, out_counts, out_places, out_type),                                         \
+#define UNEVEN_GATHER(forms, name, twin, ...) \
+  forms(name, twin, \
+             (const void* in, Count in_count, Type in_type, void* out, const Count out_counts[], const Count out_places[], \
+              Type out_type), \
+             (in, in_count, in_type, out, out_counts, out_places, out_type), \
              __VA_ARGS__)
 
-UNEVEN_GATHER(Allgatherv, Iallgatherv, describe::all_gather_v, HCCL_DIAG_ALL_GATHER_V, {out_counts, out_type})
-UNEVEN_GATHER(Neighbor_allgatherv, Ineighbor_allgatherv,
+UNEVEN_GATHER(COLLECTIVE, Allgatherv, Iallgatherv,
+              describe::all_gather_v, HCCL_DIAG_ALL_GATHER_V, {out_counts, out_type})
+UNEVEN_GATHER(WITH_INT_COUNTS, Neighbor_allgatherv, Ineighbor_allgatherv,
               describe::to_neighbors, HCCL_DIAG_NEIGHBOR_EXCHANGE, {in_count, in_type})
 
-#define UNEVEN_EXCHANGE(name, twin, Places, Types, ...)                                          \
-  COLLECTIVE(name, twin,                                                                         \
-             (const void* in, const int in_counts[], Places in_places, Types in_type, void* out, \
-              const int out_counts[], Places out_places, Types out_type),                        \
-             (in, in_counts, in_places, in_type, out, out_counts, out_places, out_type),         \
+#define UNEVEN_EXCHANGE(forms, name, twin, Places, Types, ...) \
+  forms(name, twin, \
+             (const void* in, const Count in_counts[], Places in_places, Types in_type, void* out, \
+              const Count out_counts[], Places out_places, Types out_type), \
+             (in, in_counts, in_places, in_type, out, out_counts, out_places, out_type), \
              __VA_ARGS__)
 
-UNEVEN_EXCHANGE(Alltoallv, Ialltoallv, const int*, Type,
+UNEVEN_EXCHANGE(COLLECTIVE, Alltoallv, Ialltoallv, const Count*, Type,
                 describe::all_to_all_v, HCCL_DIAG_ALL_TO_ALL_V,
-                in == MPI_IN_PLACE ? Blocks{out_counts, out_type} : Blocks{in_counts, in_type})
-UNEVEN_EXCHANGE(Alltoallw, Ialltoallw, const int*, const Type*,
+                sent_blocks(in, {in_counts, in_type}, {out_counts, out_type}))
+UNEVEN_EXCHANGE(COLLECTIVE, Alltoallw, Ialltoallw, const Count*, const HandleSlot*,
                 describe::all_to_all_v, HCCL_DIAG_ALL_TO_ALL_V,
-                in == MPI_IN_PLACE ? Blocks{out_counts, {}, out_type} : Blocks{in_counts, {}, in_type})
-UNEVEN_EXCHANGE(Neighbor_alltoallv, Ineighbor_alltoallv, const int*, Type,
+                sent_blocks(in, {in_counts, {}, in_type}, {out_counts, {}, out_type}))
+UNEVEN_EXCHANGE(WITH_INT_COUNTS, Neighbor_alltoallv, Ineighbor_alltoallv, const Count*, Type,
                 describe::to_neighbors_v, HCCL_DIAG_NEIGHBOR_EXCHANGE, {in_counts, in_type})
-UNEVEN_EXCHANGE(Neighbor_alltoallw, Ineighbor_alltoallw, const MPI_Aint*, const Type*,
+UNEVEN_EXCHANGE(WITH_INT_COUNTS, Neighbor_alltoallw, Ineighbor_alltoallw, const Offset*, const HandleSlot*,
                 describe::to_neighbors_v, HCCL_DIAG_NEIGHBOR_EXCHANGE, {in_counts, {}, in_type})
 
 // clang-format on

@@ -6,20 +6,20 @@ using namespace hccl_diag::mpi;
 
 WRAP(Init, int* argc, char*** argv) {
   const int result = REAL(Init)(argc, argv);
-  if (result == MPI_SUCCESS) Adapter::start();
+  if (result == success) Adapter::start();
   return result;
 }
 
 WRAP(Init_thread, int* argc, char*** argv, int required, int* provided) {
   const int result = REAL(Init_thread)(argc, argv, required, provided);
-  if (result == MPI_SUCCESS) Adapter::start();
+  if (result == success) Adapter::start();
   return result;
 }
 
 WRAP(Finalize, void) {
-  int result = MPI_SUCCESS;
+  int result = success;
   {
-    Call call(MPI_COMM_WORLD, Mode::blocking, CALL_SITE);
+    Call call(Comm{Adapter::current() != nullptr ? abi().world : 0}, Mode::blocking, CALL_SITE);
     call.begin_collective(describe::without_data, HCCL_DIAG_FINALIZE);
     result = call.returned(REAL(Finalize)());
   }
@@ -28,7 +28,7 @@ WRAP(Finalize, void) {
 }
 
 // It ends the process without running its exit handlers.
-WRAP(Abort, MPI_Comm comm, int code) {
+WRAP(Abort, Comm comm, int code) {
   if (Adapter::current() != nullptr) hccl_diag_flush();
   return REAL(Abort)(comm, code);
 }

@@ -40,6 +40,10 @@ def test_a_shell_is_left_alone(adapter, tmp_path):
     assert (done.returncode, done.stdout, done.stderr, list(tmp_path.iterdir())) == (0, "1\n", "", [])
 
 
+def test_the_adapter_links_no_mpi(adapter):
+    assert "libmpi" not in subprocess.check_output(["readelf", "-d", adapter], text=True)
+
+
 def test_the_adapter_exports_only_mpi_functions_under_both_their_names(adapter):
     names = set(subprocess.check_output(["nm", "-D", "--defined-only", "-j", adapter], text=True).split())
     plain = {name for name in names if name.startswith("MPI_")}
@@ -54,10 +58,10 @@ def test_a_program_with_another_mpi_runs_on_its_own(hccl_diag, compile_c, tmp_pa
     program = compile_c("app", MAIN, "-lsolver") if through_a_library else compile_c("app", SOLVER + MAIN, "-lother")
     done = hccl_diag("record", "--mpi", "-o", tmp_path / "job", "--", program, "two words")
     assert done.stdout == "rank 7, two words\n"
-    assert "another MPI" in done.stderr
+    assert done.stderr.count("so its MPI calls are not recorded") == 1
 
 
-def test_another_mpi_that_is_loaded_late_is_known_by_its_launcher(hccl_diag, compile_c, tmp_path):
+def test_another_mpi_that_is_loaded_late_runs_on_its_own(hccl_diag, compile_c, tmp_path):
     compile_c("libother.so", OTHER_MPI)
     solver = compile_c("libsolver.so", SOLVER, "-lother")
     program = compile_c("app", """#include <dlfcn.h>

@@ -87,7 +87,7 @@ void explain_empty_capture(const Options& options, bool with_mpi, Ending ending)
   const auto reason = [](std::string_view text) { fmt::print(stderr, "  - {}\n", text); };
   if (ending.status != 0) reason(fmt::format("The job failed (status {}) before it communicated.", ending.status));
   if (with_mpi) {
-    reason("The program uses another MPI than the adapter was built with; build hccl-diag against that one.");
+    reason("The program uses another MPI than Open MPI 4, Open MPI 5 or MPICH.");
     reason("Its ranks ran on other hosts; put the launcher first: mpirun hccl-diag record -o DIR -- PROGRAM.");
   } else {
     reason("It is an MPI job whose launcher is not on the command line, as in a script; add --mpi.");
