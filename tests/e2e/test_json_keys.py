@@ -29,7 +29,7 @@ COMMANDS = {
     "trace": (["analysis"], ["healthy -o trace.json"]),
     "slow": (["slow", "analysis", "counters"], ["straggler", "slow-link"]),
     "diff": (["slow"], ["healthy straggler", "straggler healthy", "healthy slow-link", "slow-link healthy"]),
-    "hang": (["hang", "analysis"], ["stalled", "other-count", "restarted"]),
+    "hang": (["hang", "logs", "analysis"], ["stalled", "other-count", "restarted"]),
     "watch": (["running-jobs", "hang"], ["stalled --stall 3s"]),
     "metrics": (["metrics"], ["data/hpcview/config.xml -o view"]),
     "pipeline": (["pipeline"], ["racing.py -o model"]),

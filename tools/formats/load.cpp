@@ -5,6 +5,7 @@
 
 #include "formats/archive/archive_reader.hpp"
 #include "formats/ascend/ascend_source.hpp"
+#include "formats/ascend_logs/log_source.hpp"
 #include "formats/capture/capture_source.hpp"
 #include "formats/flight_recorder/dump_source.hpp"
 #include "formats/profiler_trace/trace_source.hpp"
@@ -47,13 +48,20 @@ std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> input
 
   std::unique_ptr<JobSource> source;
   std::string_view taken;
+  bool shows_hangs = false;
   for (const KnownFormat& format : formats) {
     if (!source) {
       source = format.open(files, warn);
       taken = format.what;
+      shows_hangs = format.shows_hangs;
     } else if (format.open(files, [](std::string_view) {})) {
       warn(fmt::format("{}: reading its {}, and not its {}", joined_paths(inputs), taken, format.what));
     }
+  }
+  // Logs add to what tells where the ranks stand, and else are all there is to tell it.
+  if (source && depth == Depth::newest && shows_hangs) return with_logs(std::move(source), files, warn);
+  if (!source || depth == Depth::newest) {
+    if (std::unique_ptr<JobSource> logs = open_logs(files, warn)) return logs;
   }
   if (!source) {
     fail(
@@ -66,7 +74,7 @@ std::unique_ptr<JobSource> open_job(std::span<const std::filesystem::path> input
 
 Job load_job(const JobSource& source, const Selection& selection) {
   Job job = source.load(selection);
-  if (job.ranks.empty()) {
+  if (job.ranks.empty() && !job.reports) {
     fail("{}", selection.ranks.is_all() ? "no rank of the input can be read" : "the input has none of --ranks");
   }
   return job;

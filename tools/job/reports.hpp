@@ -46,7 +46,7 @@ struct ReportedComm {
 
 struct ReportedOp {
   /// Who numbered it. Only numbers of one counter can be compared.
-  enum class Counter : std::uint8_t { library, vector_core, framework, launches };
+  enum class Counter : std::uint8_t { library, vector_core, card, framework, launches };
 
   std::optional<std::uint32_t> comm;  ///< A place in `Reports::comms`.
   OpKind kind = OpKind::unknown;
@@ -79,6 +79,7 @@ struct Report {
     inside_op,          ///< Its card had reached `op`, and not finished it.
     past_op,            ///< `op` is the last that it finished.
     launched_op,        ///< `op` is the last that it launched.
+    other_error,        ///< It logged an error that may be harmless.
     death,              ///< Its launcher saw it end with a failure.
   };
 

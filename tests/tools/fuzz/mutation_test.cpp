@@ -44,6 +44,7 @@ TEST_CASE("mutated dumps are analysed or refused") { check_mutations("dump", fuz
 TEST_CASE("mutated captures are analysed or refused") { check_mutations("job", fuzz_job, 200); }
 TEST_CASE("mutated Ascend profiles are analysed or refused") { check_mutations("profile", fuzz_profile, 200); }
 TEST_CASE("mutated profiler traces are analysed or refused") { check_mutations("trace", fuzz_trace, 200); }
+TEST_CASE("mutated logs are analysed or refused") { check_mutations("logs", fuzz_logs, 300); }
 TEST_CASE("mutated metric views are computed or refused") { check_mutations("metrics", fuzz_metrics, 500); }
 TEST_CASE("mutated cost tables are read or refused") { check_mutations("costs", fuzz_costs, 500); }
 TEST_CASE("mutated serving events are parsed or refused") { check_mutations("serving", fuzz_serving, 50); }

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "io/output/human.hpp"
+#include "job/reports.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -87,6 +88,10 @@ std::string describe_job(const Job& job) {
   }
   std::string text = counted(job.world_size, "rank");
   if (job.ranks.size() != job.world_size) text = format_count(job.ranks.size()) + " of " + text;
+  if (job.ranks.empty() && job.reports) {
+    text =
+        counted(std::ranges::count(job.reports->processes, true, &ReportedProcess::has_data), "process", "processes");
+  }
   if (!hosts.empty()) text += " on " + counted(hosts.size(), "host");
   if (!job.period.empty()) text += ", " + describe_period(period_without_offsets(job));
   if (const std::uint32_t jobs = count_jobs(job); jobs > 1) {

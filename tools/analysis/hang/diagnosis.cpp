@@ -1,4 +1,5 @@
 #include "analysis/hang/diagnosis.hpp"
+#include "analysis/hang/reports/reported_verdict.hpp"
 
 #include <algorithm>
 #include <array>
@@ -212,8 +213,9 @@ std::string_view name_of(Verdict verdict) {
 }
 
 std::string_view name_of(Condition condition) {
-  constexpr std::array names = {"exited",         "died",       "frozen",     "died_or_frozen", "never_entered",
-                                "never_finished", "deadlocked", "mismatched", "no_data",        "card_failed"};
+  constexpr std::array names = {"exited",         "died",        "frozen",     "died_or_frozen", "never_entered",
+                                "never_finished", "deadlocked",  "mismatched", "no_data",        "card_failed",
+                                "failed",         "link_failed", "late"};
   return names.at(static_cast<std::size_t>(condition));
 }
 
@@ -231,7 +233,9 @@ void make_set(std::vector<Rank>& ranks) {
   ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
 }
 
-Diagnosis diagnose(const Job& job, const Options& options) {
+namespace {
+
+Diagnosis diagnose_calls(const Job& job, const Options& options) {
   const auto outlasts_window = [&](const RankRecord& rank) { return rank.life.last_sign > job.window.end; };
   if (job.ranks.empty() || !job.has.unfinished_calls || std::ranges::any_of(job.ranks, outlasts_window)) return {};
   const ExecutionGraph graph(job);
@@ -263,6 +267,14 @@ Diagnosis diagnose(const Job& job, const Options& options) {
     if (situation != undecided && situation != cut_off && situation != unseen) return diagnosis;
   }
   add_causes(diagnosis, evidence, causes);
+  return diagnosis;
+}
+
+}  // namespace
+
+Diagnosis diagnose(const Job& job, const Options& options) {
+  Diagnosis diagnosis = diagnose_calls(job, options);
+  add_reports(diagnosis, job);
   return diagnosis;
 }
 

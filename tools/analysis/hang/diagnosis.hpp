@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -26,6 +27,9 @@ enum class Condition : std::uint8_t {
   mismatched,
   no_data,
   card_failed,
+  failed,       ///< It reported an error of its own.
+  link_failed,  ///< Its transfers failed: by its card, its link or its peer.
+  late,         ///< It entered the op after the others had timed out.
 };
 
 /// The part of a rank that is at fault.
@@ -58,6 +62,7 @@ struct Culprit {
   Condition condition = Condition::no_data;
   std::optional<Where> where;
   std::string host;
+  std::optional<std::uint32_t> card;
   std::uint32_t pid = 0;
   std::optional<std::int32_t> exit_status;
   std::optional<std::int32_t> card_error;  ///< CANN's code.
@@ -104,6 +109,8 @@ enum class Situation : std::uint8_t {
   unseen,        ///< The data does not show where the ranks stand.
 };
 
+struct ReportedVerdict;
+
 struct Diagnosis {
   Verdict verdict = Verdict::unknown;
   Situation situation = Situation::unseen;
@@ -116,6 +123,7 @@ struct Diagnosis {
   std::vector<Mismatch> mismatches;
   std::vector<std::vector<Rank>> cycles;
   std::map<BlindSpot, std::vector<Rank>> blind_spots;
+  std::shared_ptr<const ReportedVerdict> reported;  ///< Null unless the job has reports.
 
   std::optional<CallName> last_call;  ///< Of the first rank that has one.
   std::optional<Time> quiet;          ///< The least time for which any rank has made no progress.

@@ -1,5 +1,6 @@
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/hang/hang_output.hpp"
+#include "analysis/hang/reports/reported_verdict.hpp"
 
 namespace hccl_diag::collectives::hang {
 namespace {
@@ -22,7 +23,7 @@ void write_call_members(JsonWriter& json, const CallName& call) {
 void write_culprit(JsonWriter& json, const Culprit& culprit) {
   json.begin_object().member("rank", unless(no_rank, culprit.rank)).member("state", name_of(culprit.condition));
   json.member("where", culprit.where ? std::optional(name_of(*culprit.where)) : std::nullopt);
-  json.member("card_error", culprit.card_error);
+  json.member("card", culprit.card).member("card_error", culprit.card_error);
   json.member("host", unless({}, culprit.host)).member("pid", unless(0U, culprit.pid));
   json.member("exit_status", culprit.exit_status).member("quiet_ms", in_milliseconds(culprit.quiet));
   if (culprit.last_call) {
@@ -69,6 +70,7 @@ void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, const Job& jo
   }
   json.end_array().member("stall_ms",
                           in_milliseconds(job.has.signs_of_life ? std::optional(diagnosis.stall) : std::nullopt));
+  write_evidence(json, diagnosis);
   write_coverage(json, job, caveats_of(diagnosis, job));
 }
 

@@ -5,6 +5,7 @@
 
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/hang/hang_output.hpp"
+#include "analysis/hang/reports/reported_verdict.hpp"
 #include "io/console.hpp"
 #include "io/output/human.hpp"
 
@@ -62,6 +63,7 @@ std::vector<std::string> caveats_of(const Diagnosis& diagnosis, const Job& job) 
   if (job.has.signs_of_life && job.window.end == end_of_time && std::ranges::any_of(job.ranks, lacks_ring)) {
     caveats.emplace_back("Without their crash rings, ranks are known only up to their last heartbeat.");
   }
+  if (diagnosis.reported) std::ranges::copy(diagnosis.reported->caveats, std::back_inserter(caveats));
   return caveats;
 }
 
@@ -102,7 +104,7 @@ std::string hang_text(const Diagnosis& diagnosis, const Job& job) {
   }
   if (!diagnosis.held_ops.empty()) text += "\nWho waits for whom\n" + held_op_table(diagnosis).text(2, most_listed);
 
-  text += '\n';
+  text += evidence_text(diagnosis) + '\n';
   for (const std::vector<Rank>& cycle : diagnosis.cycles)
     text += fmt::format("Cycle of waits: {}.\n", format_ranks(cycle));
   if (!diagnosis.victims.empty()) text += fmt::format("Victims: {}.\n", format_ranks(diagnosis.victims));

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "analysis/hang/hang_output.hpp"
+#include "analysis/hang/reports/reported_verdict.hpp"
 #include "io/output/human.hpp"
 #include "job/card_errors.hpp"
 
@@ -93,6 +94,10 @@ std::string predicate_of(Condition condition, const std::vector<const Culprit*>&
       return fmt::format("{} with the others", one ? "disagrees" : "disagree");
     case Condition::no_data:
       return fmt::format("left no data, and {} what the others wait for", be);
+    case Condition::failed:
+    case Condition::link_failed:
+    case Condition::late:
+      break;  // Only reports show these, and they bring their own headline.
     case Condition::card_failed:
       return fmt::format("{} a failed card{}", one ? "has" : "each have",
                          first.card_error ? error_text(*first.card_error) : "");
@@ -250,6 +255,7 @@ std::string describe(const Mismatch& mismatch) {
 }
 
 std::string headline_of(const Diagnosis& diagnosis, const Job& job) {
+  if (diagnosis.reported && !diagnosis.reported->headline.empty()) return diagnosis.reported->headline;
   if (diagnosis.verdict == Verdict::hang)
     return "Hang: " + hang_sentence(diagnosis, job) + '.' + victim_sentence(diagnosis);
   if (diagnosis.verdict == Verdict::mismatch) {

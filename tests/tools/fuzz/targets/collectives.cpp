@@ -82,6 +82,17 @@ bool fuzz_trace(std::string_view bytes) {
   return is_accepted([&] { analyse_directory(directory.path()); });
 }
 
+bool fuzz_logs(std::string_view bytes) {
+  const TempDir directory;
+  write_parts(bytes, directory.path(),
+              {"a/run/plog/plog-4000_1.log", "a/debug/plog/plog-4000_1.log", "b/run/plog/plog-4001_1.log",
+               "b/debug/plog/plog-4001_1.log", "console", "torch_hccl_status-2_master_2_4_4002_1772373600000.log"});
+  return is_accepted([&] {
+    const Job job = load_job({&directory.path(), 1}, {.depth = Depth::newest}, ignore_warning);
+    hang_text(hang::diagnose(job), job);
+  });
+}
+
 bool fuzz_profile(std::string_view bytes) {
   const TempDir directory;
   for (const int rank : {0, 1}) {

@@ -22,6 +22,9 @@ bool fuzz_profile(std::string_view bytes);
 /// The traces of PyTorch's profiler for up to three ranks.
 bool fuzz_trace(std::string_view bytes);
 
+/// The run and debug plogs of two processes, console output, and a status file.
+bool fuzz_logs(std::string_view bytes);
+
 /// An HPCVIEW file, then the run.pxml and structure.psxml that it may name.
 bool fuzz_metrics(std::string_view bytes);
 
