@@ -9,10 +9,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-BYTES_PER_KERNEL = 1290
-KERNELS_PER_STEP = 5000
+KERNELS_PER_STEP = 9900
 KERNELS_PER_CALL = 50
 KERNEL_US = 6
+# One step is written once, with this in the place of its number, which also leads its times and ids.
+STEP = "@"
 HEAD = """{
   "schemaVersion": 1,
   "distributedInfo": {"backend": "nccl", "rank": 0, "world_size": 2},
@@ -30,7 +31,7 @@ def event(category: str, name: str, thread: int, time: int, duration: int, args:
     return f"""
   {{
     "ph": "X", "cat": "{category}", "name": "{name}", "pid": 0, "tid": {thread},
-    "ts": {4458676000000 + time}.135, "dur": {duration}.000,
+    "ts": 44586{STEP}{time:05}.135, "dur": {duration}.000,
     "args": {{
       {args}
     }}
@@ -39,28 +40,29 @@ def event(category: str, name: str, thread: int, time: int, duration: int, args:
 
 def launched_kernel(name: str, stream: int, time: int, duration: int, number: int, args: str = "") -> Iterator[str]:
     yield event("kernel", name, stream, time + 100, duration, f"""{args}"External id": {number}, "queued": 0,
-      "device": 0, "context": 1, "stream": {stream}, "correlation": {number}, "registers per thread": 96,
+      "device": 0, "context": 1, "stream": {stream}, "correlation": {STEP}{number:05}, "registers per thread": 96,
       "shared memory": 87568, "blocks per SM": 0.074074, "grid": [8, 1, 1], "block": [544, 1, 1]""")
-    yield event("cuda_runtime", "cudaLaunchKernel", 1, time + 1, 1, f'"cbid": 211, "correlation": {number}')
+    yield event("cuda_runtime", "cudaLaunchKernel", 1, time + 1, 1, f'"cbid": 211, "correlation": {STEP}{number:05}')
     for phase, thread in ("s", 1), ("f", stream):
         yield f"""
   {{
-    "ph": "{phase}", "id": {number}, "pid": 0, "tid": {thread}, "ts": {4458676000000 + time}.135,
+    "ph": "{phase}", "id": {number}, "pid": 0, "tid": {thread}, "ts": 44586{STEP}{time:05}.135,
     "cat": "ac2g", "name": "ac2g"
   }},"""
 
 
-def events(kernels: int) -> Iterator[str]:
-    for index in range(kernels):
+def host_events() -> Iterator[str]:
+    yield event("user_annotation", f"ProfilerStep#{STEP}", 1, 0, 100_000, "")
+    for index in range(KERNELS_PER_STEP):
         ids = f'"External id": {index}, "Record function id": {index}, "Ev Idx": {index}'
-        if index % KERNELS_PER_STEP == 0:
-            name = f"ProfilerStep#{index // KERNELS_PER_STEP}"
-            yield event("user_annotation", name, 1, 10 * index, 10 * KERNELS_PER_STEP, ids)
         yield event("cpu_op", f"aten::operator_{index % 40}", 1, 10 * index, 1 + index % 4, ids)
         if index % KERNELS_PER_CALL == 0:
             yield event("cpu_op", "record_param_comms", 1, 10 * index + 5, 4, COLLECTIVE + ids)
             yield event("user_annotation", "nccl:all_reduce", 1, 10 * index + 5, 3, ids)
-    for index in range(kernels):
+
+
+def card_events() -> Iterator[str]:
+    for index in range(KERNELS_PER_STEP):
         name = f"void at::native::vectorized_elementwise_kernel<4, Functor{index % 200}<float>, Array<char*, 3> >(int)"
         yield from launched_kernel(name, 7, 10 * index, KERNEL_US, 2 * index)
         if index % KERNELS_PER_CALL == 0:
@@ -68,13 +70,14 @@ def events(kernels: int) -> Iterator[str]:
 
 
 def write_trace(path: Path, megabytes: int) -> int:
-    """Returns the number of compute kernels."""
-    kernels = megabytes * 1_000_000 // BYTES_PER_KERNEL // KERNELS_PER_CALL * KERNELS_PER_CALL
+    """Writes up to 10 GB, and returns the number of compute kernels."""
+    parts = "".join(host_events()), "".join(card_events())
+    steps = min(megabytes * 1_000_000 // sum(map(len, parts)), 900)
     with path.open("w") as file:
         file.write(HEAD)
-        file.writelines(events(kernels))
+        file.writelines(part.replace(STEP, str(100 + step)) for part in parts for step in range(steps))
         file.write(TAIL)
-    return kernels
+    return steps * KERNELS_PER_STEP
 
 
 if __name__ == "__main__":

@@ -74,7 +74,7 @@ std::optional<std::uint32_t> launch_id_of(const Event& event) {
 class TraceReader {
  public:
   explicit TraceReader(const ReadOptions& options)
-      : options_(options), tracks_(options.most_spans, options.window), launches_(2 * spans_per_rank(2)) {
+      : options_(options), tracks_(options.most_spans, options.window), launches_(options.most_spans) {
     trace_.record.rank = no_rank;
   }
 

@@ -18,7 +18,9 @@ class LaunchTable {
     ThreadId thread = 0;
   };
 
-  explicit LaunchTable(std::size_t capacity) : capacity_(capacity) {}
+  static constexpr std::size_t least_capacity = 1 << 18;  ///< They take 4 MiB.
+
+  explicit LaunchTable(std::size_t capacity = least_capacity) : capacity_(std::max(capacity, least_capacity)) {}
 
   void add(const Launch& launch) { launches_.push_back(launch); }
   bool is_full() const { return launches_.size() >= capacity_; }

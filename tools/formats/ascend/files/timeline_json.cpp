@@ -59,7 +59,7 @@ class TimelineSpans {
 
  private:
   Profile& profile_;
-  collectives::LaunchTable launches_{collectives::spans_per_rank(1)};
+  collectives::LaunchTable launches_;
   bool has_kernels_ = false;
 };
 
