@@ -34,3 +34,6 @@ def figures(scratch: Path) -> Iterator[Figure]:
     yield Figure("added to an AllReduce on a 910B by the wrapper",
                  instructions_per_op(LD_PRELOAD=BOTH, HCCL_DIAG_OUTPUT=capture, STAND_IN_CHIP="910B")
                  - instructions_per_op(STAND_IN_CHIP="910B"), unit)
+    yield Figure("  with card times, of which a real runtime's two event records are not counted",
+                 instructions_per_op(LD_PRELOAD=BOTH, HCCL_DIAG_OUTPUT=capture, STAND_IN_CHIP="910B",
+                                     HCCL_DIAG_COMPLETION="1") - instructions_per_op(STAND_IN_CHIP="910B"), unit)

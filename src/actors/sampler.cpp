@@ -37,6 +37,8 @@ void Sampler::sample() {
 void ThreadSpotter::deliver(const Delivery& delivery) {
   for (const Event& event : delivery.events) {
     if (const Op* op = std::get_if<Op>(&event)) note(op->thread);
+    // Under torch_npu one thread launches, and the one that explains a late host is the one that waits for the card.
+    if (const HostSpan* span = std::get_if<HostSpan>(&event)) note(span->thread);
   }
 }
 

@@ -72,6 +72,12 @@ HcclResult HcclCommInitRootInfoConfig(u32 size, const void*, u32 rank, const cha
   return HCCL_E_MEMORY;
 }
 
+/// Its other ranks never come.
+HcclResult HcclCommInitClusterInfoConfig(const char*, u32, void*, HcclComm*) { return HCCL_E_TIMEOUT; }
+
+/// The caller is never a member, so the handle stays as it was.
+HcclResult HcclCreateSubCommConfig(HcclComm*, u32, u32*, u64, u32, void*, HcclComm*) { return HCCL_SUCCESS; }
+
 HcclResult HcclCommDestroy(HcclComm comm) {
   print_call(__func__);
   if (state_callback != nullptr) state_callback(comm, 0, nullptr);

@@ -114,6 +114,22 @@ void create(const std::string& name, u32 rank, u32 size, int device) {
   check(HcclCommInitRootInfoConfig(size, nullptr, rank, name.c_str(), &member.comm));
 }
 
+void stay_outside() {
+  HcclComm never_set = from;
+  check(HcclCreateSubCommConfig(&current->comm, 0, nullptr, UINT32_MAX, 0, nullptr, &never_set));
+}
+
+/// Its config is an old CANN's of 32 bytes, and nothing can be read behind it.
+void create_from_table(const std::string& path, u32 rank) {
+  const auto page = static_cast<std::size_t>(getpagesize());
+  auto* const pages = static_cast<char*>(mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0));
+  mprotect(pages, page, PROT_READ | PROT_WRITE);
+  const u64 config[4] = {sizeof config, 0xf0f0f0f0};
+  HcclComm never_set = from;
+  check(HcclCommInitClusterInfoConfig(path.c_str(), rank,
+                                      std::memcpy(pages + page - sizeof config, config, sizeof config), &never_set));
+}
+
 void fork_and_wait() {
   std::fflush(stdout);
   if (fork() == 0) std::exit(HcclCommDestroy(current->comm));
@@ -133,6 +149,8 @@ bool obey(const std::vector<std::string>& parts) {
   const std::string& word = parts[0];
   const auto number = [&](std::size_t i) { return i < parts.size() ? static_cast<u32>(std::stoul(parts[i])) : 0; };
   if (word == "comm") create(parts.at(1), number(2), number(3), static_cast<int>(number(4)));
+  else if (word == "table") create_from_table(parts.at(1), number(2));
+  else if (word == "outside") stay_outside();
   else if (word == "use") use(members.at(number(1)));
   else if (word == "destroy") check(HcclCommDestroy(current->comm));
   else if (word == "destroy-by-dlsym") check(FROM_DLSYM(HcclCommDestroy)(current->comm));

@@ -48,6 +48,8 @@ void stand_in_print_event_counts();
 
 // libhcomm.so. A communicator's `config` is its name.
 HcclResult HcclCommInitRootInfoConfig(u32 size, const void* root_info, u32 rank, const char* config, HcclComm* comm);
+HcclResult HcclCommInitClusterInfoConfig(const char* table, u32 rank, void* config, HcclComm* comm);
+HcclResult HcclCreateSubCommConfig(HcclComm*, u32, u32*, u64, u32, void*, HcclComm*);
 HcclResult HcclCommDestroy(HcclComm comm);
 HcclResult HcclGroupStart();
 HcclResult HcclGroupEnd();

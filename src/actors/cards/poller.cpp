@@ -42,6 +42,7 @@ bool Poller::poll() {
   bool is_busy = false;
   queues_.for_each([&](StreamQueue& queue) {
     Polled& polled = polled_[&queue];
+    if (polled.is_released) return forget(queue);
     take_watches(queue, polled);
     if (polled.watches.empty() || polled.has_failed) return;
     // Otherwise a query could count as a forbidden call while another thread captures a graph.
@@ -56,6 +57,8 @@ bool Poller::poll() {
 
 void Poller::take_watches(StreamQueue& queue, Polled& polled) const {
   for (Watch watch; queue.watches.try_receive(watch);) {
+    // It will not be queried, and must not look as if the card had not reached it.
+    if (polled.has_failed && watch.stage == CardStage::ended) release_ops(watch);
     if (watch.use == Watch::Use::spare) {
       const auto has_its_event = [&](const Watch& older) { return older.event == watch.event; };
       const auto older = std::find_if(polled.watches.rbegin(), polled.watches.rend(), has_its_event);
@@ -103,7 +106,9 @@ void Poller::give_up(StreamQueue& queue, Polled& polled, std::int32_t error) {
   }
   links_.note(polled.watches.front().op.comm, CardNoteKind::fault, error);
   queues_.for_each([&](StreamQueue& other) {
-    if (other.context == queue.context && other.device == queue.device) polled_[&other].has_failed = true;
+    if (&other == &queue || other.context != queue.context || other.device != queue.device) return;
+    take_watches(other, polled_[&other]);
+    polled_[&other].has_failed = true;
   });
 }
 
@@ -161,7 +166,7 @@ void Poller::forget(StreamQueue& queue) {
   Polled& polled = polled_[&queue];
   // Its thread is inside the runtime, and the events must outlast that call.
   if (queue.is_taken.exchange(true)) {
-    polled.has_failed = true;
+    polled.is_released = true;
     return;
   }
   take_watches(queue, polled);
@@ -169,9 +174,11 @@ void Poller::forget(StreamQueue& queue) {
     if (watch.use != Watch::Use::spare) queue.freer.try_send(watch.event);
   }
   if (polled.reference != nullptr) queue.freer.try_send(polled.reference);
+  // After a release the job goes on to destroy what the events depend on, so a late attempt only abandons them.
+  const bool is_late = polled.is_released;
   polled_.erase(&queue);
-  enter_context(queue);
-  queues_.recycle(queue);
+  if (!is_late) enter_context(queue);
+  queues_.recycle(queue, !is_late);
 }
 
 void Poller::enter_context(const StreamQueue& queue) const {

@@ -60,6 +60,7 @@ class Poller {
     std::deque<Watch> watches;
     Time not_before = 0;  ///< When the first of them was last seen incomplete.
     bool has_failed = false;
+    bool is_released = false;  ///< It was to be forgotten, but a caller had it.
 
     /// For a runtime that only tells the time between two events: the last to complete, and its time by `clock`.
     CardEvent reference = nullptr;

@@ -81,11 +81,12 @@ std::int32_t StreamQueues::find_event(StreamQueue& queue, Watch& watch) {
   return 0;
 }
 
-void StreamQueues::recycle(StreamQueue& queue) {
-  for (CardEvent event = nullptr; queue.freed.try_receive(event);) runtime_.destroy(event);
-  for (CardEvent& spare : queue.spares) {
-    if (spare != nullptr) runtime_.destroy(std::exchange(spare, nullptr));
-  }
+void StreamQueues::recycle(StreamQueue& queue, bool destroys_events) {
+  const auto drop = [&](CardEvent event) {
+    if (destroys_events && event != nullptr) runtime_.destroy(event);
+  };
+  for (CardEvent event = nullptr; queue.freed.try_receive(event);) drop(event);
+  for (CardEvent& spare : queue.spares) drop(std::exchange(spare, nullptr));
   event_count_ -= std::exchange(queue.event_count, 0);
   queue.comm = nullptr;
   queue.is_taken = false;

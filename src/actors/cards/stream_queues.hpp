@@ -97,8 +97,8 @@ class StreamQueues {
     }
   }
 
-  /// Destroys the queue's freed and spare events, and lets another key have it. The caller must have taken it.
-  void recycle(StreamQueue& queue);
+  /// Drops the queue's freed and spare events, and lets another key have it. The caller must have taken it.
+  void recycle(StreamQueue& queue, bool destroys_events);
 
  private:
   static constexpr int bucket_bits = 5;

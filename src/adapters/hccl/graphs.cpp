@@ -11,15 +11,16 @@ namespace {
 
 using GraphComms = std::map<cards::Graph, std::vector<HcclComm>>;
 
+constinit std::mutex graphs_mutex;
+constinit GraphComms* all_graphs = nullptr;  ///< Never destroyed, as callers may still be running at exit.
+
 /// Only the job's threads come here, and only for graphs. The child of a fork has no follower, so it never meets a lock
 /// that its parent held.
 void with_graphs(auto&& action) {
-  static constinit std::mutex mutex;
-  static constinit GraphComms* graphs = nullptr;
   if (Follower::find() == nullptr) return;
-  const std::lock_guard lock(mutex);
-  if (graphs == nullptr) graphs = new GraphComms;
-  action(*graphs);
+  const std::lock_guard lock(graphs_mutex);
+  if (all_graphs == nullptr) all_graphs = new GraphComms;
+  action(*all_graphs);
 }
 
 }  // namespace

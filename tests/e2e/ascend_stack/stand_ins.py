@@ -10,6 +10,8 @@ BOTH = ["libhccl_diag_hccl.so", *HOST]
 # What the word `each` calls, in order.
 EACH = ["AllReduce", "Reduce", "Broadcast", "AllGather", "AllGatherV", "ReduceScatter", "ReduceScatterV", "Scatter",
         "AllToAll", "AllToAllV", "AllToAllVC", "Send", "Receive", "BatchSendRecv", "Barrier"]
+# The wrapper records each item of the batch.
+EACH_WRAPPED = [*EACH[:-2], "Send", "Receive", "Barrier"]
 
 
 def from_python(first=""):

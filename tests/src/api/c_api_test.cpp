@@ -14,6 +14,8 @@ using namespace hccl_diag::test;
 static_assert(sizeof(HcclDiagComm) == 48 && sizeof(HcclDiagMc2) == 24 && sizeof(HcclDiagOp) == 56);
 static_assert(sizeof(HcclDiagOpEnd) == 24 && sizeof(HcclDiagTask) == 88 && sizeof(HcclDiagCcuDetail) == 136);
 static_assert(sizeof(HcclDiagReport) == 32 && sizeof(HcclDiagRuntime) == 24 && sizeof(HcclDiagLoss) == 48);
+static_assert(sizeof(HcclDiagLaunch) == 48 && sizeof(HcclDiagCardTime) == 40 && sizeof(HcclDiagSpan) == 24);
+static_assert(sizeof(HcclDiagCreation) == 56);
 
 TEST_CASE("a null, foreign or destroyed handle gets an error from every call") {
   Job([] {
@@ -206,5 +208,48 @@ TEST_CASE("the facade's methods each give their own records") {
     });
     REQUIRE(records_of([&] { profiling.ReportKernel(1, "tag", "kernel", 1234, false); }) == 2);
     REQUIRE(HcclCommProfiling(0, nullptr).ReportKernel(1, "tag", "kernel", 1, false) == HCCL_E_PTR);
+  }).expect_success();
+}
+
+TEST_CASE("launches are followed by their number, and messages by their number within the pair") {
+  Job([] {
+    HcclComm comm = create_comm("world", HCCL_DIAG_COMM_CAPTURE_ONLY, 3);
+    const auto is_followed = [&](std::uint32_t kind, std::uint32_t peer = HCCL_DIAG_NO_RANK) {
+      HcclDiagOp op = HCCL_DIAG_OP_INIT;
+      op.kind = kind;
+      op.peer = peer;
+      HcclDiagLaunch launch = HCCL_DIAG_LAUNCH_INIT;
+      launch.follow_every = 2;
+      REQUIRE(hccl_diag_op_launch(comm, &op, &launch) == HCCL_SUCCESS);
+      return launch.is_followed != 0;
+    };
+    REQUIRE((is_followed(HCCL_DIAG_BARRIER) && is_followed(HCCL_DIAG_SEND, 1) && is_followed(HCCL_DIAG_SEND, 2)));
+    REQUIRE((!is_followed(HCCL_DIAG_BARRIER) && !is_followed(HCCL_DIAG_SEND, 1) && is_followed(HCCL_DIAG_BARRIER)));
+  }).expect_success();
+}
+
+TEST_CASE("the calls of card.h refuse what they cannot mean") {
+  Job([] {
+    HcclComm comm = create_comm("world", HCCL_DIAG_COMM_CAPTURE_ONLY);
+    HcclDiagOp op = HCCL_DIAG_OP_INIT;
+    op.kind = HCCL_DIAG_BARRIER;
+    HcclDiagLaunch launch = HCCL_DIAG_LAUNCH_INIT;
+    launch.stream = 256;
+    HcclDiagCardTime time = HCCL_DIAG_CARD_TIME_INIT;
+    time.stage = HCCL_DIAG_CARD_ENDED;
+    HcclDiagSpan span = HCCL_DIAG_SPAN_INIT;
+    HcclDiagCreation creation = HCCL_DIAG_CREATION_INIT;
+    creation.rank = creation.rank_count = 4;
+    HcclComm pending = nullptr;
+    constexpr HcclDiagToken never_issued = 2;
+    for (const HcclResult result : {hccl_diag_op_launch(comm, &op, &launch),
+                                    hccl_diag_op_on_card(comm, never_issued, &time), hccl_diag_card_note(comm, 99, 0),
+                                    hccl_diag_span_begin(&span), hccl_diag_creation_begin(&creation, &pending)}) {
+      REQUIRE(result == HCCL_E_PARA);
+    }
+    for (const HcclResult result : {hccl_diag_op_launch(comm, &op, nullptr), hccl_diag_op_on_card(nullptr, 2, &time),
+                                    hccl_diag_span_end(nullptr), hccl_diag_creation_begin(nullptr, &pending)}) {
+      REQUIRE(result == HCCL_E_PTR);
+    }
   }).expect_success();
 }

@@ -77,14 +77,18 @@ ScriptedRank::ScriptedRank(Rank rank, std::uint32_t world_size, const ScriptOpti
 
 Anchor ScriptedRank::anchor() const { return {.ticks = now_, .wall_ns = now_ + clock_offset_, .steady_ns = now_}; }
 
-void ScriptedRank::join(const std::string& comm, const std::vector<Rank>& members, bool tells_members) {
-  const CommInfo info{.id = ++last_comm_,
-                      .name = comm,
-                      .rank = static_cast<Rank>(std::ranges::find(members, process_.rank) - members.begin()),
-                      .size = static_cast<std::uint32_t>(members.size()),
-                      .global_rank = process_.rank,
-                      .members = tells_members ? members : std::vector<Rank>(),
-                      .created = now_};
+void ScriptedRank::join(const std::string& comm, const std::vector<Rank>& members, bool tells_members, CommInfo info) {
+  info = {.id = ++last_comm_,
+          .name = comm,
+          .rank = static_cast<Rank>(std::ranges::find(members, process_.rank) - members.begin()),
+          .size = static_cast<std::uint32_t>(members.size()),
+          .global_rank = process_.rank,
+          .members = tells_members ? members : std::vector<Rank>(),
+          .created = now_,
+          .role = info.role,
+          .identity = info.identity,
+          .parent_identity = info.parent_identity,
+          .parent_ranks = info.parent_ranks};
   writer_.open(std::make_shared<CommInfo>(info));
   comms_[comm] = {.id = info.id, .ring = ring_->add(info)};
 }

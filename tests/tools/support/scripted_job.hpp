@@ -51,7 +51,8 @@ class ScriptedRank {
  public:
   ScriptedRank(Rank rank, std::uint32_t world_size, const ScriptOptions& options, const std::filesystem::path& rings);
 
-  void join(const std::string& comm, const std::vector<Rank>& members, bool tells_members = true);
+  /// `info` gives its role, identity and parent.
+  void join(const std::string& comm, const std::vector<Rank>& members, bool tells_members = true, CommInfo info = {});
   void leave(const std::string& comm);
 
   /// True time, without its host's clock offset.
@@ -74,6 +75,11 @@ class ScriptedRank {
   /// Its times are taken as distances from now.
   void add_task(const std::string& comm, Task task);
   void step(const std::string& comm, std::uint64_t number);
+  /// Records a CardTime, CardNote or HostSpan as it is given.
+  void note(const std::string& comm, const auto& event) {
+    comms_.at(comm).ring.note(event);
+    write(comms_.at(comm), event);
+  }
 
   /// While the level is off, or `dropping`, events reach only the crash ring.
   void set_level(CaptureLevel level);

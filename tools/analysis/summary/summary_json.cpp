@@ -2,6 +2,7 @@
 
 #include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
+#include "analysis/summary/recording_cost.hpp"
 #include "analysis/summary/summary_output.hpp"
 
 namespace hccl_diag::collectives {
@@ -46,6 +47,7 @@ void write_rank(JsonWriter& json, const RankSummary& rank, const RankBreakdown& 
 void write_summary_json(Sink& out, const Summary& summary, const Job& job) {
   JsonWriter json(out, JsonStyle::indented);
   write_coverage(json.begin_object(), job, caveats_of(job));
+  write_recording_cost(json, job);
   json.begin_array("ranks");
   for (const RankSummary& rank : summary.ranks)
     write_rank(json, rank, summary.breakdown.ranks.at(rank.rank), job.timing);

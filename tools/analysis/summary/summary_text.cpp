@@ -5,6 +5,7 @@
 
 #include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
+#include "analysis/summary/recording_cost.hpp"
 #include "analysis/summary/summary_output.hpp"
 #include "io/console.hpp"
 #include "io/output/human.hpp"
@@ -128,6 +129,7 @@ std::string summary_text(const Summary& summary, const Job& job) {
   std::string text = fmt::format("{}.\n{}\n", describe_job(job), describe_timing(job.timing));
   for (const std::string& sentence : caveats_of(job)) text += printable(sentence) + '\n';
   for (const std::string& sentence : endings_of(summary, job)) text += sentence + '\n';
+  text += describe_recording_cost(job);
   const std::string breakdown = breakdown_text(summary.breakdown, most_rows);
   if (summary.by_kind.empty()) return text + "\nNo op was recorded.\n" + breakdown;
 

@@ -74,6 +74,7 @@ double CardClock::fit_slope(const Bounds& all) const {
 }
 
 // Of the offsets that fit, the lowest is taken, so that no op seems to end after a wait of the host that it ended.
+// If none fits, no op may arrive before its launch.
 void CardClock::fit() {
   Bounds all;
   for (const auto& [number, bounds] : stretches_) all.include(bounds);
@@ -95,15 +96,11 @@ void CardClock::fit() {
   for (const auto& [number, block] : blocks) {
     if (!block.seen) continue;
     const auto level = [&](const Point& point) { return point.offset - slope_ * point.card; };
-    const double highest = level(*block.seen);
-    double lowest = block.missed || block.launched ? -HUGE_VAL : highest;
-    for (const std::optional<Point>& lower : {block.missed, block.launched}) {
-      if (lower) lowest = std::max(lowest, level(*lower));
-    }
-    knots_.push_back(
-        {(static_cast<double>(stretches_.begin()->first + number * stretches_per_knot) + stretches_per_knot / 2.0) *
-             stretch_ns,
-         std::min(lowest, highest)});
+    double offset = level(*block.seen);
+    if (block.missed) offset = std::min(offset, level(*block.missed));
+    if (block.launched) offset = block.missed ? std::max(offset, level(*block.launched)) : level(*block.launched);
+    const std::int64_t middle = stretches_.begin()->first + number * stretches_per_knot + stretches_per_knot / 2;
+    knots_.push_back({static_cast<double>(middle) * stretch_ns, offset});
   }
 }
 

@@ -43,13 +43,16 @@ void see_end(Call& call, Time time) {
   call.end = std::max(time, call.start());
 }
 
-/// The first call stays too: the hole in the numbers after it tells analyses that calls are missing.
+/// The first call stays too: the hole in the numbers after it tells analyses that calls are missing. So does the one
+/// before an open call, which shows that the rank has come that far.
 void keep_newest_calls(std::vector<Call>& calls, std::size_t kept) {
   if (calls.size() <= kept + 1) return;
   constexpr std::size_t most_open = 256;
   std::size_t open = 0;
   const auto newest = calls.end() - static_cast<std::ptrdiff_t>(kept);
-  const auto is_needless = [&](const Call& call) { return !is_open_call(call) || ++open > most_open; };
+  const auto is_needless = [&](const Call& call) {
+    return !(is_open_call(call) || (&call != &calls.back() && is_open_call((&call)[1]))) || ++open > most_open;
+  };
   calls.erase(std::remove_if(calls.begin() + 1, newest, std::cref(is_needless)), newest);
 }
 
@@ -138,6 +141,7 @@ void CommTrack::see(const CardTime& seen, CardClocks& clocks) {
   if (seen.stage != CardStage::arrived && seen.stage != CardStage::ended) return;
   if (seen.clock != 0) clocks[seen.clock].add(seen);
   Call* call = member_.find(seen.op);
+  at_unread_call_[seen.stream] = call == nullptr;
   if (call == nullptr || !awaits_card(*call)) return;
   seen.stage == CardStage::arrived ? see_arrival(*call, seen.time) : see_end(*call, seen.time);
   if (seen.clock == 0) return;
@@ -199,7 +203,7 @@ void CommTrack::merge(const capture::RingComm& ring, const Period& window) {
 void CommTrack::merge(const capture::StreamPosition& position) {
   const auto update = [&](std::vector<Call>& calls, OpId (*id_of)(std::uint64_t)) {
     for (Call& call : calls) {
-      if (!awaits_card(call) || (*shapes_)[call.shape].stream != position.stream) continue;
+      if (!awaits_card(call) || stream_of(call) != position.stream) continue;
       if (position.ended.covers(id_of(call.number))) {
         see_end(call, position.ended.time);
       } else if (position.arrived.covers(id_of(call.number)) || call.arrival != 0) {
@@ -264,19 +268,20 @@ bool CommTrack::waits_for_unread_call() const {
 }
 
 bool CommTrack::card_is_behind_read_calls() const {
-  const auto is_behind = [](const std::vector<Call>& calls) {
-    bool is_pending = false;
+  // Going back from the newest call, each stream with an unfinished call must show a finished one before any hole.
+  const auto is_behind = [&](const std::vector<Call>& calls) {
+    Streams pending;
     for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
       if (call->state == CallState::end_unknown && awaits_card(*call)) return true;
-      if (call->arrival != 0) return false;
-      is_pending = is_pending || awaits_card(*call);
+      if (awaits_card(*call) || call->is_complete()) pending[stream_of(*call)] = awaits_card(*call);
       const std::uint64_t before = call + 1 == calls.rend() ? 0 : call[1].number;
-      if (before + 1 != call->number) return is_pending;
+      if (before + 1 != call->number && pending.any()) return true;
     }
     return false;
   };
-  return !notes_.contains(CardNoteKind::resumed) &&
-         (is_behind(member_.collectives) || is_behind(member_.point_to_point));
+  if (notes_.contains(CardNoteKind::resumed)) return false;
+  return (at_unread_call_.any() && !is_destroyed()) || is_behind(member_.collectives) ||
+         is_behind(member_.point_to_point);
 }
 
 void CommTrack::apply_stamps(const CardClocks& clocks) {
@@ -285,7 +290,8 @@ void CommTrack::apply_stamps(const CardClocks& clocks) {
     if (call == nullptr) continue;
     const Time time = std::max(clocks.at(stamp.clock).to_host(stamp.card_ns), call->begin);
     if (stamp.stage == CardStage::arrived && call->arrival != 0) {
-      call->arrival = call->is_complete() ? std::min(time, call->end) : time;
+      call->arrival = time;
+      if (call->is_complete()) call->end = std::max(call->end, time);
     } else if (stamp.stage == CardStage::ended && call->is_complete()) {
       call->end = std::max(time, call->arrival);
       call->state = CallState::completed;
@@ -299,8 +305,8 @@ void CommTrack::settle_followed_calls(std::vector<Call>& calls) const {
   const bool was_resumed = notes_.contains(CardNoteKind::resumed);
   std::array<Time, UINT8_MAX + 1> later_ends{};  // By stream.
   for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    const std::uint32_t stream = (*shapes_)[call->shape].stream;
-    Time& later_end = later_ends[stream % later_ends.size()];
+    const std::uint8_t stream = stream_of(*call);
+    Time& later_end = later_ends[stream];
     if (stream != 0 && call->is_complete()) later_end = call->end;
     if (is_open_call(*call) && (was_resumed || (later_end != 0 && awaits_card(*call)))) {
       call->state = CallState::end_unknown;

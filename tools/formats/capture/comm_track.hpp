@@ -1,5 +1,6 @@
 #pragma once
 
+#include <bitset>
 #include <cstdint>
 #include <map>
 #include <unordered_map>
@@ -73,6 +74,9 @@ class CommTrack {
     CardStage stage = CardStage::none;
   };
 
+  using Streams = std::bitset<UINT8_MAX + 1>;
+
+  std::uint8_t stream_of(const Call& call) const { return static_cast<std::uint8_t>((*shapes_)[call.shape].stream); }
   void end_wait(OpId op, Time time);
   void merge(const capture::StreamPosition& position);
   void apply_stamps(const CardClocks& clocks);
@@ -84,6 +88,7 @@ class CommTrack {
   std::vector<Step> steps_;
   std::unordered_map<std::uint64_t, Wait> open_waits_;  ///< By token.
   std::vector<Stamp> stamps_;
+  Streams at_unread_call_;  ///< Their latest card time was of a call that is not held.
   HostSpans spans_;
   CardNotes notes_;
 };

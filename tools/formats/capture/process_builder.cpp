@@ -179,9 +179,11 @@ bool ProcessBuilder::has_open_calls() const {
 }
 
 bool ProcessBuilder::waits_for_unread_call() const {
-  return std::ranges::any_of(tracks_, [](const auto& entry) {
-    return entry.second.waits_for_unread_call() || entry.second.card_is_behind_read_calls();
-  });
+  return std::ranges::any_of(tracks_, [](const auto& entry) { return entry.second.waits_for_unread_call(); });
+}
+
+bool ProcessBuilder::card_is_behind_read_calls() const {
+  return std::ranges::any_of(tracks_, [](const auto& entry) { return entry.second.card_is_behind_read_calls(); });
 }
 
 RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions) const {

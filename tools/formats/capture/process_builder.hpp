@@ -45,8 +45,8 @@ class ProcessBuilder {
   bool has_open_calls() const;
   /// Whether later chunks can hold no more of the window's calls, nor their ends.
   bool has_passed_window() const;
-  /// Whether a thread or a card may be at a call whose beginning was not read.
   bool waits_for_unread_call() const;
+  bool card_is_behind_read_calls() const;
 
   /// A record for each global rank that its communicators have, else one for `fallback`. Call it once.
   std::vector<LoneRank> finish(const capture::Definitions& definitions, Rank fallback);

@@ -89,10 +89,10 @@ class ProcessReader {
           for (const capture::Chunk& chunk : chunks) builder.read(chunk);
         });
       }
+      const bool is_behind = builder.card_is_behind_read_calls();
       if (ring) builder.merge(*ring);
-      if (!builder.waits_for_unread_call()) return finish(builder);
-      if (!reads_all) continue;
-      if (unread == 0 || !std::exchange(may_load_more, false)) return finish(builder);
+      if (!reads_all && (is_behind || builder.waits_for_unread_call())) continue;
+      if (!is_behind || unread == 0 || !std::exchange(may_load_more, false)) return finish(builder);
       load(--unread, segments.emplace_front());
     }
   }

@@ -55,3 +55,28 @@ TEST_CASE("a capture of format version 1 opens whole") {
   CHECK((last.op.id == send.id && last.op.begin == send.begin && last.op.kind == OpKind::send && last.op.peer == 4));
   CHECK((last.mark == Mark::waiting_any && last.outcome == Outcome::cancelled && last.changed == start + 300));
 }
+
+TEST_CASE("a capture with card times opens whole") {
+  test::ReadBack read(test::data_path("capture/card_times"));
+  constexpr Time start = 1'700'000'000'000'000'000;
+  CHECK(read.problems.empty());
+  CHECK(read.definitions.comms.at(1) ==
+        CommInfo{1, "world", 1, 2, 3, 4, {}, 1000, true, false, CommRole::replays, 5, 6, {7, 0}});
+
+  const Op op{
+      .id = OpId::collective(1), .begin = start + 100, .kind = OpKind::graph_replay, .on_card = true, .stream = 2};
+  const CardNote fault{start + 500, 507015, CardNoteKind::fault};
+  const HostSpan wait{start + 600, start + 700, 9, HostActivity::card_wait, false};
+  CHECK(read.events[1] ==
+        std::vector<Event>{op, CardTime{op.id, start + 300, start + 200, 123'456'789, 3, 2, CardStage::arrived},
+                           CardTime{op.id, start + 400, start + 400, 123'456'999, 3, 2, CardStage::ended}, fault,
+                           wait});
+  CHECK(read.cost == OwnCost{start + 800, 11, 12});
+
+  const capture::RingComm comm = read.ring.value().comms.at(0);
+  CHECK((comm.info.role == CommRole::replays && comm.info.identity == 5 && comm.ops.at(0).op == op));
+  const capture::StreamPosition position = comm.streams.at(0);
+  CHECK((position.stream == 2 && position.arrived.time == start + 300 && position.ended.time == start + 400));
+  CHECK((position.ended.covers(op.id) && !position.arrived.covers(OpId::point_to_point(1))));
+  CHECK((comm.notes == std::vector{fault} && comm.spans == std::vector{wait}));
+}

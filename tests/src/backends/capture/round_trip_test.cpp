@@ -53,15 +53,36 @@ TEST_CASE("any events, on any communicators and cut into chunks anywhere, read b
 
 TEST_CASE("every field of an op and of a task is stored") {
   const std::vector<Event> events = {
-      Op{OpId::point_to_point(1), 2, 3, 4, 5, 6, 7, 8, 9, 10, NameId{11}, OpKind::send, OpMode::graph, Engine::ccu,
-         DataType::fp16, ReduceOp::max, true, true},
+      Op{OpId::point_to_point(1),
+         2,
+         3,
+         4,
+         5,
+         6,
+         7,
+         8,
+         9,
+         10,
+         NameId{11},
+         OpKind::send,
+         OpMode::graph,
+         Engine::ccu,
+         DataType::fp16,
+         ReduceOp::max,
+         true,
+         true,
+         true,
+         12},
       OpDetail{OpId{1}, NameId{2}, OpMode::graph, Engine::aiv},
       OpMark{OpId{1}, 2, 3, Mark::waiting_any},
       OpEnd{OpId{1}, 2, 3, 4, 5, 6, Outcome::cancelled},
       Task{OpId{1}, 2, 3, 4, 5, 6, 7, 8, 9, 10, NameId{11}, TaskType::ub, Link::sio, true},
       CcuDetail{1, NameId{2}, 3, 4, 5, CcuKind::group, 6, 7, 8, 9, 10, 2, {11, 12}, {13, 14}},
       Mc2Group{1, 2, 3, 2, {4, 5}},
-      Step{1, 2}};
+      Step{1, 2},
+      CardTime{OpId{1}, 3, 2, 4, 5, 6, CardStage::ended},
+      CardNote{1, -2, CardNoteKind::stopped},
+      HostSpan{1, 2, 3, HostActivity::graph_replay, true}};
   Recording recording;
   CaptureWriter writer(recording.options(), recording.loss);
   writer.open(recording.comm);

@@ -22,6 +22,7 @@ ReadBack::ReadBack(const std::filesystem::path& directory) : ReadBack(only_proce
 ReadBack::ReadBack(const capture::ProcessFiles& files) {
   const Overloaded keep{[&](CommId comm, const CommProgress& latest) { progress[comm] = latest; },
                         [&](CommId, const Loss& latest) { loss = latest; },
+                        [&](CommId, const OwnCost& latest) { cost = latest; },
                         [&](CommId, const LevelChange& change) { levels.push_back(change); },
                         [&](CommId, const Exit& mark) { exit = mark; },
                         [&](CommId comm, const Event& event) { events[comm].push_back(event); }};

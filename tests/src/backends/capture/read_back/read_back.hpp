@@ -31,6 +31,7 @@ struct ReadBack {
 
   capture::Definitions definitions;
   std::map<CommId, std::vector<Event>> events;
+  OwnCost cost;
   std::map<CommId, CommProgress> progress;
   std::vector<Time> chunk_times;
   std::vector<LevelChange> levels;
