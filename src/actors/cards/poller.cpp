@@ -20,6 +20,18 @@ void Poller::on(Release release) {
   release.done.set_value();
 }
 
+void Poller::on(Probe /*probe*/) {
+  poll();
+  queues_.for_each([&](StreamQueue& queue) {
+    Polled& polled = polled_[&queue];
+    if (has_ended_ || polled.has_failed || polled.is_released || polled.last_completed == nullptr) return;
+    enter_context(queue);
+    std::uint32_t is_complete = 0;
+    const std::int32_t error = runtime_.query(polled.last_completed, &is_complete);
+    if (error != 0) give_up(queue, polled, polled.last_comm, error);
+  });
+}
+
 // A caller that found the flag clear had queued its watch before it was set, so one more poll finds that watch.
 runtime::TimePoint Poller::tick(runtime::TimePoint now) {
   if (has_ended_) return runtime::never;
@@ -78,12 +90,15 @@ void Poller::poll_stream(StreamQueue& queue, Polled& polled) {
     const Watch& watch = polled.watches.front();
     const Time asked = links_.now();
     std::uint32_t is_complete = 0;
-    if (const std::int32_t error = runtime_.query(watch.event, &is_complete)) return give_up(queue, polled, error);
+    if (const std::int32_t error = runtime_.query(watch.event, &is_complete))
+      return give_up(queue, polled, watch.op.comm, error);
     if (watch.use != Watch::Use::refused) {
       if (is_complete == 0) {
         polled.not_before = asked;
         return;
       }
+      polled.last_completed = watch.event;
+      polled.last_comm = watch.op.comm;
       const CardTime time = time_of(watch, queue, polled);
       links_.report(watch.op, time);
       for (const FollowedOp& op : watch.more_ops) links_.report(op, time);
@@ -93,18 +108,18 @@ void Poller::poll_stream(StreamQueue& queue, Polled& polled) {
 }
 
 // Each query on a failed card would log an error, so none of its streams is asked again.
-void Poller::give_up(StreamQueue& queue, Polled& polled, std::int32_t error) {
+void Poller::give_up(StreamQueue& queue, Polled& polled, void* comm, std::int32_t error) {
   constexpr std::int32_t event_is_in_a_capture = 107028;
   queues_.set_stopped(true);
   polled.has_failed = true;
   if (error == event_is_in_a_capture) {
-    links_.note(polled.watches.front().op.comm, CardNoteKind::stopped, error);
+    links_.note(comm, CardNoteKind::stopped, error);
     for (const Watch& watch : polled.watches) {
       if (watch.stage == CardStage::ended) release_ops(watch);
     }
     return;
   }
-  links_.note(polled.watches.front().op.comm, CardNoteKind::fault, error);
+  links_.note(comm, CardNoteKind::fault, error);
   queues_.for_each([&](StreamQueue& other) {
     if (&other == &queue || other.context != queue.context || other.device != queue.device) return;
     take_watches(other, polled_[&other]);

@@ -29,7 +29,10 @@ struct LauncherCores {
   cpu_set_t cores{};
 };
 
-using PollerMessage = std::variant<Release, LauncherCores>;
+/// A wait of the job for its card has failed. A card with no op outstanding is not polled, so it is asked once now.
+struct Probe {};
+
+using PollerMessage = std::variant<Release, LauncherCores, Probe>;
 
 /// The actor that asks the runtime which events have completed, and when.
 class Poller {
@@ -52,13 +55,16 @@ class Poller {
 
   void on(Release release);
   void on(const LauncherCores& launcher) { cores_.avoid(launcher.cores); }
+  void on(Probe probe);
   runtime::TimePoint tick(runtime::TimePoint now);
 
  private:
   /// The poller's side of a StreamQueue.
   struct Polled {
     std::deque<Watch> watches;
-    Time not_before = 0;  ///< When the first of them was last seen incomplete.
+    Time not_before = 0;                 ///< When the first of them was last seen incomplete.
+    CardEvent last_completed = nullptr;  ///< It may be in use again.
+    void* last_comm = nullptr;           ///< That of its op.
     bool has_failed = false;
     bool is_released = false;  ///< It was to be forgotten, but a caller had it.
 
@@ -72,7 +78,7 @@ class Poller {
   bool poll();
   void take_watches(StreamQueue& queue, Polled& polled) const;
   void poll_stream(StreamQueue& queue, Polled& polled);
-  void give_up(StreamQueue& queue, Polled& polled, std::int32_t error);
+  void give_up(StreamQueue& queue, Polled& polled, void* comm, std::int32_t error);
   CardTime time_of(const Watch& watch, StreamQueue& queue, Polled& polled);
   void time_by_reference(CardEvent event, StreamQueue& queue, Polled& polled);
   void release_ops(const Watch& watch) const;

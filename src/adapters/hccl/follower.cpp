@@ -145,6 +145,10 @@ void Follower::release(cards::Release release) noexcept {
   if (polling_ != nullptr && !is_exiting_) runtime::contain_faults([&] { polling_->await(std::move(release)); });
 }
 
+void Follower::probe() noexcept {
+  if (polling_ != nullptr && !is_exiting_) runtime::contain_faults([&] { polling_->send(cards::Probe()); });
+}
+
 void Follower::resume() {
   if (polling_ != nullptr) polling_->queues.set_stopped(false);
 }

@@ -38,6 +38,9 @@ class Follower {
   /// Waits for the poller, for at most 2 s.
   void release(cards::Release release) noexcept;
 
+  /// Has the poller ask each card whether it has failed.
+  void probe() noexcept;
+
   /// After a recovery, the runtime gets another chance.
   void resume();
 

@@ -22,7 +22,9 @@ int32_t forward_as(HcclDiagActivity activity, WrappedCall& call, auto&& real) {
 
 int32_t wait_for_card(auto&& real) {
   WrappedCall call;
-  return forward_as(HCCL_DIAG_CARD_WAIT, call, real);
+  const int32_t result = forward_as(HCCL_DIAG_CARD_WAIT, call, real);
+  if (Follower* const follower = Follower::find(); follower != nullptr && result != 0) follower->probe();
+  return result;
 }
 
 /// Calls `action(HcclComm, const HcclDiagOp&)` for each communicator whose collectives the graph holds.

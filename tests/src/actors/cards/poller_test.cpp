@@ -172,6 +172,16 @@ TEST_CASE_METHOD(Polled, "a failed query keeps its code, leaves the op unfinishe
   CHECK((card.queries == 1 && ends.empty() && released.empty() && queues.is_stopped()));
 }
 
+TEST_CASE_METHOD(Polled, "a probe finds the fault of a card that has no op outstanding") {
+  launch(1);
+  finish_stream();
+  poller.on(Probe());
+  CHECK(notes.empty());
+  card.query_error = 507054;
+  poller.on(Probe());
+  CHECK(notes == decltype(notes){{CardNoteKind::fault, 507054}});
+}
+
 TEST_CASE_METHOD(Polled, "an event that got into a capture is no fault of the card") {
   launch(1);
   card.query_error = 107028;
