@@ -87,7 +87,8 @@ def test_a_persistent_request_is_an_op_each_time_it_starts(ranks):
 
 
 def test_matched_messages_are_received_from_their_sender(ranks):
-    ops = ops_of(ranks[1], "probes")[3:]
+    # Polls with Improbe are a probe of their own if they go on for long enough.
+    ops = [op for op in ops_of(ranks[1], "probes")[3:] if op["blocking"] or op["kind"] != "Probe"]
     assert [(op["kind"], op["end"]["peer"], op["end"]["bytes"]) for op in ops] == [
         ("Probe", 0, 4), ("Receive", 0, 4), ("Probe", 0, 8), ("Receive", 0, 8), ("Receive", 0, 12)]
 

@@ -114,7 +114,11 @@ LogScanner::Source& LogScanner::writer_of(std::uint32_t pid, const Prefix& prefi
     if (by_pid_.try_emplace(key_, last).second) last->writer.pid = pid;
   }
   Source& source = source_of(prefix.node, pid);
-  if (prefix.rank != no_rank) source.writer.rank = prefix.rank;
+  if (prefix.rank != no_rank) {
+    source.writer.rank = prefix.rank;
+    has_source_.resize(std::max<std::size_t>(has_source_.size(), prefix.rank + 1));
+    has_source_[prefix.rank] = true;
+  }
   return source;
 }
 
@@ -129,6 +133,7 @@ void LogScanner::close_error(Stream& stream) {
   stream.error_start.text = stream.error.append(1, '\n');
   stream.source->entries.add(0, stream.error_start);
   stream.error.clear();
+  --open_errors_;
 }
 
 void LogScanner::scan_record(std::string_view text, const Header* header, const Prefix& prefix) {
@@ -136,7 +141,9 @@ void LogScanner::scan_record(std::string_view text, const Header* header, const 
   const bool is_error = header != nullptr && header->is_error;
   if (header != nullptr) latest_ = header->time;
   if (header != nullptr && owner_ != nullptr) owner_->entries.saw(header->time);
-  if (header != nullptr && found == 0 && !is_error) return;
+  const bool is_new_rank =
+      prefix.rank != no_rank ? prefix.rank >= has_source_.size() || !has_source_[prefix.rank] : !prefix.label.empty();
+  if (found == 0 && !is_error && (header != nullptr || (open_errors_ == 0 && !is_new_rank))) return;
 
   Stream& stream = stream_of(prefix);
   const bool begins_error = (found & 1) != 0;
@@ -174,6 +181,7 @@ void LogScanner::scan_record(std::string_view text, const Header* header, const 
   if (begins_error) {
     stream.error = record.text.substr(0, longest_error);
     stream.error_start = record;
+    ++open_errors_;
   }
   bool is_known = begins_error;
   for (std::uint64_t rest = found & ~1ULL; rest != 0; rest &= rest - 1) {

@@ -50,7 +50,9 @@ class LogScanner {
   Source* owner_ = nullptr;  ///< Of a plog.
   std::unordered_map<std::string, Source*> by_pid_;
   std::unordered_map<std::string, Stream> streams_;
-  Stream* plain_ = nullptr;  ///< That of lines without a prefix.
+  Stream* plain_ = nullptr;       ///< That of lines without a prefix.
+  std::vector<bool> has_source_;  ///< By the rank in a prefix.
+  std::size_t open_errors_ = 0;
   std::uint64_t line_ = 0;
   Time latest_ = 0;
   bool ends_in_unread_error_ = false;

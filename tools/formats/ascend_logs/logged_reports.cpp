@@ -42,7 +42,10 @@ bool is_same_event(const Entry& first, const Entry& later) {
 
 /// One entry for each event after `resumed`.
 std::vector<Entry> events_of(const Process& process, Time resumed) {
-  const auto is_current = [&](const Entry& entry) { return entry.order == 0 || entry.order > resumed; };
+  // A wait without a time may be the last one, but an error without one is most likely what the job recovered from.
+  const auto is_current = [&](const Entry& entry) {
+    return resumed == 0 || entry.order > resumed || (entry.order == 0 && !Report{entry.report}.is_error());
+  };
   const auto has = [&](ReportKind kind) {
     return std::ranges::any_of(process.reports,
                                [&](const Entry& entry) { return entry.is(kind) && is_current(entry); });

@@ -183,6 +183,14 @@ bool read_memory_fault(Text text, Entry& entry) {
   return false;
 }
 
+/// The runtime's words for a rank that another's fault has stopped, and for an op whose retries ran out.
+bool read_stopped_op(Text text, Entry& entry) {
+  if (contains(text, "RETRY FAILED"))
+    return reports(entry, Reported::link_error, "an op that failed again when retried");
+  entry.kind = Entry::Kind::failed_task;
+  return true;
+}
+
 bool read_unjoined(Text text, Entry& entry) {
   if (contains(text, "exchange agent get socket")) return reports(entry, Reported::unreachable_root);
   entry.joined_count = leading_id(field(text, {"total connected num is"})).value_or(0);
@@ -369,6 +377,7 @@ std::span<const Message> known_messages() {
       {{"kernel execute failed"}, read_kernel_failure},
       {{"Task run failed, device_id", "fftsplus task execute failed"}, read_failed_task},
       {{"UCE ERROR", "BIT ECC ERROR", "SUSPECT MEM ERROR", "LINK ERROR"}, read_memory_fault},
+      {{"HCCL OP RETRY FAILED", "SUSPECT REMOTE ERROR", "FORCE STOP"}, read_stopped_op},
       {{"topo exchange server get", "topo exchange agent get", "DisplayConnectionedRank", "Failed to connect agent"},
        read_unjoined,
        record},
