@@ -2,6 +2,7 @@
 
 import importlib
 import os
+import shutil
 import sys
 
 import pytest
@@ -53,3 +54,27 @@ def test_a_training_step_may_run_several_optimizers(build_dir, monkeypatch, opti
     for optimizer in optimizers:
         counter.optimizer_stepped(ord(optimizer))
     assert marks == list(range(steps + 1))
+
+
+KEEPS_THE_GIL = """
+import ctypes, gc, os, time
+from hccl_diag_pytorch import library, operators, sampler
+calls = library.Library()
+sampler.Sampler(calls, calls.open_process(), "/no/torch").start()
+calls.begin_op(calls.create_comm("pair", 0, [0, 1]), operators.BARRIER, library.BLOCKING, 0, 0, 0, 0, 0, 0, 0)
+time.sleep(0.5)
+assert gc.isenabled()
+ctypes.PyDLL(None).sleep(4)
+os._exit(0)
+"""
+
+
+@pytest.mark.parametrize("py_spy, advice", [(None, "pip install py-spy"), ("Permission Denied", "allow ptrace")])
+def test_where_no_stack_can_be_had_the_result_says_what_to_do(run_python, hccl_diag, tmp_path, py_spy, advice):
+    if shutil.which("py-spy", path=os.path.dirname(os.path.realpath(sys.executable))):
+        pytest.skip("py-spy is installed beside this Python")
+    if py_spy:
+        (tmp_path / "py-spy").write_text(f"#!/bin/sh\necho {py_spy} >&2\nexit 1\n")
+        (tmp_path / "py-spy").chmod(0o755)
+    assert run_python(KEEPS_THE_GIL, PATH=str(tmp_path)).stderr == ""
+    assert advice in hccl_diag("hang", tmp_path / "job", status=None).stdout

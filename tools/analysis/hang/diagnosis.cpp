@@ -155,6 +155,7 @@ Culprit describe_culprit(const Evidence& evidence, Rank rank, Condition conditio
   culprit.where = where_is_the_fault(condition, state);
   culprit.host = state.record->host;
   culprit.pid = state.record->pid;
+  culprit.stack = state.record->last_stack;
   if (state.record->life.exit) culprit.exit_status = state.record->life.exit->status;
   if (state.record->card_fault) culprit.card_error = state.record->card_fault->code;
   const RankCall behind = evidence.waits.left_behind_in(rank);

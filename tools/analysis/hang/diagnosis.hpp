@@ -69,6 +69,7 @@ struct Culprit {
   std::optional<CallName> last_call;       ///< The one that it is stuck in, or else its latest.
   std::optional<CallName> awaited_in;      ///< Where others wait for it.
   std::optional<Time> quiet;               ///< How long it was seen alive without progress.
+  Stack stack;                             ///< Where its Python was last.
 };
 
 /// An op that holds ranks up.

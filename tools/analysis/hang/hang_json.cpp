@@ -1,6 +1,7 @@
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/hang/hang_output.hpp"
 #include "analysis/hang/reports/reported_verdict.hpp"
+#include "analysis/stacks/stack_output.hpp"
 
 namespace hccl_diag::collectives::hang {
 namespace {
@@ -26,6 +27,7 @@ void write_culprit(JsonWriter& json, const Culprit& culprit) {
   json.member("card", culprit.card).member("card_error", culprit.card_error);
   json.member("host", unless({}, culprit.host)).member("pid", unless(0U, culprit.pid));
   json.member("exit_status", culprit.exit_status).member("quiet_ms", in_milliseconds(culprit.quiet));
+  write_stack(json, culprit.stack);
   if (culprit.last_call) {
     write_call_members(json.begin_object("last_op"), *culprit.last_call);
     json.member("state", collectives::name_of(culprit.last_call->state)).end_object();
@@ -71,6 +73,7 @@ void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, const Job& jo
   json.end_array().member("stall_ms",
                           in_milliseconds(job.has.signs_of_life ? std::optional(diagnosis.stall) : std::nullopt));
   write_evidence(json, diagnosis);
+  write_stack_groups(json, stacks_of(diagnosis, job));
   write_coverage(json, job, caveats_of(diagnosis, job));
 }
 

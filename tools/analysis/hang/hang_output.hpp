@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "analysis/hang/diagnosis.hpp"
+#include "analysis/stacks/last_stacks.hpp"
 #include "io/output/json_writer.hpp"
 #include "io/output/table.hpp"
 
@@ -22,6 +23,9 @@ std::string headline_of(const Diagnosis& diagnosis, const Job& job);
 
 /// Those of the job, and what else qualifies this verdict.
 std::vector<std::string> caveats_of(const Diagnosis& diagnosis, const Job& job);
+
+/// The ranks' last Python stacks, unless the job is healthy. Those of culprits and suspects come first.
+std::vector<StackGroup> stacks_of(const Diagnosis& diagnosis, const Job& job);
 
 Table culprit_table(const Diagnosis& diagnosis);
 Table held_op_table(const Diagnosis& diagnosis);

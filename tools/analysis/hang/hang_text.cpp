@@ -93,6 +93,13 @@ Table held_op_table(const Diagnosis& diagnosis) {
   return table;
 }
 
+std::vector<StackGroup> stacks_of(const Diagnosis& diagnosis, const Job& job) {
+  if (diagnosis.verdict == Verdict::healthy) return {};
+  std::vector<Rank> named = diagnosis.suspects;
+  for (const Culprit& culprit : diagnosis.culprits) named.push_back(culprit.rank);
+  return group_last_stacks(job, named);
+}
+
 std::string hang_text(const Diagnosis& diagnosis, const Job& job) {
   std::string text = printable(headline_of(diagnosis, job)) + '\n';
   if (!diagnosis.culprits.empty()) text += "\nCulprits\n" + culprit_table(diagnosis).text(2, most_listed);
@@ -103,6 +110,7 @@ std::string hang_text(const Diagnosis& diagnosis, const Job& job) {
     }
   }
   if (!diagnosis.held_ops.empty()) text += "\nWho waits for whom\n" + held_op_table(diagnosis).text(2, most_listed);
+  if (const std::string stacks = stack_groups_text(stacks_of(diagnosis, job)); !stacks.empty()) text += '\n' + stacks;
 
   text += evidence_text(diagnosis) + '\n';
   for (const std::vector<Rank>& cycle : diagnosis.cycles)

@@ -87,7 +87,17 @@ class EvidenceGatherer {
       std::erase_if(punctual, [&](std::size_t peer) { return slow.contains(peer); });
       straggler.cause = diagnose(job_, clocks_, splits_, {index, punctual, straggler.period, straggler.excess});
       explained += straggler.cause.is_crowding() ? 0 : 1;
+      std::vector<RankPeriod> others;
+      others.reserve(punctual.size());
+      for (const std::size_t peer : punctual) others.push_back(by_own_clock(peer, straggler.period));
+      straggler.in_python = find_excess_time(by_own_clock(index, straggler.period), others, straggler.excess);
     }
+  }
+
+  RankPeriod by_own_clock(std::size_t index, const Period& period) const {
+    // The difference wraps if the rank's clock is ahead, and wraps back.
+    const Time offset = clocks_.to_job(index, period.begin) - period.begin;
+    return {&job_.ranks[index], {period.begin - offset, period.end - offset}};
   }
 
   double crowding() const {

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "analysis/counters/causes.hpp"
-#include "job/stack.hpp"
+#include "analysis/stacks/excess_time.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -34,6 +34,7 @@ struct Straggler {
   bool once = false;           ///< The excess lies in one or two stalls.
   Where where = Where::unknown;
   Diagnosis cause;
+  std::optional<ExcessTime> in_python;
 };
 
 }  // namespace hccl_diag::collectives

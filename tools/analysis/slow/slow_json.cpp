@@ -2,6 +2,7 @@
 
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/slow/slow_output.hpp"
+#include "analysis/stacks/stack_output.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -10,7 +11,8 @@ void write_cause(JsonWriter& json, const Straggler& culprit) {
   json.key("where");
   culprit.where == Where::unknown ? json.null() : json.value(culprit.where == Where::card ? "card" : "host");
   const Usage& extra = culprit.cause.extra;
-  json.member("cause", name_of(culprit.cause.cause)).key("extra");
+  write_stack(json, culprit.in_python ? culprit.in_python->stack : Stack());
+  json.member("cause", name_of_cause(culprit)).key("extra");
   if (extra.time() <= 0) return void(json.null());
   json.begin_object().member("cpu_ms", json_ms(extra.cpu)).member("run_queue_ms", json_ms(extra.run_queue));
   json.member("blocked_ms", json_ms(extra.blocked)).member("minor_faults", std::llround(extra.minor_faults));

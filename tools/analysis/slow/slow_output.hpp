@@ -20,6 +20,8 @@ SlowWords put_into_words(const SlowAnalysis& slow, const Job& job);
 
 /// "rank 3 -> rank 4 (HCCS)" or "tp0 (ranks 0-7)".
 std::string describe_route(const SlowLink& link);
+/// The word of `--json`.
+std::string_view name_of_cause(const Straggler& culprit);
 /// A word or two, for a table.
 std::string_view cause_in_words(const Straggler& culprit);
 

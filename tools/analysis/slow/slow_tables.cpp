@@ -7,6 +7,7 @@
 
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/slow/slow_output.hpp"
+#include "analysis/stacks/stack_output.hpp"
 #include "io/console.hpp"
 #include "io/output/human.hpp"
 
@@ -144,6 +145,10 @@ std::string slow_text(const SlowAnalysis& slow, const Job& job) {
   std::string text = printable(words.headline) + '\n';
   for (const std::string& finding : words.findings) text += printable(finding) + '\n';
   for (const std::string& caveat : words.caveats) text += "Note: " + printable(caveat) + '\n';
+  if (!slow.culprits.empty() && slow.culprits[0].in_python && !slow.culprits[0].in_python->stack.empty()) {
+    text += fmt::format("\nRank {} lost the time in\n{}", slow.culprits[0].rank,
+                        stack_text(slow.culprits[0].in_python->stack));
+  }
   text += fmt::format("\n{}.\n{} {}\n", printable(describe_job(job)), describe_timing(job.timing), slow.clocks);
 
   const auto add_table = [&](std::string_view title, const Table& table, std::size_t rows) {

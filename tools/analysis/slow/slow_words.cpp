@@ -101,9 +101,13 @@ class Wording {
       say(fmt::format("The host of rank {} is slow: its card sat idle until the host had launched the next op.",
                       culprit.rank));
     }
+    if (culprit.in_python) {
+      say(fmt::format("Rank {} {}", culprit.rank, describe(*culprit.in_python)));
+      if (culprit.in_python->kind == ExcessTime::Kind::garbage_collection) return;
+    }
     if (culprit.cause.has_samples) {
       say(fmt::format("Rank {} {}", culprit.rank, culprit.cause.describe()));
-    } else if (&culprit == slow_.culprits.data()) {
+    } else if (&culprit == slow_.culprits.data() && !culprit.in_python) {
       say("The cause is unknown: the data has no samples of host counters, which `hccl-diag record` takes.");
     }
   }
@@ -253,8 +257,13 @@ class Wording {
 
 SlowWords put_into_words(const SlowAnalysis& slow, const Job& job) { return Wording(slow, job).words(); }
 
+std::string_view name_of_cause(const Straggler& culprit) {
+  const bool collects = culprit.in_python && culprit.in_python->kind == ExcessTime::Kind::garbage_collection;
+  return collects ? "garbage_collection" : name_of(culprit.cause.cause);
+}
+
 std::string_view cause_in_words(const Straggler& culprit) {
-  return culprit.where == Where::card ? "slow card" : name_of(culprit.cause.cause);
+  return culprit.where == Where::card ? "slow card" : name_of_cause(culprit);
 }
 
 std::string describe_route(const SlowLink& link) {

@@ -71,12 +71,12 @@ Stack stack_of_collections(const RankRecord& rank, std::span<const Period> colle
   return most == times.end() ? Stack() : rank.stacks[most->first];
 }
 
-ExcessTime excess_of_collections(const RankRecord& culprit, std::span<const RankRecord* const> peers,
-                                 const Period& period) {
+ExcessTime excess_of_collections(const RankRecord& culprit, const Period& period, std::span<const RankPeriod> peers) {
   const std::vector<Period> collections = spans_of_kind(culprit, SpanKind::garbage_collection, period);
   std::vector<double> of_peers;
-  for (const RankRecord* peer : peers) {
-    of_peers.push_back(total_length(spans_of_kind(*peer, SpanKind::garbage_collection, period)));
+  of_peers.reserve(peers.size());
+  for (const RankPeriod& peer : peers) {
+    of_peers.push_back(total_length(spans_of_kind(*peer.rank, SpanKind::garbage_collection, peer.period)));
   }
   return {ExcessTime::Kind::garbage_collection, stack_of_collections(culprit, collections),
           total_length(collections) - median(std::move(of_peers)), collections.size()};
@@ -106,13 +106,16 @@ std::size_t count_pauses(const RankRecord& rank, std::span<const StackSample> sa
   return total >= static_cast<double>(least_samples_of_a_pause * pauses) * sampling_period ? pauses : 0;
 }
 
-std::optional<ExcessTime> excess_of_samples(const RankRecord& culprit, std::span<const RankRecord* const> peers,
-                                            const Period& period) {
+std::optional<ExcessTime> excess_of_samples(const RankRecord& culprit, const Period& period,
+                                            std::span<const RankPeriod> peers) {
   std::vector<StackSample> samples = busy_samples(culprit, period);
   const CallTree tree(culprit.stacks);
   const std::vector<double> own = tree.times_of(culprit.stacks, samples);
   std::vector<std::vector<double>> of_peers;
-  for (const RankRecord* peer : peers) of_peers.push_back(tree.times_of(peer->stacks, busy_samples(*peer, period)));
+  of_peers.reserve(peers.size());
+  for (const RankPeriod& peer : peers) {
+    of_peers.push_back(tree.times_of(peer.rank->stacks, busy_samples(*peer.rank, peer.period)));
+  }
 
   const double sampling_period = usual_weight(culprit);
   std::vector<double> excess(tree.size());
@@ -136,38 +139,32 @@ std::optional<ExcessTime> excess_of_samples(const RankRecord& culprit, std::span
 
 }  // namespace
 
-std::optional<ExcessTime> find_excess_time(const RankRecord& culprit, std::span<const RankRecord* const> peers,
-                                           const Period& period, double cost_ns) {
-  std::vector<const RankRecord*> sampled;
-  for (const RankRecord* peer : peers) {
-    const bool is_comparable = peer != &culprit && !peer->stack_samples.empty();
+std::optional<ExcessTime> find_excess_time(const RankPeriod& culprit, std::span<const RankPeriod> peers,
+                                           double lost_ns) {
+  std::vector<RankPeriod> sampled;
+  for (const RankPeriod& peer : peers) {
+    const bool is_comparable = peer.rank != culprit.rank && !peer.rank->stack_samples.empty();
     if (is_comparable && sampled.size() < most_compared_peers) sampled.push_back(peer);
   }
-  if (culprit.stack_samples.empty() || sampled.empty()) return std::nullopt;
-  const auto explains_it = [&](const ExcessTime& excess) { return excess.nanoseconds > std::max(cost_ns, 0.0) / 2; };
-  if (ExcessTime collections = excess_of_collections(culprit, sampled, period); explains_it(collections)) {
-    return collections;
-  }
-  const std::optional<ExcessTime> excess = excess_of_samples(culprit, sampled, period);
+  if (culprit.rank->stack_samples.empty() || sampled.empty()) return std::nullopt;
+  const auto explains_it = [&](const ExcessTime& excess) { return excess.nanoseconds > std::max(lost_ns, 0.0) / 2; };
+  ExcessTime collections = excess_of_collections(*culprit.rank, culprit.period, sampled);
+  if (explains_it(collections)) return collections;
+  const std::optional<ExcessTime> excess = excess_of_samples(*culprit.rank, culprit.period, sampled);
   return excess && explains_it(*excess) ? excess : std::nullopt;
-}
-
-std::string_view name_of(ExcessTime::Kind kind) {
-  if (kind == ExcessTime::Kind::garbage_collection) return "garbage_collection";
-  return kind == ExcessTime::Kind::pause ? "pause" : "python";
 }
 
 std::string describe(const ExcessTime& excess) {
   const std::string time = format_duration(excess.nanoseconds);
   const std::string place = describe_briefly(excess.stack);
   if (excess.kind == ExcessTime::Kind::garbage_collection) {
-    return fmt::format("Python's garbage collection took {} longer than on its peers, in {}{}.", time,
+    return fmt::format("spent {} more than its peers in Python's garbage collection, in {}{}.", time,
                        counted(excess.count, "collection"), place.empty() ? "" : ", mostly from " + place);
   }
   if (excess.kind == ExcessTime::Kind::code)
-    return fmt::format("It spent about {} more than its peers in {}.", time, place);
-  if (excess.count == 1) return fmt::format("It paused once, for about {}, in {}.", time, place);
-  return fmt::format("It paused {} times, for about {} in all, in {}.", excess.count, time, place);
+    return fmt::format("spent about {} more than its peers in {}.", time, place);
+  if (excess.count == 1) return fmt::format("paused once, for about {}, in {}.", time, place);
+  return fmt::format("paused {} times, for about {} in all, in {}.", excess.count, time, place);
 }
 
 }  // namespace hccl_diag::collectives

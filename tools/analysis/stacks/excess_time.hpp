@@ -22,15 +22,18 @@ struct ExcessTime {
   std::size_t count = 0;   ///< Of pauses or collections.
 };
 
-/// Compares the ranks within `period`, leaving out their recorded waits. The result is empty unless one place stands
-/// out from the noise of sampling and explains half of `cost_ns`, as when the card and not the host is slow.
-std::optional<ExcessTime> find_excess_time(const RankRecord& culprit, std::span<const RankRecord* const> peers,
-                                           const Period& period, double cost_ns);
+/// A stretch of one rank's data, by that rank's own clock.
+struct RankPeriod {
+  const RankRecord* rank = nullptr;
+  Period period;
+};
 
-/// "python", "pause" or "garbage_collection".
-std::string_view name_of(ExcessTime::Kind kind);
+/// Compares the ranks, leaving out their recorded waits. The result is empty unless one place stands out from the noise
+/// of sampling and explains half of `lost_ns`. None does when the card and not the host is slow.
+std::optional<ExcessTime> find_excess_time(const RankPeriod& culprit, std::span<const RankPeriod> peers,
+                                           double lost_ns);
 
-/// A whole sentence about "it", the culprit.
+/// The rest of a sentence that begins with the culprit.
 std::string describe(const ExcessTime& excess);
 
 }  // namespace hccl_diag::collectives

@@ -17,18 +17,22 @@ constexpr std::size_t most_printed_groups = 6;
 
 std::string problem_of(const RankRecord& rank) {
   if (rank.last_stack_is != LastStack::unread) return {};
-  if (!rank.stack_problem.empty()) return rank.stack_problem;
-  return "nobody read it from outside: install py-spy, and run `hccl-diag hang` on its host while it lives";
+  const auto still_hides = [](const Gap& gap) { return gap.hides_calls() && gap.period.end == end_of_time; };
+  if (std::ranges::any_of(rank.gaps, still_hides)) return "the capture is off or incomplete; see `hccl-diag ctl`";
+  constexpr std::string_view untried =
+      "nobody read it from outside: install py-spy, and run `hccl-diag hang` on its host";
+  return fmt::format("a thread seems to keep the GIL, and {}",
+                     rank.stack_problem.empty() ? untried : rank.stack_problem);
 }
 
 std::string heading_of(const StackGroup& group) {
   const bool is_one = group.ranks.size() == 1;
   std::string ranks = format_ranks(group.ranks);
   ranks.front() = 'R';
+  if (group.kind == LastStack::none) return fmt::format("{} made {} last op in", ranks, is_one ? "its" : "their");
   if (group.kind == LastStack::raised) return ranks + " ended by an exception in";
   if (group.kind == LastStack::current) return fmt::format("{} {} last in", ranks, is_one ? "was" : "were");
-  return fmt::format("{} {} no Python stack, since a thread keeps the GIL and {}.", ranks, is_one ? "has" : "have",
-                     printable(group.problem));
+  return fmt::format("{} {} no Python stack: {}.", ranks, is_one ? "has" : "have", printable(group.problem));
 }
 
 }  // namespace
@@ -39,7 +43,7 @@ std::vector<StackGroup> group_last_stacks(const Job& job, std::span<const Rank> 
   std::vector<StackGroup> groups;
   for (const RankRecord& rank : job.ranks) {
     if (rank.last_stack.empty() && rank.last_stack_is != LastStack::unread) continue;
-    const LastStack kind = rank.last_stack_is == LastStack::none ? LastStack::current : rank.last_stack_is;
+    const LastStack kind = rank.last_stack_is;
     std::string words = problem_of(rank);
     for (const Frame& frame : rank.last_stack) words += describe(frame);
     const auto [place, is_new] = places.try_emplace({is_blamed.contains(rank.rank), kind, words}, groups.size());
@@ -68,7 +72,7 @@ Table stack_group_table(std::span<const StackGroup> groups) {
     std::string callers;
     for (std::size_t at = 1; at < group.stack.size(); ++at) callers += (at > 1 ? ", " : "") + describe(group.stack[at]);
     const std::string innermost = group.stack.empty() ? "Unknown: " + group.problem : describe(group.stack.front());
-    table.add_row({format_ranges({group.ranks.begin(), group.ranks.end()}) + (group.is_blamed ? ", blamed" : ""),
+    table.add_row({format_ranges({group.ranks.begin(), group.ranks.end()}),
                    innermost + (group.kind == LastStack::raised ? ", which raised" : ""), callers});
   }
   return table;

@@ -1,6 +1,7 @@
 #include "live/stacks/stuck_interpreters.hpp"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 
 #include <condition_variable>
 #include <set>
@@ -8,6 +9,7 @@
 #include "backends/capture/format/ring_layout.hpp"
 #include "backends/capture/reader/live_rings.hpp"
 #include "formats/capture/activity_log.hpp"
+#include "io/console.hpp"
 #include "live/stacks/py_spy.hpp"
 #include "support/descriptor.hpp"
 
@@ -32,6 +34,26 @@ void dump_if_needed(const std::filesystem::path& path, const capture::RingSnapsh
   file.write_at(known.page_offset + offsetof(capture::InterpreterPage, dump), capture::encode_dump(dump));
 }
 
+void dump_until_stopped(const std::filesystem::path& directory, const std::string& recording,
+                        const std::stop_token& stop) {
+  std::set<std::filesystem::path> of_others;
+  std::mutex mutex;
+  std::unique_lock lock(mutex);
+  std::condition_variable_any never;
+  while (!never.wait_for(lock, stop, std::chrono::milliseconds(500), [&] { return stop.stop_requested(); })) {
+    for (const std::filesystem::path& path : capture::rings_of(directory)) {
+      if (stop.stop_requested() || of_others.contains(path)) continue;
+      const std::optional<capture::RingSnapshot> ring = ring_at(path);
+      if (!ring) continue;
+      if (ring->process.recording == recording) {
+        dump_if_needed(path, *ring, Redump::seldom);
+      } else {
+        of_others.insert(path);
+      }
+    }
+  }
+}
+
 }  // namespace
 
 bool needs_dump(const capture::RingSnapshot& ring, Redump redump) {
@@ -51,25 +73,24 @@ void dump_stuck_interpreters(std::span<const std::filesystem::path> directories,
 }
 
 std::jthread watch_interpreters(std::filesystem::path directory, std::string recording) {
-  return std::jthread(
-      [directory = std::move(directory), recording = std::move(recording)](const std::stop_token& stop) {
-        std::set<std::filesystem::path> of_others;
-        std::mutex mutex;
-        std::unique_lock lock(mutex);
-        std::condition_variable_any never;
-        while (!never.wait_for(lock, stop, std::chrono::milliseconds(500), [&] { return stop.stop_requested(); })) {
-          for (const std::filesystem::path& path : capture::rings_of(directory)) {
-            if (stop.stop_requested() || of_others.contains(path)) continue;
-            const std::optional<capture::RingSnapshot> ring = ring_at(path);
-            if (!ring) continue;
-            if (ring->process.recording == recording) {
-              dump_if_needed(path, *ring, Redump::seldom);
-            } else {
-              of_others.insert(path);
-            }
-          }
-        }
-      });
+  // `record` must outlive any fault of this, or its job would be told to end.
+  const auto warn = [](const std::exception& error) {
+    print_warning(fmt::format("the stack of a stuck rank will not be read: {}", error.what()));
+  };
+  const auto run = [warn, directory = std::move(directory),
+                    recording = std::move(recording)](const std::stop_token& stop) {
+    try {
+      dump_until_stopped(directory, recording, stop);
+    } catch (const std::exception& error) {
+      warn(error);
+    }
+  };
+  try {
+    return std::jthread(run);
+  } catch (const std::system_error& error) {
+    warn(error);
+    return {};
+  }
 }
 
 }  // namespace hccl_diag::collectives::live

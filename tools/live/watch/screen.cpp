@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "analysis/hang/hang_output.hpp"
+#include "analysis/stacks/stack_output.hpp"
 #include "backends/capture/format/control.hpp"
 #include "io/output/human.hpp"
 #include "io/output/utf8.hpp"
@@ -63,6 +64,12 @@ std::string screen_text(const Status& status, Time now, std::size_t columns, std
   std::vector<std::string> lines = {fmt::format("{}  {}  {}{}", format_date_time(now),
                                                 hang::name_of(status.diagnosis.verdict), attempt, census(status))};
   add_wrapped(lines, status.summary, columns);
+  constexpr std::size_t most_stacks = 3;
+  const std::vector<StackGroup> stacks = hang::stacks_of(status.diagnosis, status.job);
+  for (const StackGroup& group : std::span(stacks).first(std::min(stacks.size(), most_stacks))) {
+    const std::string place = group.stack.empty() ? "unknown, as " + group.problem : describe_briefly(group.stack);
+    add_wrapped(lines, fmt::format("Python of {}: {}", format_ranks(group.ranks), place), columns);
+  }
   lines.emplace_back();
   if (!status.ranks.empty()) {
     constexpr std::size_t heading_and_count = 2;

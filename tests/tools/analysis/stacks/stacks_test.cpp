@@ -41,8 +41,8 @@ struct TwoRanks {
   }
 
   std::optional<ExcessTime> explain(double cost_ms, const Period& period = Period::always()) const {
-    const RankRecord* const peers[] = {&peer.record};
-    return find_excess_time(culprit.record, peers, period, cost_ms * millisecond);
+    const RankPeriod peers[] = {{&peer.record, period}};
+    return find_excess_time({&culprit.record, period}, peers, cost_ms * millisecond);
   }
 
   SampledRank culprit;
@@ -67,8 +67,8 @@ TEST_CASE("stacks: rare long stretches are pauses") {
   const TwoRanks job([&](SampledRank& rank, int step) { rank.spend(saving, step % every == 5 ? 500 : 0); });
   const std::optional<ExcessTime> excess = job.explain(500);
   REQUIRE(excess);
-  CHECK(describe(*excess) == (every == 40 ? "It paused once, for about 500 ms, in save (train.py:3)."
-                                          : "It paused 4 times, for about 2.00 s in all, in save (train.py:3)."));
+  CHECK(describe(*excess) == (every == 40 ? "paused once, for about 500 ms, in save (train.py:3)."
+                                          : "paused 4 times, for about 2.00 s in all, in save (train.py:3)."));
 }
 
 TEST_CASE("stacks: a difference within the noise of sampling names nothing") {
@@ -102,15 +102,15 @@ TEST_CASE("stacks: equal last stacks are grouped across installations, and the b
   Job job;
   Stack elsewhere = reducing;
   elsewhere[0].file = "/other/lib/dist-packages/torch/_tensor.py";
-  job.ranks = {{.rank = 0, .last_stack = reducing},
-               {.rank = 1, .last_stack = elsewhere},
+  job.ranks = {{.rank = 0, .last_stack = reducing, .last_stack_is = LastStack::current},
+               {.rank = 1, .last_stack = elsewhere, .last_stack_is = LastStack::current},
                {.rank = 2, .last_stack_is = LastStack::unread, .stack_problem = "py-spy was not found"},
                {.rank = 3, .last_stack = loading, .last_stack_is = LastStack::raised},
                {.rank = 4}};
   const Rank blamed[] = {3};
   CHECK(stack_groups_text(group_last_stacks(job, blamed)) ==
         "Rank 3 ended by an exception in\n    load (data.py:5)\n    main (train.py:10)\n"
-        "Rank 2 has no Python stack, since a thread keeps the GIL and py-spy was not found.\n"
+        "Rank 2 has no Python stack: a thread seems to keep the GIL, and py-spy was not found.\n"
         "Ranks 0-1 were last in\n    backward (torch/_tensor.py:600)\n    main (train.py:12)\n");
 }
 
