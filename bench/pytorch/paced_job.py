@@ -15,7 +15,7 @@ torch: Any = importlib.import_module("torch")
 
 def transformer() -> Callable[[], None]:
     layer = torch.nn.TransformerEncoderLayer(256, 4, 1024, batch_first=True)
-    model = torch.nn.parallel.DistributedDataParallel(torch.nn.TransformerEncoder(layer, 4), bucket_cap_mb=2)
+    model = torch.nn.parallel.DistributedDataParallel(torch.nn.TransformerEncoder(layer, 4))
     optimizer = torch.optim.AdamW(model.parameters())
     batch = torch.randn(4, 64, 256)
 

@@ -19,8 +19,8 @@ from typing import Any, Iterable
 from . import warn_once
 from .library import GARBAGE_COLLECTION, RAISED, RETURNED, SAMPLED, Library
 
-# A sample takes the GIL from the job for some tens of microseconds, which at this period is about 0.2% of its time.
-_PERIOD_S = 0.03
+# With cold caches a sample takes up to 0.2 ms, which at this period is 0.4% of a core.
+_PERIOD_S = 0.05
 # The period grows to a hundredth of the time since the job last made progress, so that a long hang writes little.
 _IDLE_SHARE = 0.01
 # With the random part added, this keeps the library's promise of two samples a second.
