@@ -166,8 +166,7 @@ Culprit describe_culprit(const Evidence& evidence, Rank rank, Condition conditio
 }
 
 void add_causes(Diagnosis& diagnosis, const Evidence& evidence, const Causes& causes) {
-  const bool was_cut_off = diagnosis.situation == Situation::cut_off && causes.suspects.empty();
-  diagnosis.suspects = was_cut_off ? ranks_awaited_last(evidence) : causes.suspects;
+  diagnosis.suspects = diagnosis.situation == Situation::cut_off ? ranks_awaited_last(evidence) : causes.suspects;
   diagnosis.cycles = causes.cycles;
   std::vector<Rank> named = diagnosis.suspects;
   for (const auto& [rank, condition] : causes.culprits) named.push_back(rank);

@@ -206,8 +206,11 @@ std::string situation_sentence(const Diagnosis& diagnosis, const Job& job) {
       }
       return fmt::format("ranks wait for {}, but the data does not show that it is for good", suspects);
     case Situation::cut_off:
-      return fmt::format("the job was stopped, and no rank clearly went first{}",
-                         diagnosis.suspects.empty() ? "" : "; it was waiting for " + suspects);
+      if (diagnosis.suspects.empty()) return "the job was stopped, and no rank clearly went first";
+      return fmt::format(
+          "the job was stopped, and no rank clearly went first; it was waiting for {}. A wait of {} would have counted "
+          "as a hang; --stall changes that",
+          suspects, duration_text(diagnosis.stall));
     default:
       return unseen_sentence(job);
   }

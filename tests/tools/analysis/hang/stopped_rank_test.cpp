@@ -183,10 +183,12 @@ TEST_CASE("ranks that are all silent, with receives posted in advance, are neith
 
 TEST_CASE("a job that a time limit kills in a short wait is no hang") {
   HungJob job(3);
-  job.enter(GENERATE(Ranks{0, 1, 2}, Ranks{0, 2}));
+  const bool all_entered = GENERATE(false, true);
+  job.enter(all_entered ? Ranks{0, 1, 2} : Ranks{0, 2});
   job.pass(second);
   job.leave_rings({0, 1, 2}, false);
   CHECK(job.diagnose().verdict == Verdict::unknown);
+  CHECK(job.diagnose().suspects == (all_entered ? Ranks() : Ranks{1}));
   CHECK(job.diagnose({.stall = second / 2}).verdict == Verdict::hang);
 }
 
