@@ -18,8 +18,9 @@ def stacks_of_culprits(hang):
 
 
 def await_culprit(answer, capture):
+    """A mismatch is named at once, which may be before the ranks' next samples."""
     deadline = time.monotonic() + 90
-    while not (hang := answer("hang", capture))["culprits"]:
+    while not (hang := answer("hang", capture))["culprits"] or (hang["culprits"][0]["quiet_ms"] or 0) < 3000:
         assert time.monotonic() < deadline, hang
         time.sleep(0.5)
     return hang

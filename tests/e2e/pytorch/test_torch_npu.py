@@ -7,11 +7,11 @@ def test_the_adapter_adds_only_steps_groups_and_stacks(torchrun, build_dir, read
     stack, capture = build_dir / "examples" / "simulated_stack", tmp_path / "job"
     (tmp_path / "cards").touch()
     simulated = {"LD_LIBRARY_PATH": f"{stack}/current:{stack}", "SIMULATED_STACK_FILE": str(tmp_path / "cards")}
-    torchrun.record(capture, script="fake_npu/train.py", ranks=3, env=simulated)
-    last = read_capture(capture)[2]
-    assert Counter((op["comm"], op["count"]) for op in last["ops"] if op["kind"] in ("AllReduce", "Barrier")) == {
-        ("group_name_0", 1024): 10, ("group_name_1 (embedding)", 8): 10}
-    assert last["comms"]["group_name_1 (embedding)"] == {"rank": 1, "members": [0, 2]}
+    torchrun.record(capture, script="fake_npu/train.py", env=simulated)
+    third = read_capture(capture)[2]
+    assert Counter((op["comm"], op["count"]) for op in third["ops"] if op["kind"] in ("AllReduce", "Barrier")) == {
+        ("group_name_0", 1024): 10, ("group_name_1 (tensor)", 8): 10}
+    assert third["comms"]["group_name_1 (tensor)"] == {"rank": 1, "members": [0, 2]}
 
     slow = answer("slow", capture)
     assert (len(slow["steps"]), slow["steps_inferred"]) == (10, False)

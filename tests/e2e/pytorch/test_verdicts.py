@@ -36,7 +36,7 @@ def test_a_slow_loader_is_named_with_its_cost(torchrun, answer, hccl_diag, brows
     assert "time.sleep" in open(innermost["file"]).readlines()[innermost["line"] - 1]
 
     place = f"load_batch (train.py:{innermost['line']})"
-    assert f"more than its peers in {place}" in " ".join(hccl_diag("slow", capture, status=1).stdout.split())
+    assert f"more than its peers in {place}" in " ".join(hccl_diag("slow", capture).stdout.split())
     hccl_diag("report", capture, "-o", tmp_path / "report.html", status=None)
     assert place in browser(tmp_path / "report.html").find_element("tag name", "body").text
 
@@ -47,10 +47,10 @@ def test_long_garbage_collections_are_named_as_such(torchrun, answer, hccl_diag,
     assert culprit["cost_ms"] == pytest.approx(printed_number(job, "fault_ms"), rel=0.15)
     assert culprit["stack"][0]["function"] == "free_memory"
     assert culprit["cause"] == "garbage_collection"
-    assert "garbage collection" in hccl_diag("slow", tmp_path, status=1).stdout
+    assert "garbage collection" in hccl_diag("slow", tmp_path).stdout
 
 
 def test_a_checkpoint_is_one_pause_in_its_function(torchrun, answer, hccl_diag, tmp_path):
     torchrun.record(tmp_path, "--fault", "checkpoint", "--steps", STEPS, "--ms", 1500)
     assert sole_culprit(answer("slow", tmp_path))["stack"][0]["function"] == "save_checkpoint"
-    assert re.search(r"paused once, .* in save_checkpoint", hccl_diag("slow", tmp_path, status=1).stdout)
+    assert re.search(r"paused once, .* in save_checkpoint", hccl_diag("slow", tmp_path).stdout)

@@ -1,4 +1,4 @@
-"""Three ranks take ten steps on the stand-in for torch_npu, and count the Python calls that their ops make."""
+"""Four ranks take ten steps on the stand-in for torch_npu, and count the Python calls that their ops make."""
 
 import sys
 import time
@@ -13,7 +13,7 @@ def load_batch():
 
 
 dist.init_process_group("hccl")
-ends = dist.new_group([0, 2], group_desc="embedding")
+pair = [dist.new_group(ranks, group_desc="tensor") for ranks in ([0, 2], [1, 3])][dist.get_rank() % 2]
 optimizer = torch.optim.SGD([torch.nn.Parameter(torch.ones(1))], lr=0.1)
 files = set()
 for step in range(10):
@@ -21,8 +21,7 @@ for step in range(10):
     sys.setprofile(lambda frame, *_: files.add(frame.f_code.co_filename if frame.f_code.co_name != "_on_collection"
                                                else ""))
     dist.all_reduce(torch.ones(1024))
-    if dist.get_rank() != 1:
-        dist.all_reduce(torch.ones(8), group=ends)
+    dist.all_reduce(torch.ones(8), group=pair)
     sys.setprofile(None)
     torch_npu.synchronize()
     optimizer.step()
