@@ -130,3 +130,18 @@ def test_the_report_has_the_curves(parse, browser, vllm):
                   "Throughput", "Batch size", "Requests in each queue", "KV cache usage"):
         assert any(title in chart for chart in charts), title
     assert page.execute_script("return document.querySelectorAll('#slowest tbody tr').length") == 10
+
+
+def test_requests_that_never_finished_are_listed(parse, browser, tmp_path):
+    write_process(tmp_path, simple_request("stuck")[:2] + simple_request("done", 100) + simple_request("late", 101)[:1])
+    assert json.loads(parse(tmp_path, "--json").stdout)["unfinished_requests"] == [
+        {"id": "stuck", "age_ms": 115, "last_event": "Enqueue", "silent_ms": 114},
+        {"id": "late", "age_ms": 14, "last_event": "httpReq", "silent_ms": 14}]
+
+    results = parse(tmp_path)
+    warning = "2 requests had not finished when the recording ends, the oldest after 115 ms."
+    assert warning in " ".join(results.stdout.split()) and "stuck" in results.stdout
+    page = browser(results.directory / "report.html")
+    assert page.find_element("css selector", ".verdict.warning").text.startswith(warning)
+    assert [row.text for row in page.find_elements("css selector", "#unfinished tbody tr")] == [
+        "stuck 115 ms Enqueue 114 ms", "late 14.0 ms httpReq 14.0 ms"]

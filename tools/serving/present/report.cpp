@@ -12,6 +12,7 @@ namespace {
 
 constexpr chart::Size curve_size{.height = 280};
 constexpr std::size_t most_pictures_in_report = 12;
+constexpr std::size_t most_unfinished_in_report = 1000;
 
 std::string report_subtitle(const Recording& recording, const TimeZone& zone) {
   if (recording.events.empty()) return "Operator data only: the input has no service events";
@@ -53,6 +54,16 @@ void add_slowest_requests(const Analysis& analysis, const Summary& summary, Html
       "batch.");
 }
 
+void add_unfinished_requests(const Analysis& analysis, HtmlPage& page) {
+  const Table table = unfinished_request_table(analysis, most_unfinished_in_report);
+  if (table.empty()) return;
+  page.section("Unfinished requests");
+  page.table(table, "unfinished");
+  page.note(fmt::format(
+      "The oldest come first, and at most {} are listed. One that has long been silent may be stuck or dropped.",
+      format_count(most_unfinished_in_report)));
+}
+
 void add_curves(std::string_view heading, std::vector<chart::Lines> curves, HtmlPage& page) {
   if (!curves.empty()) page.section(heading);
   for (chart::Lines& curve : curves) page.figure(chart::to_svg(std::move(curve), curve_size));
@@ -80,6 +91,7 @@ std::string report_page(const Analysis& analysis, const Summary& summary, const 
   for (const std::string& note : caveats(analysis, summary)) page.verdict(Tone::warning, note);
   if (!analysis.recording.events.empty()) {
     add_overview(summary, page);
+    add_unfinished_requests(analysis, page);
     add_slowest_requests(analysis, summary, page);
     ServiceCharts charts = service_charts(analysis, summary);
     add_curves("Latency", std::move(charts.latency), page);

@@ -1,4 +1,5 @@
 #include "io/output/json_writer.hpp"
+#include "serving/analysis/unfinished_requests.hpp"
 #include "serving/present/summary_tables.hpp"
 
 namespace hccl_diag::serving {
@@ -41,6 +42,12 @@ void write_summary_json(const Analysis& analysis, const Summary& summary, Sink& 
   for (const auto& [name, milliseconds] : summary.spans) write_distribution(json, name, milliseconds);
   json.end_object().begin_array("slowest_requests");
   for (const SlowRequest& slow : summary.slowest) write_slow_request(json, analysis.recording, slow);
+  json.end_array().begin_array("unfinished_requests");
+  for (const UnfinishedRequest& open : find_unfinished_requests(analysis)) {
+    json.begin_object().member("id", analysis.recording.requests[open.request->id].text);
+    json.member("age_ms", open.age / 1000).member("last_event", open.last_event->name);
+    json.member("silent_ms", open.silence / 1000).end_object();
+  }
   json.end_array().end_object();
 }
 

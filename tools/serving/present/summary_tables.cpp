@@ -6,6 +6,7 @@
 
 #include "io/output/human.hpp"
 #include "io/output/utf8.hpp"
+#include "serving/analysis/unfinished_requests.hpp"
 
 namespace hccl_diag::serving {
 namespace {
@@ -74,11 +75,27 @@ Table slowest_request_table(const Analysis& analysis, const Summary& summary, st
   return table;
 }
 
+Table unfinished_request_table(const Analysis& analysis, std::size_t count) {
+  Table table({"Unfinished requests", "age at the end", "last event", "silent for"});
+  for (const UnfinishedRequest& open : find_unfinished_requests(analysis)) {
+    if (table.rows().size() == count) break;
+    table.add_row({shortened(analysis.recording.requests[open.request->id].text, widest_request_id),
+                   milliseconds_cell(open.age / 1000), open.last_event->name, milliseconds_cell(open.silence / 1000)});
+  }
+  return table;
+}
+
 std::vector<std::string> caveats(const Analysis& analysis, const Summary& summary) {
   std::vector<std::string> notes;
   if (summary.lost_events > 0) {
     notes.push_back(fmt::format("The recorder lost {}, so the figures are incomplete.",
                                 counted(static_cast<std::uint64_t>(summary.lost_events), "event")));
+  }
+  if (const std::vector<UnfinishedRequest> open = find_unfinished_requests(analysis); !open.empty()) {
+    notes.push_back(
+        fmt::format("{} had not finished when the recording ends, the oldest after {}. End-to-end times and the "
+                    "slowest requests count finished ones only.",
+                    counted(open.size(), "request"), format_duration(open.front().age * 1000)));
   }
   if (analysis.communication.counts_launches()) {
     notes.emplace_back("Collectives are timed until their launch returned, not until they completed on the device.");
@@ -99,7 +116,8 @@ void write_summary_text(const Analysis& analysis, const Summary& summary, Sink& 
   }
   out.put('\n');
   for (const Table& table :
-       {latency_table(summary), span_table(summary), slowest_request_table(analysis, summary, slowest_in_terminal)}) {
+       {latency_table(summary), span_table(summary), slowest_request_table(analysis, summary, slowest_in_terminal),
+        unfinished_request_table(analysis, slowest_in_terminal)}) {
     if (!table.empty()) out.write("\n" + table.text());
   }
   for (const std::string& note : caveats(analysis, summary)) out.write("\n" + note + "\n");

@@ -20,6 +20,9 @@ Table span_table(const Summary& summary);
 /// A row for each of the slowest requests, and a column for each stage that any of them was in.
 Table slowest_request_table(const Analysis& analysis, const Summary& summary, std::size_t count);
 
+/// A row for each request that never finished, the oldest first.
+Table unfinished_request_table(const Analysis& analysis, std::size_t count);
+
 /// What the reader must know to trust the figures.
 std::vector<std::string> caveats(const Analysis& analysis, const Summary& summary);
 
