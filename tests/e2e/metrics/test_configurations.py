@@ -165,3 +165,14 @@ def test_the_page_folds_sorts_and_shows_the_source(hccl_diag, browser, example, 
     assert texts("#source-name") == ["/build/older/io.c (not available)"]
     click("//input[@id='flat']")
     assert texts(scopes)[:3] == ["stencil.c:18", "stencil.c:16", "stencil.c:15"]
+
+
+def test_the_hot_path_follows_the_largest_values_in_any_order(hccl_diag, browser, example, tmp_path):
+    hccl_diag("metrics", example / "config.xml", "-o", tmp_path)
+    page = browser(tmp_path / "index.html")
+    for heading, order in ("th[aria-sort]", "ascending"), ("th", "ascending"), ("th", "descending"):
+        page.find_element("css selector", f"#tree {heading}").click()
+        assert page.find_element("css selector", "#tree th[aria-sort]").get_attribute("aria-sort") == order
+        page.find_element("id", "fold-all").click()
+        page.find_element("id", "hot-path").click()
+        assert page.find_element("css selector", "#tree .selected td").text == "line 15"

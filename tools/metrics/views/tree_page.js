@@ -16,7 +16,8 @@
   const valueOf = (row, metric) => values[row * metrics.length + metric] ?? null;
   const baseName = (path) => path.slice(path.lastIndexOf("/") + 1);
 
-  const state = {metric: metrics.findIndex(({sorts}) => sorts), descending: true, selected: 0};
+  const firstMetric = metrics.findIndex(({sorts}) => sorts);
+  const state = {metric: firstMetric, descending: true, selected: 0};
   const shown = new Map();  // For each open row, and for "lines", how many children are listed.
   const sortedChildren = new Map();
 
@@ -141,12 +142,23 @@
     drawSource();
   }
 
+  // It follows the largest value, however the rows are sorted. While they are sorted by name, the first metric leads.
+  function hottestChild(parent) {
+    const metric = state.metric >= 0 ? state.metric : Math.max(firstMetric, 0);
+    const heat = (row) => valueOf(row, metric) ?? -Infinity;
+    return childrenOf(parent).reduce((hottest, row) => (heat(row) > heat(hottest) ? row : hottest));
+  }
+
   function openHotPath() {
     byId("flat").checked = false;
-    for (state.selected = 0; childrenOf(state.selected).length > 0; [state.selected] = childrenOf(state.selected)) {
-      if (!shown.has(state.selected)) shown.set(state.selected, batch);
+    for (state.selected = 0; childrenOf(state.selected).length > 0; ) {
+      const [parent, child] = [state.selected, hottestChild(state.selected)];
+      shown.set(parent, Math.max(shown.get(parent) ?? batch, childrenOf(parent).indexOf(child) + 1));
+      state.selected = child;
     }
     draw();
+    const pane = byId("tree");
+    pane.scrollTop = document.querySelector("#tree .selected").offsetTop - pane.clientHeight / 2;
   }
 
   function addHeading(text, metric, className) {
@@ -156,6 +168,7 @@
       state.metric = metric;
       sortedChildren.clear();
       draw();
+      byId("tree").scrollTop = 0;
     };
     heading.addEventListener("click", sort);
     heading.addEventListener("keydown", ({key}) => key === "Enter" && sort());
