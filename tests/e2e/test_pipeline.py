@@ -4,6 +4,7 @@ import ast
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -266,3 +267,48 @@ def test_the_page_zooms_and_describes_the_instruction_under_the_pointer(hccl_dia
     begin = int(page.find_element("id", "view").text.split()[1].replace(",", ""))
     assert begin == pytest.approx(total / 4, abs=1)
     assert "flag MTE2>V ids 0 to 7" in page.find_element("id", "stalls").text
+
+
+def test_the_page_follows_a_flag_and_zooms_to_a_dragged_range(hccl_diag, browser, tmp_path):
+    actions = pytest.importorskip("selenium.webdriver").ActionChains
+    total = json.loads(hccl_diag("pipeline", EXAMPLE, "-o", tmp_path, "--json").stdout)["chips"][0]["total_cycles"]
+    page = browser(tmp_path / "pipeline.html")
+    canvas = page.find_element("tag name", "canvas")
+
+    def text(name):
+        return page.find_element("id", name).text
+
+    def cycles(shown):
+        return [int(number.replace(",", "")) for number in re.search(r"Cycles (\S+) to ([\d,]+)", shown).groups()]
+
+    def point_at(x, y):
+        return actions(page, duration=0).move_to_element_with_offset(
+            canvas, x - canvas.size["width"] // 2, y - canvas.size["height"] // 2)
+
+    flag_x = page.execute_script("""
+        const canvas = arguments[0], box = canvas.getBoundingClientRect();
+        for (let x = 0; x < box.width; x++) {
+          canvas.dispatchEvent(new PointerEvent("pointermove", {clientX: box.left + x, clientY: box.top + 54}));
+          if (/^SET/i.test(document.getElementById("tip").textContent)) return x + 2;
+        }""", canvas)
+    point_at(flag_x, 54).click().perform()
+    the_set = text("selected")
+    assert text("other-end") == "Go to its wait (F)"
+    page.find_element("id", "other-end").click()
+    the_wait = text("selected")
+    route = re.search(r": (.* id \d+)", the_set)[1]
+    assert "WAIT" in the_wait.upper() and route in the_wait
+
+    page.find_element("id", "zoom-selected").click()
+    begin, end = cycles(text("view"))
+    assert begin <= cycles(the_set)[0] <= cycles(the_wait)[1] <= end and end - begin < total / 4
+    actions(page).send_keys("f").perform()
+    assert text("selected") == the_set
+
+    page.find_element("id", "zoom-all").click()
+    point_at(canvas.size["width"] // 2, 12).click_and_hold().move_by_offset(120, 0).release().perform()
+    begin, end = cycles(text("view"))
+    assert begin == pytest.approx(total / 2, rel=0.1) and end - begin == pytest.approx(total / 10, rel=0.2)
+    actions(page).send_keys("+").perform()
+    narrower = cycles(text("view"))
+    assert narrower[1] - narrower[0] == pytest.approx((end - begin) / 2, abs=2)

@@ -28,6 +28,8 @@ constexpr std::string_view chart_html = R"(<div id="controls">
 <label><input type="checkbox" id="only-critical"> Critical path only</label>
 <span id="legend"></span></div>
 <div id="chart"><canvas tabindex="0" role="img" aria-label="Instruction pipeline chart"></canvas><div id="tip" hidden></div></div>
+<p id="selection" hidden><span id="selected"></span>
+<button id="zoom-selected">Zoom to it</button><button id="other-end"></button></p>
 <p class="note" id="view" aria-live="polite"></p>
 )";
 
@@ -126,7 +128,9 @@ void write_chart_page(const Simulation& simulation, Sink& out) {
   }
 
   page.section("Chart");
-  page.note("Drag to pan; scroll with Ctrl, or double-click, to zoom. The critical path is outlined.");
+  page.note(
+      "Drag to pan. To zoom, drag along the axis or with Shift, scroll with Ctrl, double-click, or press + and -. "
+      "Click an instruction to select it; a flag then leads to its other end. The critical path is outlined.");
   page.raw(chart_html);
   page.style(chart_page_css);
   page.json_data("pipeline", chart_data(simulation));

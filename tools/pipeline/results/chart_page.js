@@ -7,6 +7,7 @@
   const count = (number) => Math.round(number).toLocaleString("en");
   const ink = "#1c2430";
   const axisHeight = 28;
+  const reach = 4;  // In pixels.
   const laneHeight = Math.max(4, Math.min(data.lanes.length > 14 ? 30 : 52, 15000 / data.lanes.length));
   const barHeight = laneHeight * 0.56;
   const total = Math.max(data.total, 1);
@@ -27,13 +28,16 @@
   const arrows = [];
   for (let at = 0; at < data.arrows.length; at += 5) {
     const [from, set, to, wait, id] = data.arrows.slice(at, at + 5);
-    const arrow = {from, to, id, begin: lanes[from].ends[set], end: lanes[to].starts[wait]};
+    const arrow = {from, set, to, wait, id, begin: lanes[from].ends[set], end: lanes[to].starts[wait]};
     arrows.push(arrow);
     lanes[from].flags.set(set, arrow);
     lanes[to].flags.set(wait, arrow);
   }
 
   const view = {begin: 0, length: total, left: 0, width: 1};
+  let selected = null;  // The number of a lane, and a position in it.
+  let range = null;  // The cycles between which the pointer is being dragged to zoom.
+  const selectedFlag = () => selected && lanes[selected.lane].flags.get(selected.position);
   const xOf = (cycle) => view.left + ((cycle - view.begin) / view.length) * view.width;
   const cycleAt = (x) => view.begin + ((x - view.left) / view.width) * view.length;
   const middleOf = (lane) => axisHeight + (lane + 0.5) * laneHeight;
@@ -120,6 +124,25 @@
     return `; ${count(taken.size)} of ${count(visible.length)} flag arrows`;
   }
 
+  function drawSelection() {
+    context.strokeStyle = context.fillStyle = "#d6246e";
+    context.lineWidth = 2.5;
+    const outline = (lane, position) => {
+      const [left, right] = [xOf(lanes[lane].starts[position]), xOf(lanes[lane].ends[position])];
+      context.strokeRect(left - 3, middleOf(lane) - barHeight / 2 - 3, right - left + 6, barHeight + 6);
+    };
+    const flag = selectedFlag();
+    if (flag) {
+      outline(flag.from, flag.set);
+      outline(flag.to, flag.wait);
+      drawArrow(flag);
+    } else if (selected) {
+      outline(selected.lane, selected.position);
+    }
+    context.fillStyle = "#2563c933";
+    if (range) context.fillRect(xOf(range[0]), 0, xOf(range[1]) - xOf(range[0]), canvas.height);
+  }
+
   function draw() {
     const [width, height] = [canvas.clientWidth, axisHeight + lanes.length * laneHeight + 6];
     [canvas.width, canvas.height] = [width * devicePixelRatio, height * devicePixelRatio];
@@ -138,6 +161,7 @@
     context.clip();
     lanes.forEach((lane, number) => drawLane(lane, middleOf(number)));
     const aboutArrows = byId("show-arrows").checked ? drawArrows() : "";
+    drawSelection();
     byId("view").textContent = `Cycles ${count(view.begin)} to ${count(view.begin + view.length)}${aboutArrows}`;
   }
 
@@ -153,6 +177,60 @@
     show(fixed - ((fixed - view.begin) * length) / view.length, length);
   }
 
+  function showCycles(begin, end, margin = 0) {
+    const length = Math.min(total, Math.max((end - begin) * (1 + 2 * margin), 10));
+    show((begin + end - length) / 2, length);
+  }
+
+  // The view that holds the selected instruction, or both ends of its flag.
+  function zoomToSelection() {
+    const flag = selectedFlag();
+    const [first, last] = flag ? [[flag.from, flag.set], [flag.to, flag.wait]] : Array(2).fill([selected.lane, selected.position]);
+    showCycles(lanes[first[0]].starts[first[1]], lanes[last[0]].ends[last[1]], 1);
+  }
+
+  function otherEnd() {
+    const flag = selectedFlag();
+    const isSet = flag.from === selected.lane && flag.set === selected.position;
+    return isSet ? {lane: flag.to, position: flag.wait, name: "wait"} : {lane: flag.from, position: flag.set, name: "set"};
+  }
+
+  function select(place) {
+    selected = place;
+    byId("selection").hidden = !selected;
+    byId("other-end").hidden = !selectedFlag();
+    if (selected) {
+      const lane = lanes[selected.lane];
+      byId("selected").textContent = `${lane.name} · ${tipText(lane, selected.position).replaceAll("\n", " · ")}`;
+    }
+    if (selectedFlag()) byId("other-end").textContent = `Go to its ${otherEnd().name} (F)`;
+    draw();
+  }
+
+  function followFlag() {
+    if (!selectedFlag()) return;
+    select(otherEnd());
+    const cycle = lanes[selected.lane].starts[selected.position];
+    if (cycle < view.begin || cycle > view.begin + view.length) show(cycle - view.length / 2, view.length);
+    const y = canvas.getBoundingClientRect().top + middleOf(selected.lane);
+    if (y < 0 || y > innerHeight - 60) scrollBy(0, y - innerHeight / 2);
+  }
+
+  // A flag is thinner than a pixel at most scales, so one near the pointer wins. A stall belongs to the instruction
+  // after it.
+  function placeAt({offsetX, offsetY}) {
+    const number = Math.floor((offsetY - axisHeight) / laneHeight);
+    const lane = lanes[number];
+    if (!lane || offsetX < view.left - reach) return null;
+    let [position, nearest] = [firstEndingAfter(lane, cycleAt(offsetX)), Infinity];
+    const last = cycleAt(offsetX + reach);
+    for (let near = firstEndingAfter(lane, cycleAt(offsetX - reach)); near < lane.size && lane.starts[near] <= last; near++) {
+      const distance = Math.abs(xOf((lane.starts[near] + lane.ends[near]) / 2) - offsetX);
+      if (lane.flags.has(near) && distance < nearest) [position, nearest] = [near, distance];
+    }
+    return position < lane.size ? {lane: number, position} : null;
+  }
+
   function tipText(lane, position) {
     const {name, cycles, site, amount} = lane.description(position);
     const flag = lane.flags.get(position);
@@ -165,27 +243,34 @@
     ].filter(Boolean).join("\n");
   }
 
-  // A stall belongs to the instruction after it.
   function showTip({offsetX, offsetY}) {
     const tip = byId("tip");
-    const lane = lanes[Math.floor((offsetY - axisHeight) / laneHeight)];
-    const position = lane && offsetX >= view.left ? firstEndingAfter(lane, cycleAt(offsetX)) : -1;
-    tip.hidden = position < 0 || position === lane.size;
+    const place = placeAt({offsetX, offsetY});
+    tip.hidden = !place;
     if (tip.hidden) return;
-    tip.textContent = tipText(lane, position);
+    tip.textContent = tipText(lanes[place.lane], place.position);
     tip.style.left = `${Math.max(0, Math.min(offsetX + 14, canvas.clientWidth - tip.offsetWidth))}px`;
     tip.style.top = `${offsetY + 18}px`;
   }
 
   let grabbed = null;
   canvas.addEventListener("pointerdown", (event) => {
-    grabbed = cycleAt(event.offsetX);
+    grabbed = {cycle: cycleAt(event.offsetX), x: event.offsetX, zooms: event.shiftKey || event.offsetY < axisHeight};
     canvas.setPointerCapture(event.pointerId);
   });
-  canvas.addEventListener("lostpointercapture", () => (grabbed = null));
+  canvas.addEventListener("pointerup", (event) => {
+    const dragged = range;
+    range = null;
+    if (dragged) showCycles(Math.min(...dragged), Math.max(...dragged));
+    else if (grabbed && !grabbed.moved) select(placeAt(event));
+  });
+  canvas.addEventListener("lostpointercapture", () => (grabbed = range = null));
   canvas.addEventListener("pointermove", (event) => {
-    if (grabbed === null) showTip(event);
-    else show(view.begin + grabbed - cycleAt(event.offsetX), view.length);
+    if (grabbed === null) return showTip(event);
+    grabbed.moved ||= Math.abs(event.offsetX - grabbed.x) > reach;
+    if (!grabbed.moved) return;
+    if (grabbed.zooms) range = [grabbed.cycle, cycleAt(event.offsetX)];
+    show(view.begin + (grabbed.zooms ? 0 : grabbed.cycle - cycleAt(event.offsetX)), view.length);
   });
   canvas.addEventListener("pointerleave", () => (byId("tip").hidden = true));
   canvas.addEventListener("dblclick", (event) => zoom(4, cycleAt(event.offsetX)));
@@ -198,8 +283,17 @@
     const direction = {ArrowLeft: -1, ArrowRight: 1}[key];
     if (direction) show(view.begin + (direction * view.length) / 5, view.length);
   });
-  byId("zoom-in").addEventListener("click", () => zoom(2));
-  byId("zoom-out").addEventListener("click", () => zoom(0.5));
+  // Buttons and keys zoom about the selected instruction, so that it stays in view.
+  function zoomBy(factor) {
+    const cycle = selected ? lanes[selected.lane].starts[selected.position] : NaN;
+    zoom(factor, cycle >= view.begin && cycle <= view.begin + view.length ? cycle : undefined);
+  }
+  const keys = {"+": () => zoomBy(2), "=": () => zoomBy(2), "-": () => zoomBy(0.5), f: followFlag, F: followFlag, Escape: () => select(null)};
+  addEventListener("keydown", ({key, ctrlKey, metaKey}) => ctrlKey || metaKey || keys[key]?.());
+  byId("other-end").addEventListener("click", followFlag);
+  byId("zoom-selected").addEventListener("click", zoomToSelection);
+  byId("zoom-in").addEventListener("click", () => zoomBy(2));
+  byId("zoom-out").addEventListener("click", () => zoomBy(0.5));
   byId("zoom-all").addEventListener("click", () => show(0, total));
   for (const id of ["show-arrows", "only-critical"]) byId(id).addEventListener("change", draw);
   addEventListener("resize", draw);
