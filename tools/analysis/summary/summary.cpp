@@ -66,6 +66,11 @@ void add_rank(Summary& summary, const RankRecord& rank, const Job& job, const Sp
     summary.by_kind[shape.kind] += tally;
     summary.by_size[{shape.kind, size_class_of(shape.bytes)}] += tally;
   }
+  if (own.total.has_split()) {  // A rank that waits in several calls at once waits only once.
+    const RankTimes times = splits.times_of(rank);
+    own.total.wait = static_cast<std::uint64_t>(times.wait);
+    own.total.transfer = static_cast<std::uint64_t>(times.transfer);
+  }
   for (std::size_t index = 0; index < by_membership.size(); ++index) {
     if (by_membership[index].calls == 0) continue;
     const Communicator& comm = job.communicator(rank.memberships[index]);
