@@ -36,10 +36,27 @@ constexpr std::string_view page_template = R"(<!DOCTYPE html>
 </html>
 )";
 
+/// Our sentences quote a command or an option in backticks, as for a terminal. Other backticks are the user's.
+std::string sentence_html(std::string_view text) {
+  std::string html;
+  for (std::size_t open = text.find('`'); open != std::string_view::npos; open = text.find('`')) {
+    const std::size_t close = text.find('`', open + 1);
+    if (close == std::string_view::npos) break;
+    const std::string_view quoted = text.substr(open + 1, close - open - 1);
+    if (quoted.starts_with("hccl-diag") || quoted.starts_with("--") || quoted.find(" --") != std::string_view::npos) {
+      html += fmt::format("{}<code>{}</code>", escape_html(text.substr(0, open)), escape_html(quoted));
+    } else {
+      html += escape_html(text.substr(0, close + 1));
+    }
+    text.remove_prefix(close + 1);
+  }
+  return html + escape_html(text);
+}
+
 std::string table_cell_html(const Cell& cell, bool numeric) {
   const bool has_value = cell.value && std::isfinite(*cell.value);
   const std::string value = has_value ? fmt::format(" data-v=\"{}\"", *cell.value) : "";
-  return fmt::format("<td{}{}>{}", numeric ? " class=\"n\"" : "", value, escape_html(cell.text));
+  return fmt::format("<td{}{}>{}", numeric ? " class=\"n\"" : "", value, sentence_html(cell.text));
 }
 
 /// In JSON a '<' occurs only in strings, where it could end the element.
@@ -97,7 +114,7 @@ std::string escape_html(std::string_view text) {
 HtmlPage::HtmlPage(std::string_view title, std::string_view subtitle) : title_(title), subtitle_(subtitle) {}
 
 void HtmlPage::element(std::string_view tag, std::string_view text, std::string_view attributes) {
-  body_ += fmt::format("<{0}{1}>{2}</{0}>\n", tag, attributes, escape_html(text));
+  body_ += fmt::format("<{0}{1}>{2}</{0}>\n", tag, attributes, sentence_html(text));
 }
 
 void HtmlPage::section(std::string_view heading) {

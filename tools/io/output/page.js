@@ -20,10 +20,11 @@
                       : (a, b) => sign * collator.compare(a.key, b.key));
     body.replaceChildren();
     for (const {row} of rows) body.append(row);
+    heading.closest(".scroll").scrollTop = 0;
   }
 
-  for (const heading of document.querySelectorAll("table.sortable th")) {
-    heading.addEventListener("click", () => sortBy(heading));
-    heading.addEventListener("keydown", (event) => event.key === "Enter" && sortBy(heading));
-  }
+  // The document listens, so that tables which a script adds later sort too.
+  const sortByTarget = ({target}) => target.matches?.("table.sortable th") && sortBy(target);
+  document.addEventListener("click", sortByTarget);
+  document.addEventListener("keydown", (event) => event.key === "Enter" && sortByTarget(event));
 })();
