@@ -47,7 +47,8 @@ class Ring {
 
   void begin_step(uint32_t step) { hccl_diag_step(comm_, step); }
 
-  void all_reduce(std::vector<float>& data) {
+  /// If it were inlined, its return address would be its caller's, and so not the line of this call.
+  [[gnu::noinline]] void all_reduce(std::vector<float>& data) {
     HcclDiagOp op = HCCL_DIAG_OP_INIT;
     op.kind = HCCL_DIAG_ALL_REDUCE;
     op.flags = HCCL_DIAG_OP_BLOCKING;
