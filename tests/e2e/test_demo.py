@@ -2,6 +2,8 @@ import json
 import subprocess
 from pathlib import Path
 
+from report_pages import follow, texts
+
 DEMO = Path(__file__).resolve().parents[2] / "examples" / "demo"
 
 
@@ -18,3 +20,17 @@ def test_the_demo_records_four_ranks_and_draws_their_notifies(build_dir, hccl_di
     trace = json.loads((tmp_path / "trace.json").read_text())
     events = trace["traceEvents"] if isinstance(trace, dict) else trace
     assert sum(event["ph"] == "s" for event in events) == 4 * 60 * 6
+
+
+def test_the_demos_call_site_is_the_line_of_its_call(build_dir, hccl_diag, browser, tmp_path):
+    source = (DEMO.parent / "ring_all_reduce" / "ring_all_reduce.cpp").read_text().splitlines()
+    line = 1 + source.index("    ring.all_reduce(gradients);")
+    hccl_diag("record", "-o", tmp_path / "job", "--", build_dir / "bin" / "ring_all_reduce")
+    scopes = json.loads(hccl_diag("metrics", tmp_path / "job", "--json").stdout)["scopes"]
+    assert scopes[-1]["line"] == line
+
+    hccl_diag("report", tmp_path / "job", "-o", tmp_path / "report.html")
+    page = browser(tmp_path / "report.html")
+    for link in ".verdict a", "#late-steps a", "#late-calls a":
+        follow(page, link)
+    assert texts(page, "#call-site")[0].endswith(f"ring_all_reduce.cpp:{line})")

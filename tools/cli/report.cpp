@@ -1,14 +1,18 @@
 #include "analysis/report/report.hpp"
 
+#include <fmt/format.h>
+
 #include <memory>
 
 #include "analysis/hang/hang_output.hpp"
 #include "analysis/slow/slow_output.hpp"
+#include "analysis/slow/task_transfers.hpp"
 #include "cli/command.hpp"
 #include "cli/windows.hpp"
 #include "io/output/human.hpp"
 #include "io/output/output_file.hpp"
 #include "io/wall_clock.hpp"
+#include "metrics/symbols/call_resolver.hpp"
 
 namespace hccl_diag::cli {
 namespace {
@@ -33,21 +37,43 @@ std::string describe_origin(const std::vector<std::filesystem::path>& inputs) {
   return origin + (inputs.size() == 1 ? "." : " and " + counted(inputs.size() - 1, "more input") + ".");
 }
 
+/// The function and line, as far as the program's symbols are at hand.
+auto site_describer(const std::filesystem::path& input) {
+  const auto resolver = std::make_shared<metrics::CallResolver>(
+      std::filesystem::is_directory(input) ? input : input.parent_path(), [](std::string_view) {});
+  return [resolver](const collectives::CallSite& site) {
+    const metrics::SourcePosition place = resolver->resolve(site.module, site.build_id, site.offset);
+    const std::string file = std::filesystem::path(place.file).filename().string();
+    return file.empty() ? place.function : fmt::format("{} ({}:{})", place.function, file, place.line);
+  };
+}
+
 int run_report(const ReportArguments& arguments) {
   OutputFile page(team.leads() ? arguments.output : "/dev/null");
-  const auto [job, slow] = analyse_slowness(arguments.job);
-  const std::optional<collectives::JobEnding> ending = read_ending(arguments.job, job);
-  page.write(report_html(job, slow, ending, describe_origin(arguments.job.inputs)));
+  auto [job, evidence] = analyse_in_windows(
+      arguments.job,
+      [](collectives::Job& window, const collectives::JobSource& source, const collectives::Selection& selection) {
+        add_task_transfers(window, source, selection);
+        return gather_report_evidence(window);
+      });
+  collectives::Report report = conclude(std::move(evidence), job);
+  report.ending = read_ending(arguments.job, job);
+  report.origin = describe_origin(arguments.job.inputs);
+  report.describe_site = site_describer(arguments.job.inputs.front());
+  page.write(report_html(report, job));
   page.commit();
   if (arguments.output == "-") return success;
+  const std::optional<collectives::JobEnding>& ending = report.ending;
   const bool hangs = ending && ending->diagnosis.is_finding();
-  const std::string verdict = hangs ? headline_of(ending->diagnosis, ending->job) : put_into_words(slow, job).headline;
+  const std::string verdict =
+      hangs ? headline_of(ending->diagnosis, ending->job) : put_into_words(report.slow, job).headline;
   StandardOutput().write(printable(verdict) + "\nWrote " + printable(arguments.output.string()) + "\n");
   return success;
 }
 
 Action declare_report_options(CLI::App& app) {
   const auto arguments = std::make_shared<ReportArguments>();
+  arguments->job.selection.with_compute = true;
   declare_inputs(app, arguments->job);
   app.add_option("-o,--output", arguments->output, "The page to write (default: report.html)")->type_name("FILE");
   declare_attempt(app, arguments->job.selection);

@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from report_pages import follow, texts
 from torch_jobs import printed_number
 
 STEPS = 24
@@ -38,7 +39,11 @@ def test_a_slow_loader_is_named_with_its_cost(torchrun, answer, hccl_diag, brows
     place = f"load_batch (train.py:{innermost['line']})"
     assert f"more than its peers in {place}" in " ".join(hccl_diag("slow", capture).stdout.split())
     hccl_diag("report", capture, "-o", tmp_path / "report.html", status=None)
-    assert place in browser(tmp_path / "report.html").find_element("tag name", "body").text
+    page = browser(tmp_path / "report.html")
+    assert place in page.find_element("tag name", "body").text
+    for link in ".verdict a", "#late-steps a", "#late-calls a":
+        follow(page, link)
+    assert texts(page, "#stack li") == ["{function} {file}:{line}".format(**frame) for frame in culprit["stack"]]
 
 
 def test_long_garbage_collections_are_named_as_such(torchrun, answer, hccl_diag, tmp_path):

@@ -1,6 +1,7 @@
 #include "analysis/report/charts.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace hccl_diag::collectives {
@@ -70,6 +71,46 @@ std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, con
     bars.series[2].values.push_back(std::max(0.0, slow.of(rank).times.transfer));
   }
   return bars;
+}
+
+std::optional<chart::Bars> breakdown_chart(const Breakdown& breakdown) {
+  if (!breakdown.has_compute()) return std::nullopt;
+  chart::Bars bars{.x = {.label = "Rank"},
+                   .y = {.label = "Time", .unit = chart::Unit::nanoseconds},
+                   .series = {{"Compute alone"}, {"Exposed comm"}, {"Overlap"}, {"Copy"}, {"Idle"}},
+                   .stacked = true};
+  for (const auto& [rank, own] : breakdown.ranks) {
+    if (!own.has_compute) continue;
+    bars.x.categories.push_back(std::to_string(rank));
+    const TimeParts& time = own.total;
+    const std::array parts{time.compute - time.overlap, time.exposed_communication, time.overlap, time.copy, time.idle};
+    for (std::size_t part = 0; part < parts.size(); ++part) bars.series[part].values.push_back(parts.at(part));
+  }
+  return bars;
+}
+
+std::optional<chart::HeatMap> stage_map(const SlowAnalysis& slow) {
+  std::size_t stages = 0;
+  std::size_t pipelines = 0;
+  for (const RankEvidence& rank : slow.ranks) {
+    stages = std::max<std::size_t>(stages, rank.stage + 1);
+    pipelines = std::max<std::size_t>(pipelines, rank.pipeline + 1);
+  }
+  if (stages < 2 || slow.known_share() == 0) return std::nullopt;
+  chart::HeatMap map{.x = {.label = "Pipeline (data-parallel and tensor-parallel rank)"},
+                     .y = {.label = "Stage"},
+                     .color = {.label = "Excess", .unit = chart::Unit::nanoseconds, .min = 0.0},
+                     .columns = pipelines,
+                     .values = std::vector<double>(stages * pipelines, NAN),
+                     .palette = chart::Palette::pale_to_red};
+  double highest = least_full_lateness * slow.span;
+  for (const RankEvidence& rank : slow.ranks) {
+    double& cell = map.values[rank.stage * pipelines + rank.pipeline];
+    cell = slow.excess_of(rank.rank);
+    highest = std::fmax(highest, cell);
+  }
+  map.color.max = highest;
+  return map;
 }
 
 std::optional<chart::HeatMap> link_matrix(const SlowAnalysis& slow, const Job& job) {

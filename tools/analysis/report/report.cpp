@@ -6,16 +6,31 @@
 #include <cstdlib>
 #include <ctime>
 
+#include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/counters/counter_totals.hpp"
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/hang/hang_output.hpp"
 #include "analysis/report/charts.hpp"
+#include "analysis/report/page_data.hpp"
 #include "analysis/slow/slow_output.hpp"
 #include "io/output/html_page.hpp"
 #include "io/output/human.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
+
+constexpr std::string_view report_page_css =
+#include "embedded/report_page.css.inc"
+    ;
+constexpr std::string_view report_elements_js =
+#include "embedded/report_elements.js.inc"
+    ;
+constexpr std::string_view report_tooltips_js =
+#include "embedded/report_tooltips.js.inc"
+    ;
+constexpr std::string_view report_explorer_js =
+#include "embedded/report_explorer.js.inc"
+    ;
 
 /// Up to this many ranks, each has a row or bar that can be read.
 constexpr std::size_t most_legible_ranks = 32;
@@ -47,26 +62,31 @@ std::string describe_time_zone(const Period& period) {
 
 class ReportPage {
  public:
-  ReportPage(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending)
-      : job_(job), slow_(slow), ending_(ending), page_("Job report", describe_job(job)) {
-    for (const RankEvidence& rank : slow.ranks) all_ranks_.push_back(rank.rank);
+  ReportPage(const Report& report, const Job& job)
+      : report_(report), job_(job), slow_(report.slow), ending_(report.ending), page_("Job report", describe_job(job)) {
+    for (const RankEvidence& rank : slow_.ranks) all_ranks_.push_back(rank.rank);
     if (job.ranks.size() <= most_legible_ranks) return;
-    latest_ranks_ = ranks_by_blame(slow);
+    latest_ranks_ = ranks_by_blame(slow_);
     latest_ranks_.resize(latest_ranks_shown);
   }
 
-  std::string html(std::string_view origin) {
+  std::string html() {
     add_verdicts();
     add_table(culprit_table(slow_, job_), "culprits");
+    add_findings();
     add_facts();
-    page_.note(
-        fmt::format("{} {} {}{}", describe_timing(job_.timing), slow_.clocks, describe_time_zone(job_.period), origin));
+    page_.note(fmt::format("{} {} {}{}", describe_timing(job_.timing), slow_.clocks, describe_time_zone(job_.period),
+                           report_.origin));
     if (ending_ && ending_->diagnosis.is_finding()) add_hang_evidence(*ending_);
     add_lateness();
     add_wait_and_transfer();
+    add_breakdown();
     add_links();
     add_bandwidth();
     add_tables();
+    page_.style(report_page_css);
+    page_.json_data("report", explorer_data(report_, job_));
+    for (const std::string_view code : {report_elements_js, report_tooltips_js, report_explorer_js}) page_.script(code);
     return page_.html();
   }
 
@@ -77,8 +97,10 @@ class ReportPage {
 
   template <class Chart>
   bool add_figure(const std::optional<Chart>& chart, chart::Size size, std::string_view caption) {
-    if (chart) page_.figure(chart::to_svg(*chart, size), caption);
-    return chart.has_value();
+    if (!chart) return false;
+    page_.figure(chart::to_svg(*chart, size), caption);
+    page_.json_data(fmt::format("figure-{}", ++figure_count_), chart_data(*chart));
+    return true;
   }
 
   void add_table(const Table& table, std::string_view id) {
@@ -103,6 +125,30 @@ class ReportPage {
       page_.verdict(Tone::warning, "Is it hung? " + hang::headline_of(ending_->diagnosis, ending_->job));
     }
     for (const std::string& caveat : words.caveats) page_.note(caveat);
+  }
+
+  void add_findings() {
+    if (slow_.findings.empty()) return;
+    add_table(finding_table(slow_), "findings");
+    page_.note("A gain is what the replayed job wins if that alone is fixed. Gains need not add up.");
+  }
+
+  void add_breakdown() {
+    const BreakdownTables tables = tabulate(report_.breakdown);
+    if (tables.by_rank.empty() && tables.by_step.empty() && tables.by_stage.empty()) return;
+    page_.section("Step breakdown");
+    if (!add_figure(breakdown_chart(report_.breakdown), {.height = 300}, "Where each rank's time went.")) {
+      page_.note("The data holds no kernels, so compute cannot be told from idle time.");
+    }
+    for (const auto& [table, heading, id] :
+         {std::tuple(&tables.by_rank, "By rank", "breakdown-ranks"),
+          std::tuple(&tables.by_step, "By step, as a mean over ranks", "breakdown-steps"),
+          std::tuple(&tables.by_stage, "Pipeline bubbles, as a mean over each stage's ranks", "breakdown-stages"),
+          std::tuple(&tables.idle_gaps, "Longest idle gaps", "idle-gaps"),
+          std::tuple(&tables.kernels, "Top kernels, summed over ranks", "kernels")}) {
+      if (!table->empty()) page_.subheading(heading);
+      add_table(*table, id);
+    }
   }
 
   void add_facts() {
@@ -144,6 +190,10 @@ class ReportPage {
     if (!latest_ranks_.empty()) {
       add_figure(lateness_map(slow_, job_, latest_ranks_), size_for_rows(latest_ranks_.size()),
                  "The same for the latest ranks, worst first.");
+    }
+    if (const std::optional<chart::HeatMap> stages = stage_map(slow_)) {
+      add_figure(stages, size_for_rows(stages->values.size() / stages->columns),
+                 "Each rank's excess over the other ranks of its stage. A column is one pipeline.");
     }
     add_figure(step_time_chart(slow_), {.height = 240},
                slow_.steps.inferred ? "Step time. The steps are inferred from the repeating sequence of ops."
@@ -191,19 +241,18 @@ class ReportPage {
     add_table(op_table(slow_, true), "communicators");
   }
 
+  const Report& report_;
   const Job& job_;
   const SlowAnalysis& slow_;
   const std::optional<JobEnding>& ending_;
   HtmlPage page_;
+  std::size_t figure_count_ = 0;
   std::vector<Rank> all_ranks_;
   std::vector<Rank> latest_ranks_;  ///< Empty if all ranks are legible.
 };
 
 }  // namespace
 
-std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending,
-                        std::string_view origin) {
-  return ReportPage(job, slow, ending).html(origin);
-}
+std::string report_html(const Report& report, const Job& job) { return ReportPage(report, job).html(); }
 
 }  // namespace hccl_diag::collectives

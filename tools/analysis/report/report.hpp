@@ -1,13 +1,26 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
-#include <string_view>
 
+#include "analysis/breakdown/breakdown.hpp"
 #include "analysis/hang/diagnosis.hpp"
+#include "analysis/report/late_steps.hpp"
 #include "analysis/slow/slow.hpp"
 
 namespace hccl_diag::collectives {
+
+/// What the page needs of one window of a job. That of consecutive windows adds up to the job's.
+struct ReportEvidence {
+  SlowEvidence slow;
+  Breakdown breakdown;
+  LateSteps late;
+
+  void merge(ReportEvidence later);
+};
+
+ReportEvidence gather_report_evidence(const Job& job);
 
 /// Where the job stands, and the data that says so.
 struct JobEnding {
@@ -15,9 +28,19 @@ struct JobEnding {
   hang::Diagnosis diagnosis;
 };
 
-/// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them. `origin` is a
-/// sentence that says what made it from which files.
-std::string report_html(const Job& job, const SlowAnalysis& slow, const std::optional<JobEnding>& ending,
-                        std::string_view origin);
+struct Report {
+  SlowAnalysis slow;
+  Breakdown breakdown;
+  LateSteps late;
+  std::optional<JobEnding> ending;
+  std::string origin;                                         ///< A sentence that says what made it from which files.
+  std::function<std::string(const CallSite&)> describe_site;  ///< Without it, calls show no call site.
+};
+
+/// Fills the first three members. `job` needs no calls, here or below.
+Report conclude(ReportEvidence evidence, const Job& job);
+
+/// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them.
+std::string report_html(const Report& report, const Job& job);
 
 }  // namespace hccl_diag::collectives

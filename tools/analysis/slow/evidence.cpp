@@ -32,14 +32,14 @@ bool ends_inside_op(const RankRecord& rank) {
 
 class EvidenceGatherer {
  public:
-  explicit EvidenceGatherer(const Job& job)
-      : job_(job),
-        graph_(job),
-        clocks_(align_clocks(job)),
-        splits_(graph_, clocks_),
-        peers_(find_peers(job)),
-        times_(job.ranks.size()) {
-    parallel_for(times_.size(), [&](std::size_t index) { times_[index] = splits_.times_of(job.ranks[index]); });
+  EvidenceGatherer(const ExecutionGraph& graph, const Clocks& clocks, const Splits& splits)
+      : job_(graph.job()),
+        graph_(graph),
+        clocks_(clocks),
+        splits_(splits),
+        peers_(find_peers(job_)),
+        times_(job_.ranks.size()) {
+    parallel_for(times_.size(), [&](std::size_t index) { times_[index] = splits_.times_of(job_.ranks[index]); });
   }
 
   SlowEvidence gather() && {
@@ -143,9 +143,9 @@ class EvidenceGatherer {
   }
 
   const Job& job_;
-  ExecutionGraph graph_;
-  Clocks clocks_;
-  Splits splits_;
+  const ExecutionGraph& graph_;
+  const Clocks& clocks_;
+  const Splits& splits_;
   Peers peers_;
   std::vector<RankTimes> times_;
 };
@@ -186,7 +186,15 @@ void merge_finding(Finding& sum, Finding later) {
 
 }  // namespace
 
-SlowEvidence gather_evidence(const Job& job) { return EvidenceGatherer(job).gather(); }
+SlowEvidence gather_evidence(const ExecutionGraph& graph, const Clocks& clocks, const Splits& splits) {
+  return EvidenceGatherer(graph, clocks, splits).gather();
+}
+
+SlowEvidence gather_evidence(const Job& job) {
+  const ExecutionGraph graph(job);
+  const Clocks clocks = align_clocks(job);
+  return gather_evidence(graph, clocks, Splits(graph, clocks));
+}
 
 const RankEvidence& SlowEvidence::of(Rank rank) const {
   return *std::ranges::lower_bound(ranks, rank, {}, &RankEvidence::rank);

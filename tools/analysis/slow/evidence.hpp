@@ -57,6 +57,7 @@ struct SlowEvidence {
   double excess_within(const RankEvidence& rank, const Period& period) const;
 };
 
+SlowEvidence gather_evidence(const ExecutionGraph& graph, const Clocks& clocks, const Splits& splits);
 SlowEvidence gather_evidence(const Job& job);
 
 }  // namespace hccl_diag::collectives

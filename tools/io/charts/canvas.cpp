@@ -167,6 +167,10 @@ std::string Canvas::fitted(std::string_view text, double width, const TextStyle&
   return columns < 4 ? "" : shortened(text, columns - 1);
 }
 
+void Canvas::mark_plot(const Box& area, double x_of_1, double x_of_10) {
+  plot_ = fmt::format("{} {} {} {} {} {}", area.left, area.top, area.right, area.bottom, x_of_1, x_of_10);
+}
+
 void Canvas::clip(const Box& box) {
   rectangle(box);
   cairo_clip(context_.get());
@@ -193,8 +197,8 @@ std::string Canvas::inline_svg(std::string_view description) const {
   for (const char* mark : {" id=\"", "href=\"#", "url(#"}) shapes = with_text_after_each(shapes, mark, prefix);
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink" role="img" aria-label="{0}" )"
-      R"(width="{1}" height="{2}" viewBox="0 0 {1} {2}" style="image-rendering:pixelated">{3}{4}</svg>)",
-      escape_html(description), size_.width, size_.height, shapes, svg_text_);
+      R"(width="{1}" height="{2}" viewBox="0 0 {1} {2}" data-plot="{5}" style="image-rendering:pixelated">{3}{4}</svg>)",
+      escape_html(description), size_.width, size_.height, shapes, svg_text_, plot_);
 }
 
 }  // namespace hccl_diag::chart

@@ -70,6 +70,10 @@ class Canvas {
   /// `text`, cut with an ellipsis to at most about `width`.
   std::string fitted(std::string_view text, double width, const TextStyle& style = {});
 
+  /// Tells a page's scripts where the data lies, in the SVG's attribute `data-plot`: the area's left, top, right and
+  /// bottom, and the positions of the values 1 and 10 on the x axis.
+  void mark_plot(const Box& area, double x_of_1, double x_of_10);
+
   void clip(const Box& box);
   void unclip();
 
@@ -85,6 +89,7 @@ class Canvas {
   double zoom_;
   std::string encoded_;  ///< Cairo appends to it until `context_` is gone.
   std::string svg_text_;
+  std::string plot_;
   std::unique_ptr<cairo_t, void (*)(cairo_t*)> context_;
 };
 

@@ -36,6 +36,7 @@ Frame::Frame(Canvas& canvas, const Scale& x, const Scale& y, const FrameOptions&
   area_.right = size.width - options.right_margin;
   draw_y_axis();
   draw_x_axis();
+  canvas.mark_plot(area_, this->x(1), this->x(10));
 }
 
 double Frame::y(double value) const {

@@ -22,7 +22,7 @@ void analyse_directory(const std::filesystem::path& directory) {
   Job job = load_job(*source, {.depth = Depth::tasks, .with_compute = true});
   add_task_transfers(job, *source);
   summary_text(summarise(job), job);
-  report_html(job, analyse_slowness(job), std::nullopt, "");
+  report_html(conclude(gather_report_evidence(job), job), job);
   StringSink trace;
   write_timeline(trace, job, align_clocks(job));
 
