@@ -23,9 +23,14 @@ ELEMENTS = 1024
 MESSAGES = {"forward-send": ("send", 1), "forward-recv": ("recv", -1),
             "backward-send": ("send", -1), "backward-recv": ("recv", 1)}
 # For each type of collective: its name in a profiler trace, and its group.
-COLLECTIVES = {"params-all-gather": ("_allgather_base", "data"), "grads-reduce-scatter": ("_reduce_scatter_base", "data"),
-               "separate-grads-all-reduce": ("allreduce", "data"), "embedding-grads-all-reduce": ("allreduce", "embedding"),
-               "optimizer-clip-main-grad": ("allreduce", "world"), "layernorm-grads-all-reduce": ("barrier", "self")}
+COLLECTIVES = {
+    "params-all-gather": ("_allgather_base", "data"),
+    "grads-reduce-scatter": ("_reduce_scatter_base", "data"),
+    "separate-grads-all-reduce": ("allreduce", "data"),
+    "embedding-grads-all-reduce": ("allreduce", "embedding"),
+    "optimizer-clip-main-grad": ("allreduce", "world"),
+    "layernorm-grads-all-reduce": ("barrier", "self"),
+}
 # The other ranks of this op were not recorded, and some workers wait before it with no op recorded. Both become one
 # barrier that has no other member in the data, which is how a trace shows a wait for something unseen.
 UNRECORDED_COLLECTIVE = "layernorm-grads-all-reduce"
@@ -64,7 +69,7 @@ Steps = dict[int, list[Op]]
 def read_workers(path: Path) -> dict[tuple[int, int], Steps]:
     """By stage and data-parallel rank."""
     workers: dict[tuple[int, int], Steps] = defaultdict(lambda: defaultdict(list))
-    with gzip.open(path, "rt", encoding="utf-8-sig") if path.suffix == ".gz" else path.open(encoding="utf-8-sig") as file:
+    with gzip.open(path, "rt") if path.suffix == ".gz" else path.open() as file:
         rows = csv.DictReader(file)
         try:
             for row in rows:
@@ -97,12 +102,12 @@ def call_arguments(op: Op, layout: Layout, stage: int, replica: int) -> dict[str
     if op.kind in MESSAGES:
         name, distance = MESSAGES[op.kind]
         role = "pipeline"
-        arguments: dict[str, Any] = {"Dst Rank" if name == "send" else "Src Rank": layout.rank(stage + distance, replica)}
+        arguments = {"Dst Rank" if name == "send" else "Src Rank": layout.rank(stage + distance, replica)}
     else:
         (name, role), arguments = COLLECTIVES[op.kind], {}
     group, members = layout.group(role, stage, replica)
-    return arguments | {"Collective name": name, "dtype": "Float", "In msg nelems": ELEMENTS, "Out msg nelems": ELEMENTS,
-                        "Process Group Name": group, "Group size": len(members)}
+    return arguments | {"Collective name": name, "dtype": "Float", "In msg nelems": ELEMENTS,
+                        "Out msg nelems": ELEMENTS, "Process Group Name": group, "Group size": len(members)}
 
 
 def events_of(steps: Steps, starts: dict[int, float], layout: Layout, stage: int, replica: int) -> list[dict[str, Any]]:

@@ -31,11 +31,14 @@ def timed_slow(directory: Path, ops_per_rank: int, *options: str) -> Usage:
 
 
 def is_right(result: dict[str, Any], truth: dict[str, Any]) -> bool:
-    """Whether exactly the faulty rank or link is blamed."""
+    """Whether exactly the faulty rank or link is blamed or, with launch times only, suspected."""
     ranks = [culprit["rank"] for culprit in result["culprits"]]
     links = [link["ranks"] for link in result["slow_links"]]
+    has_launches_only = result["method"] == "launch_gaps"
+    if has_launches_only and not ranks:
+        ranks = result["suspects"]
     if not truth["faults"]:
-        return bool(result["verdict"] == "healthy")
+        return not ranks and result["verdict"] == ("unknown" if has_launches_only else "healthy")
     fault = truth["faults"][0]
     if fault["kind"] == "slow-link":
         return not ranks and links == [[fault["rank"], fault["peer"]]]
@@ -46,15 +49,27 @@ def speed(scratch: Path) -> Iterator[Figure]:
     small = timed_slow(scratch / "job", 1_000)
     large = timed_slow(scratch / "job", 10_000)
     yield Figure("slow, 1,024 ranks x 10,000 ops", large.wall_seconds, "s", at_most=10)
-    yield Figure("slow, 1,024 ranks x 10,000 ops, on all cores together", large.cpu_seconds, "CPU s")
-    yield Figure("slow, peak memory", large.peak_mib, "MiB", at_most=1024)
+    yield Figure("slow, 1,024 ranks x 10,000 ops, on all cores together", large.cpu_seconds, "CPU s", at_most=3)
+    yield Figure("slow, peak memory", large.peak_mib, "MiB", at_most=512)
     yield Figure("slow, time for ten times the ops", large.cpu_seconds / small.cpu_seconds, "times", at_most=12)
     run([TOOL, "report", scratch / "job", "-o", scratch / "report.html"])
     yield Figure("report, 1,024 ranks x 10,000 ops", (scratch / "report.html").stat().st_size / 1e6, "MB", at_most=10)
     launches = timed_slow(scratch / "job", 10_000, "--launch-only")
     yield Figure("slow, the same with launch times only", launches.wall_seconds, "s", at_most=10)
     yield Figure("slow, the same with launch times only, on all cores together", launches.cpu_seconds, "CPU s")
-    yield Figure("slow, the same with launch times only, peak memory", launches.peak_mib, "MiB", at_most=1024)
+    yield Figure("slow, the same with launch times only, peak memory", launches.peak_mib, "MiB", at_most=512)
+
+
+def memory(scratch: Path) -> Iterator[Figure]:
+    generate(scratch / "job", "--steps", 390)
+    usage = run([TOOL, "slow", scratch / "job"])
+    yield Figure("slow, 13 million calls, peak memory", usage.peak_mib, "MiB", at_most=512)
+    shutil.rmtree(scratch / "job")
+    wide = "--tensor 8 --data 256 --pipeline 8 --steps 10 --microbatches 2 --layers 1".split()
+    run([GENERATOR, "-o", scratch / "job", *wide])
+    for command in ("slow", "summary", "hang"):
+        usage = run([TOOL, command, scratch / "job"], status=None)
+        yield Figure(f"{command}, 16,384 ranks, peak memory", usage.peak_mib, "MiB", at_most=400)
 
 
 def accuracy(scratch: Path) -> Iterator[Figure]:
@@ -79,4 +94,5 @@ def accuracy(scratch: Path) -> Iterator[Figure]:
 
 def figures(scratch: Path) -> Iterator[Figure]:
     yield from speed(scratch)
+    yield from memory(scratch)
     yield from accuracy(scratch)

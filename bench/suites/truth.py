@@ -4,19 +4,18 @@ Their work is sleep, so that four ranks on two cores do not take time from each 
 """
 
 import json
-import os
 import re
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from measure import BUILD_DIR, SOURCE_DIR, TOOL, Figure, run
+from measure import BUILD_DIR, TOOL, Figure, run
+from suites.pytorch import ON_LOOPBACK, torch_jobs, torchrun
 
-ON_LOOPBACK = SOURCE_DIR / "scripts" / "on-loopback"
-MPI_JOB: Sequence[str | Path] = ("mpirun", "-np", "4", BUILD_DIR / "bin" / "hccl-diag-bench-truth")
-TORCH_SCRIPT = SOURCE_DIR / "tests" / "e2e" / "pytorch" / "jobs" / "train.py"
+# Gives the command that records a job into a directory, up to the job's --model and --fault.
+Launcher = Callable[[Path], Sequence[str | Path]]
 
 
 @dataclass(frozen=True)
@@ -43,12 +42,17 @@ TORCH_CASES = [
 ]
 
 
-def record(directory: Path, command: Sequence[str | Path]) -> tuple[float, dict[str, Any]]:
+def mpirun(capture: Path) -> list[str | Path]:
+    program = BUILD_DIR / "bin" / "hccl-diag-bench-truth"
+    return [ON_LOOPBACK, TOOL, "record", "-o", capture, "--", "mpirun", "-np", "4", program]
+
+
+def record(launcher: Launcher, capture: Path, job: str, fault: str) -> tuple[float, dict[str, Any]]:
     """The job's own measure of its milliseconds, and the result of `slow`."""
-    shutil.rmtree(directory, ignore_errors=True)
-    output = run([ON_LOOPBACK, TOOL, "record", "-o", directory, "--", *command],
-                 {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1"}).stdout
-    return float(re.findall(r"elapsed_ms ([\d.]+)", output)[0]), json.loads(run([TOOL, "slow", directory, "--json"]).stdout)
+    shutil.rmtree(capture, ignore_errors=True)
+    output = run([*launcher(capture), "--model", job, "--fault", fault], torch_jobs.SETTINGS).stdout
+    result = json.loads(run([TOOL, "slow", capture, "--json"]).stdout)
+    return float(re.findall(r"elapsed_ms ([\d.]+)", output)[0]), result
 
 
 def stated_gain(result: dict[str, Any], kind: str) -> float:
@@ -56,22 +60,17 @@ def stated_gain(result: dict[str, Any], kind: str) -> float:
     return float(max(gains + [rank["cost_ms"] for rank in result["masked"]], default=0))
 
 
-def compare(family: str, cases: list[Case], command: Sequence[str | Path], scratch: Path) -> Iterator[Figure]:
-    healthy = {job: record(scratch / "job", [*command, "--model", job, "--fault", "none"])
-               for job in dict.fromkeys(case.job for case in cases)}
+def compare(family: str, cases: list[Case], launcher: Launcher, scratch: Path) -> Iterator[Figure]:
+    healthy = {job: record(launcher, scratch / "job", job, "none") for job in dict.fromkeys(case.job for case in cases)}
     for case in cases:
-        elapsed, result = record(scratch / "job", [*command, "--model", case.job, "--fault", case.fault])
-        yield Figure(f"{family}, {case.name}", stated_gain(result, case.kind) / (elapsed - healthy[case.job][0]), "times",
-                     at_least=1 - case.tolerance, at_most=1 + case.tolerance)
+        elapsed, result = record(launcher, scratch / "job", case.job, case.fault)
+        ratio = stated_gain(result, case.kind) / (elapsed - healthy[case.job][0])
+        yield Figure(f"{family}, {case.name}", ratio, "times", at_least=1 - case.tolerance, at_most=1 + case.tolerance)
     accused = sum(bool(result["culprits"] or result["slow_links"]) for _, result in healthy.values())
     yield Figure(f"{family}, healthy runs that are accused", accused, f"of {len(healthy)}", at_most=0)
 
 
 def figures(scratch: Path) -> Iterator[Figure]:
-    yield from compare("MPI", MPI_CASES, MPI_JOB, scratch)
-    torchrun = shutil.which("torchrun", path=os.path.join(os.environ.get("HCCL_DIAG_TORCH_ENV", ""), "bin")) or shutil.which("torchrun")
-    if torchrun is None:
-        print("  PyTorch is left out: put torchrun on PATH, or set HCCL_DIAG_TORCH_ENV to its environment.")
-        return
-    yield from compare("PyTorch", TORCH_CASES, [torchrun, "--master-addr", "127.0.0.1", "--nproc-per-node", "4", TORCH_SCRIPT,
-                                                "--steps", "40", "--step-ms", "60", "--ms", "80"], scratch)
+    yield from compare("MPI", MPI_CASES, mpirun, scratch)
+    script: list[str | Path | int] = [torch_jobs.JOBS / "train.py", "--steps", 40, "--step-ms", 60, "--ms", 80]
+    yield from compare("PyTorch", TORCH_CASES, lambda capture: torchrun(capture, 4, *script), scratch)

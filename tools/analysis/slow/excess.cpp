@@ -15,7 +15,8 @@ constexpr std::size_t bin_count = 128;
 constexpr std::uint32_t no_piece = UINT32_MAX;
 
 std::uint64_t mixed(std::uint64_t hash, std::uint64_t part) {
-  hash = (hash ^ part) * 0x9e3779b97f4a7c15;
+  constexpr std::uint64_t odd = 0x9e3779b97f4a7c15;
+  hash = (hash * odd + part) * odd;
   return hash ^ hash >> 32;
 }
 
@@ -93,8 +94,10 @@ class GroupComparer {
     }
   }
 
-  /// The first step is left out, since it warms up.
-  void number_own_pieces() {
+  /// Calls `visit(index, place)` for the first peer's comparable segments from step `first_step` on. Those at the same
+  /// place in their steps get the same `place`.
+  template <class Visit>
+  void for_each_place_in_step(std::size_t first_step, const Visit& visit) const {
     const std::vector<Segment>& segments = segments_of(0);
     std::vector<std::size_t> indices;
     std::vector<std::uint32_t> kinds;
@@ -103,12 +106,40 @@ class GroupComparer {
       indices.push_back(index);
       kinds.push_back(static_cast<std::uint32_t>(kind_of_work(job_.ranks[group_[0]], segments[index])));
     }
-    pieces_[0].assign(segments.size(), no_piece);
     const std::vector<std::size_t> steps = find_repetitions(kinds);
-    for (std::size_t step = 1; step < steps.size(); ++step) {
+    for (std::size_t step = first_step; step < steps.size(); ++step) {
       const std::size_t end = step + 1 < steps.size() ? steps[step + 1] : kinds.size();
-      for (std::size_t at = steps[step]; at < end; ++at)
-        pieces_[0][indices[at]] = piece_with(mixed(kinds[at], at - steps[step]));
+      for (std::size_t at = steps[step]; at < end; ++at) visit(indices[at], mixed(kinds[at], at - steps[step]));
+    }
+  }
+
+  /// The first step is left out, since it warms up.
+  void number_own_pieces() {
+    pieces_[0].assign(segments_of(0).size(), no_piece);
+    for_each_place_in_step(1, [&](std::size_t index, std::uint64_t place) { pieces_[0][index] = piece_with(place); });
+  }
+
+  /// Work that is shared out evenly is also the same in every step.
+  void even_out_steps(const std::vector<std::uint32_t>& piece_ends) {
+    std::unordered_map<std::uint64_t, std::vector<std::span<WorkSample>>> by_place;
+    for_each_place_in_step(0, [&](std::size_t index, std::uint64_t place) {
+      const auto end = std::ranges::upper_bound(piece_ends, pieces_[0][index]);
+      if (samples_[pieces_[0][index]].overlaps) return;
+      by_place[place].emplace_back(samples_.begin() + (end == piece_ends.begin() ? 0 : end[-1]),
+                                   samples_.begin() + *end);
+    });
+    const auto mean_of = [](std::span<const WorkSample> piece) {
+      double sum = 0;
+      for (const WorkSample& sample : piece) sum += sample.work - sample.over_mean;
+      return sum / piece.size();
+    };
+    for (const auto& [place, pieces] : by_place) {
+      double mean = 0;
+      for (const std::span<WorkSample> piece : pieces) mean += mean_of(piece) / pieces.size();
+      for (const std::span<WorkSample> piece : pieces) {
+        const auto over_other_steps = static_cast<float>(mean_of(piece) - mean);
+        for (WorkSample& sample : piece) sample.over_mean += over_other_steps;
+      }
     }
   }
 
@@ -143,6 +174,8 @@ class GroupComparer {
         if (ends[piece] - first > 1) judge.judge(std::span(samples_).subspan(first, ends[piece] - first));
       }
     }
+    ends.pop_back();
+    if (group_.size() > 1) even_out_steps(ends);
   }
 
   std::size_t bin_of(double time) const {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <numeric>
 
+#include "analysis/slow/significance.hpp"
 #include "job/timing/quantile.hpp"
 
 namespace hccl_diag::collectives {
@@ -39,15 +40,24 @@ float host_part(const Segment& segment, float length) {
 
 float card_part(const Segment& segment, float length) { return length - host_part(segment, length); }
 
+/// Whether the time by which a piece of work exceeds `expected` is mostly the time until the last member reached an
+/// earlier op. The rank has then waited for that op, whatever its peers did.
+bool has_waited(const Segment& segment, float expected) {
+  const float until_last_member = segment.length - segment.after_arrival;
+  return until_last_member > 0 && card_part(segment, segment.length) - expected > until_last_member / 2;
+}
+
 }  // namespace
 
 // A card that reaches a call right at the end of an earlier one was ready sooner, at a time that nobody saw.
 bool WorkJudge::mark_queued(std::span<const WorkSample> samples) {
   is_queued_.assign(samples.size(), false);
   if (basis_ != TakenAt::card) return false;
-  float longest = 0;
-  for (const WorkSample& sample : samples) longest = std::max(longest, sample.segment->after_end);
-  if (longest < queue_latency) return false;
+  const Segment& latest =
+      *std::ranges::max_element(samples, {}, [](const WorkSample& one) { return one.segment->after_end; })->segment;
+  const float longest = latest.after_end;
+  // If even the latest rank followed the earlier op closely, no work worth comparing is hidden.
+  if (longest < std::max(queue_latency, latest.after_arrival / 10)) return false;
   for (std::size_t at = 0; at < samples.size(); ++at) {
     const Segment& segment = *samples[at].segment;
     is_queued_[at] = segment.follows_end && segment.after_end < std::min(queue_latency, longest / 4);
@@ -64,7 +74,9 @@ bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
   const auto slowest = std::ranges::max_element(
       samples, {}, [](const WorkSample& one) { return card_part(*one.segment, one.segment->after_end); });
   const std::optional<float> share = peers_[slowest->peer].excess_share;
-  if (!share || std::ranges::any_of(samples, [&](const WorkSample& one) { return peers_[one.peer].was_queued; }))
+  const bool was_last = slowest->segment->after_arrival == slowest->segment->length;
+  if (!share || !was_last ||
+      std::ranges::any_of(samples, [&](const WorkSample& one) { return peers_[one.peer].was_queued; }))
     return false;
   const auto misfit = [&](float Segment::*length) {
     fill_values(samples, values_, [&](const Segment& segment) { return card_part(segment, segment.*length); });
@@ -72,7 +84,9 @@ bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
     const auto at = static_cast<std::size_t>(slowest - samples.begin());
     return std::abs(values_[at] - usual_[at] - *share * values_[at]);
   };
-  return 2 * misfit(&Segment::length) < misfit(&Segment::after_end);
+  // Without clear evidence, the work is taken to follow the call.
+  const float chance = std::max(queue_latency, static_cast<float>(least_step_change) * slowest->segment->after_end);
+  return 2 * misfit(&Segment::length) + chance < misfit(&Segment::after_end);
 }
 
 void WorkJudge::read_as_serial(std::span<WorkSample> samples) {
@@ -80,7 +94,9 @@ void WorkJudge::read_as_serial(std::span<WorkSample> samples) {
   if (std::ranges::none_of(samples, [](const WorkSample& sample) { return sample.segment->follows_end; })) return;
   medians_of_others(values_, usual_);
   for (std::size_t at = 0; at < samples.size(); ++at) {
-    if (values_[at] > 0) peers_[samples[at].peer].excess_share = std::max(0.F, 1 - usual_[at] / values_[at]);
+    std::optional<float>& share = peers_[samples[at].peer].excess_share;
+    // The length of a very short gap is mostly chance.
+    if (values_[at] > (share ? queue_latency : 0)) share = std::max(0.F, 1 - usual_[at] / values_[at]);
   }
 }
 
@@ -91,8 +107,8 @@ void WorkJudge::read_as_overlapped(std::span<WorkSample> samples) {
   for (std::size_t at = 0; at < samples.size(); ++at) {
     const Segment& segment = *samples[at].segment;
     values_[at] = std::clamp(usual_[at], std::min(card_part(segment, segment.after_arrival), values_[at]), values_[at]);
-    samples[at].work = segment.length;
-    samples[at].overlaps = true;
+    samples[at].overlaps = !has_waited(segment, usual_[at]);
+    if (samples[at].overlaps) samples[at].work = segment.length;
   }
 }
 
@@ -105,16 +121,19 @@ void WorkJudge::read_as_hidden(std::span<WorkSample> samples) {
     if (is_queued_[at]) continue;
     const Segment& segment = *samples[at].segment;
     const Peer& peer = peers_[samples[at].peer];
-    values_[at] = peer.excess_share.value_or(0) * card_part(segment, segment.after_arrival);
-    samples[at].work = segment.length + peer.queued_for;
-    samples[at].overlaps = true;
-    healthy_work = std::min(healthy_work, card_part(segment, samples[at].work) - values_[at]);
+    const float without_waiting = card_part(segment, segment.after_arrival);
+    values_[at] = peer.excess_share.value_or(0) * without_waiting;
+    // The last member of the earlier op waited for nobody, so all of its time is work.
+    if (segment.after_arrival == segment.length && !peer.was_queued)
+      healthy_work = std::min(healthy_work, without_waiting - values_[at]);
   }
-  for (std::size_t at = 0; at < samples.size(); ++at) {
+  for (std::size_t at = 0; at < samples.size() && std::isfinite(healthy_work); ++at) {
     const Segment& segment = *samples[at].segment;
-    if (!is_queued_[at] || !segment.follows_own_stream) continue;
-    samples[at].work = std::min(segment.length + peers_[samples[at].peer].queued_for, healthy_work);
-    samples[at].overlaps = true;
+    const Peer& peer = peers_[samples[at].peer];
+    const bool fits = !peer.was_queued && !has_waited(segment, healthy_work + values_[at]);
+    samples[at].overlaps = is_queued_[at] ? segment.follows_own_stream : fits;
+    if (samples[at].overlaps)
+      samples[at].work = is_queued_[at] ? std::min(segment.length + peer.queued_for, healthy_work) : segment.length;
   }
 }
 

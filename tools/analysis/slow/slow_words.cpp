@@ -236,6 +236,11 @@ class Wording {
           "every op, "
           "unless --completion is 0 or samples, and a profiler's trace has them too.");
     }
+    if (slow_.has_launch_times_only() && !slow_.clock_error) {
+      caveats.emplace_back(
+          "Launch times cannot align the hosts' clocks, so a rank that is late after every wait for its card does not "
+          "show.");
+    }
     if (slow_.replay_error() > largest_replay_error) {
       caveats.push_back(fmt::format(
           "The unchanged replay is {} from the recording, so ranks wait for something that was not recorded, "

@@ -62,6 +62,15 @@ class PairReadings {
     return empty() || std::ranges::any_of(launches_, is_near) || std::ranges::any_of(guessed_, is_near);
   }
 
+  /// Whether each of the two launches first now and then, as their clocks stand. A skewed clock would not give that.
+  bool launch_together() const {
+    const auto is_earlier = [&](const OffsetReading& reading) {
+      return reading.guess + static_cast<double>(shift_.value_or(0)) > 0;
+    };
+    const auto earlier = static_cast<std::size_t>(std::ranges::count_if(launches_, is_earlier));
+    return bounded_.empty() && 10 * std::min(earlier, launches_.size() - earlier) > launches_.size();
+  }
+
   HostClock fit(const RankRecord& known, const RankRecord& other) && {
     if (bounded_.empty()) bounded_ = std::move(guessed_);
     if (bounded_.empty()) prefer_wake_ups(find_wake_ups(known, other));
@@ -149,7 +158,7 @@ class Aligner {
       if (is_placed(root)) continue;
       const std::size_t placed_before = placed_.size();
       if (share_host_clock(root)) {
-        linked = std::ranges::count(result_.unaligned, first_of_host_.at(root.host)->rank) == 0;
+        linked = root.host.empty() || std::ranges::count(result_.unaligned, first_of_host_.at(root.host)->rank) == 0;
       } else {
         linked = placed_.empty();
         place_on_new_clock(root, {.error = linked ? std::optional(0.0) : std::nullopt});
@@ -240,6 +249,12 @@ class Aligner {
   }
 
   bool share_host_clock(const RankRecord& rank) {
+    // Without the names of hosts, only the ranks' launches can show that they share the first one's clock.
+    if (rank.host.empty() && job_.timing == Timing::launch_only && !placed_.empty() &&
+        PairReadings(job_, *placed_[0], result_.clocks[0], rank).launch_together()) {
+      place(rank, 0);
+      return true;
+    }
     const auto first = first_of_host_.find(rank.host);
     if (first == first_of_host_.end()) return false;
     const std::uint32_t clock = clock_number(*first->second);

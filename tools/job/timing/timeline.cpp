@@ -206,16 +206,14 @@ class TimelineBuilder {
                                                      .start = start,
                                                      .ready = ready,
                                                      // A host that waits for a launched op does so until then at least.
-                                                     .end = has_end ? start + call.duration() : ready,
+                                                     .end = has_end ? std::max(start, to_job(call.end)) : ready,
                                                      .is_send = shape.kind == OpKind::send,
                                                      .is_held = !held.empty()});
     if (op != nullptr) timed.op = static_cast<SyncPoint>(op - context_.graph.ops().data());
     if (context_.dependencies.needs_members[index]) timed.needs = timed.op;
     const auto release = context_.dependencies.needs_release.find(index);
     if (release != context_.dependencies.needs_release.end()) timed.release = release->second;
-    if (!timed.is_held) return;
-    const Time begin = start + (held.begin - own_start);
-    holds_.push_back({{begin, begin + held.length()}, &timed, only_waits});
+    if (timed.is_held) holds_.push_back({to_job(held), &timed, only_waits});
   }
 
   void gather_spans() {
