@@ -53,13 +53,13 @@
     const last = hang.stacks.find((group) => group.ranks.includes(rank))?.stack ?? [];
     const straggler = stragglerOf(rank);
     const parts = [];
-    if (last.length > 0) parts.push(note("Where its Python was when the data ends, the innermost frame first."), frames(last));
+    if (last.length > 0) parts.push(note("Where its Python was last seen, the innermost frame first."), frames(last));
     if (straggler?.stack.length > 0) {
       parts.push(note("Where its Python spent more time than its peers' while it was slow, the innermost frame first."),
                  frames(straggler.stack));
     }
     if (parts.length === 0) {
-      parts.push(note(!straggler ? "Stacks are kept only for ranks that are slow or hung."
+      parts.push(note(!straggler ? "Stacks are kept only for ranks that are proven slow, and for a hung job."
                       : straggler.on_card ? "It lost the time on its card, so no stack of its host explains it."
                       : "The data has no Python stack that explains its delay."));
     }
