@@ -189,6 +189,7 @@ class GroupComparer {
     rank.work += node.work;
     rank.usual_work += node.usual_work;
     rank.on_host += sample.on_host;
+    rank.in_card_waits += std::max(0.F, segment.after_end - segment.launch_lead - segment.after_sync);
     // Work that spans several bins has its excess spread over them.
     const std::size_t first = bin_of(segment.time - node.work);
     const std::size_t last = bin_of(segment.time);

@@ -26,6 +26,7 @@ struct RankExcess {
   std::vector<float> by_bin;  ///< By how much its work took longer than its peers'. NaN where that is not known.
   TwoLargest largest;         ///< Of its single pieces of work.
   double on_host = 0;         ///< The part of the total in which its card sat idle because its host was late.
+  double in_card_waits = 0;   ///< The part of its card's work whose end only a host's wait for the card shows.
   double work = 0;            ///< All of its own work, as recorded.
   double usual_work = 0;      ///< The same if it had worked like its peers.
   double unknown = 0;         ///< The time in which its calls are missing.

@@ -177,7 +177,6 @@ void WorkJudge::add_host_delays(std::span<WorkSample> samples, float Segment::*l
       late = std::min(late, std::max(0.F, extra_work));
     }
     samples[at].on_host = late;
-    values_[at] += late;
   }
 }
 
@@ -206,9 +205,12 @@ void WorkJudge::judge(std::span<WorkSample> samples) {
 
   medians_of_others(values_, usual_);
   const float mean = static_cast<float>(std::accumulate(values_.begin(), values_.end(), 0.0) / values_.size());
+  float mean_on_host = 0;
+  for (const WorkSample& sample : samples) mean_on_host += sample.on_host / static_cast<float>(samples.size());
   for (std::size_t at = 0; at < samples.size(); ++at) {
-    samples[at].excess = values_[at] - usual_[at];
-    samples[at].over_mean = values_[at] - mean;
+    // A host's delay is already a difference from its peers.
+    samples[at].excess = values_[at] - usual_[at] + samples[at].on_host;
+    samples[at].over_mean = values_[at] - mean + samples[at].on_host - mean_on_host;
   }
 }
 

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
+#include "analysis/counters/counter_totals.hpp"
 #include "analysis/slow/significance.hpp"
 #include "analysis/slow/stretch.hpp"
 #include "job/timing/quantile.hpp"
@@ -43,7 +45,12 @@ bool shows_launches(const RankRecord& rank) {
 class OutlierFinder {
  public:
   OutlierFinder(const Job& job, const Comparison& comparison, TakenAt basis, std::span<const RankTimes> times)
-      : job_(job), comparison_(comparison), basis_(basis), times_(times) {}
+      : job_(job), comparison_(comparison), basis_(basis), times_(times) {
+    if (basis != TakenAt::card) return;
+    for (const CounterTotals& totals : total_counters(job)) {
+      if (totals.usage.run_queue > 0) run_queue_[totals.rank] = totals.usage.run_queue;
+    }
+  }
 
   void judge(std::vector<std::size_t> group, Outliers& outliers) const {
     std::erase_if(group, [&](std::size_t index) { return comparison_.ranks[index].work == 0; });
@@ -78,12 +85,19 @@ class OutlierFinder {
   }
 
  private:
+  /// A host's wait for its card lasts until the host has a core again, which is not the card's time.
+  double late_wake_ups(std::size_t index) const {
+    const auto queued = run_queue_.find(job_.ranks[index].rank);
+    return queued == run_queue_.end() ? 0 : std::min(queued->second, comparison_.ranks[index].in_card_waits);
+  }
+
   std::optional<Straggler> as_straggler(std::size_t index, double excess, double noise) const {
-    if (!is_significant(excess, noise)) return std::nullopt;
+    const double certain = excess - late_wake_ups(index);
+    if (!is_significant(certain, noise)) return std::nullopt;
     const RankExcess& rank = comparison_.ranks[index];
     Where where = basis_ == TakenAt::host ? Where::host : Where::unknown;
     if (basis_ == TakenAt::card && shows_launches(job_.ranks[index]))
-      where = 2 * rank.on_host > excess ? Where::host : Where::card;
+      where = 2 * rank.on_host > certain ? Where::host : Where::card;
     const Precision& precision = precision_of(basis_, where);
 
     // It was slow in the stretch of time that holds most of its excess, beyond a tenth of its mean rate.
@@ -91,7 +105,7 @@ class OutlierFinder {
     const Stretch stretch =
         heaviest_stretch(rank.by_bin.size(), [&](std::size_t bin) { return rank.by_bin[bin] - allowance; });
     const Period period{comparison_.cuts[stretch.first], comparison_.cuts[stretch.last]};
-    if (!is_significant(excess, precision.noise_share * period.length())) return std::nullopt;
+    if (!is_significant(certain, precision.noise_share * period.length())) return std::nullopt;
 
     // Many short delays in a row are one stall too: another program had the core.
     const bool is_burst =
@@ -104,6 +118,7 @@ class OutlierFinder {
   const Comparison& comparison_;
   TakenAt basis_;
   std::span<const RankTimes> times_;
+  std::map<Rank, double> run_queue_;
 };
 
 }  // namespace

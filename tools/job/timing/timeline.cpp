@@ -15,6 +15,8 @@ namespace {
 TakenAt usable_basis(const RankCall& call, const Splits& splits) {
   if (call.call->state == CallState::completed) return call.call->taken_at;
   if (call.call->state != CallState::seen_complete || call.call->taken_at != TakenAt::host) return TakenAt::launch;
+  // An op on a card's stream is seen to end by a poll of its event.
+  if (call.shape().stream != 0) return TakenAt::launch;
   return splits.has_blocking_calls(*call.rank) || !splits.held(*call.rank, call).empty() ? TakenAt::host
                                                                                          : TakenAt::launch;
 }
