@@ -20,7 +20,8 @@ constexpr Time launch_call_ns = 5'000;
 struct HostClock {
   HostClock(const JobPlan& plan, Rank rank) {
     Dice dice(Dice::clock, {plan.seed, plan.host_of(rank)});
-    start = job_start_ns + static_cast<std::int64_t>(dice.between(-1e9, 1e9) * plan.clock_offset_s);
+    start = job_start_ns + plan.start_delay_s * Time{1'000'000'000} +
+            static_cast<std::int64_t>(dice.between(-1e9, 1e9) * plan.clock_offset_s);
     drift = dice.between(-1e-6, 1e-6) * plan.clock_drift_ppm;
   }
 

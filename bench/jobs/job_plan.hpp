@@ -46,6 +46,7 @@ struct JobPlan {
 
   double noise = 0.03;         ///< The relative standard deviation of each piece of work and each transfer.
   double last_stage_work = 1;  ///< How much more the last stage computes than the others.
+  std::uint32_t start_delay_s = 0;
   double clock_offset_s = 0;   ///< Each host's clock is off by up to this, either way.
   double clock_drift_ppm = 0;  ///< Likewise for its rate.
   bool launch_only = false;    ///< Hosts run ahead of their devices, wait once per step, and record no ends.

@@ -60,7 +60,7 @@ def inputs(generate_job, hccl_diag, build_dir, data_dir, tmp_path_factory):
     for fault in ("stalled", "other-count"):
         generate_job(folder / fault, "--rings", "--fault", fault)
     generate_job(folder / "restarted", "--rings", "--fault", "killed")
-    generate_job(folder / "restarted", "--seed", 2)
+    generate_job(folder / "restarted", "--seed", 2, "--start-delay", 3600)
     hccl_diag("record", "-o", folder / "demo", "--counters", "cs", "--", build_dir / "bin" / "ring_all_reduce")
     profiler_traces.write_pipeline(folder / "pipeline-traces")
     (folder / "racing.py").write_text(RACING_KERNEL)

@@ -76,6 +76,7 @@ void declare_plan(CLI::App& app, JobPlan& plan) {
   app.add_option("--noise", plan.noise, "Relative deviation of work and transfers")->check(CLI::Range(0.0, 1.0));
   app.add_option("--last-stage-work", plan.last_stage_work, "The last stage's work, relative to the others'")
       ->check(CLI::Range(0.0, 100.0));
+  app.add_option("--start-delay", plan.start_delay_s, "Seconds by which the job starts later, as a restart does");
   app.add_option("--clock-offset", plan.clock_offset_s, "Seconds by which a host's clock may be off")
       ->check(CLI::Range(0.0, 1e8));
   app.add_option("--clock-drift", plan.clock_drift_ppm, "Parts per million by which it may run fast or slow")
