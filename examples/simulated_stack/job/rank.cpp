@@ -163,7 +163,13 @@ class Rank {
       _exit(1);
     }
     if (has("stuck-card")) launch([this] { card_.launch_stall(*compute_); });
-    if (has("failed-card")) launch([this] { card_.launch_failure(*compute_, options_.code); });
+    if (has("failed-card")) {
+      launch([this] {
+        // It fails in the middle of a kernel, when its host has gone on.
+        card_.launch_kernel(*compute_, from_ms(100));
+        card_.launch_failure(*compute_, options_.code);
+      });
+    }
     if (has("stuck-card") || has("failed-card")) say("has launched a kernel that will not end");
   }
 
