@@ -27,8 +27,9 @@ with Chip("Ascend910B1"):
 COMMANDS = {
     "summary": (["analysis", "counters", "step-time"], ["healthy", "demo", "pipeline-traces"]),
     "trace": (["analysis"], ["healthy -o trace.json"]),
-    "slow": (["slow", "analysis", "counters"], ["straggler", "slow-link"]),
-    "diff": (["slow"], ["healthy straggler", "straggler healthy", "healthy slow-link", "slow-link healthy"]),
+    "slow": (["slow", "analysis", "counters"], ["straggler", "slow-link", "traces"]),
+    "diff": (["slow", "step-time"],
+             ["healthy straggler", "straggler healthy", "healthy slow-link", "slow-link healthy", "traces traces"]),
     "hang": (["hang", "logs", "analysis"], ["stalled", "other-count", "restarted"]),
     "watch": (["running-jobs", "hang"], ["stalled --stall 3s"]),
     "metrics": (["metrics"], ["data/hpcview/config.xml -o view"]),
@@ -62,6 +63,7 @@ def inputs(generate_job, hccl_diag, build_dir, data_dir, tmp_path_factory):
     generate_job(folder / "restarted", "--rings", "--fault", "killed")
     generate_job(folder / "restarted", "--seed", 2, "--start-delay", 3600)
     hccl_diag("record", "-o", folder / "demo", "--counters", "cs", "--", build_dir / "bin" / "ring_all_reduce")
+    profiler_traces.write_job(folder / "traces", slow_forward={2: 3000})
     profiler_traces.write_pipeline(folder / "pipeline-traces")
     (folder / "racing.py").write_text(RACING_KERNEL)
     (folder / "data").symlink_to(data_dir)

@@ -184,3 +184,11 @@ def test_real_traces_without_a_card_or_a_rank_are_read(analyse, samples, sample,
 @pytest.mark.parametrize("case", ["ddp-loader", "pp-loader"])
 def test_the_slow_loader_of_a_real_gloo_job_is_named(analyse, shared_dir, case):
     assert blamed(analyse("slow", shared_dir / "cases" / "gloo" / case / "traces")) == [2]
+
+
+@pytest.mark.parametrize("case", ["ddp-loader", "pp-loader"])
+def test_the_dumps_of_that_job_name_the_same_rank_or_say_why_not(analyse, shared_dir, case):
+    """Gloo's dumps hold no messages, so those of the pipeline have nothing to compare."""
+    result = analyse("slow", shared_dir / "cases" / "gloo" / case / "dumps")
+    assert blamed(result) == ([2] if case == "ddp-loader" else [])
+    assert blamed(result) or (result["verdict"] == "unknown" and "Cannot tell" in result["summary"])

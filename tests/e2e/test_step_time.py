@@ -60,6 +60,27 @@ def test_a_recording_has_its_communication_and_no_compute(summary, generate_job,
     assert 0 < rank["communication_ms"] <= rank["length_ms"]
 
 
+def test_slow_names_the_kernel_that_is_slower_on_the_culprit(hccl_diag, tmp_path):
+    job = write_job(tmp_path, slow_forward={2: 3000})
+    (culprit,) = json.loads(hccl_diag("slow", job, "--json").stdout)["culprits"]
+    assert culprit["kernels"] == [{"name": "forward", "count": 12, "mean_ms": 4, "peers_mean_ms": 1, "extra_ms": 36}]
+    assert "forward takes 4.00 ms against 1.00 ms" in hccl_diag("slow", job).stdout
+
+
+def test_diff_compares_the_mean_step_of_two_runs(hccl_diag, tmp_path):
+    runs = write_job(tmp_path / "a", steps=20), write_job(tmp_path / "b", slow_forward={2: 3000})
+    result = json.loads(hccl_diag("diff", *runs, "--json", status=1).stdout)
+    assert [pick(result[side]["breakdown"], "compute", "exposed_wait") for side in ("before", "after")] == [
+        [3, 0], pytest.approx([3.75, 0.75], abs=0.05)]
+    assert "Where the time went, on the mean rank in the mean step" in hccl_diag("diff", *runs, status=1).stdout
+
+
+def test_summary_and_slow_give_the_same_waiting_time(hccl_diag, summary, tmp_path):
+    job = ascend_profiles.write_job(tmp_path)
+    waits = [rank["wait_ms"] for rank in json.loads(hccl_diag("slow", job, "--json").stdout)["ranks"]]
+    assert [rank["wait_ms"] for rank in summary(job)["ranks"]] == pytest.approx(waits, abs=0.001) and waits[0] > 5
+
+
 def test_the_exports_have_the_figures_of_the_summary(hccl_diag, summary, tmp_path):
     job = write_job(tmp_path / "job", slow_forward={2: 3000})
     rank = summary(job)["ranks"][1]

@@ -35,19 +35,23 @@ int run_diff(const DiffArguments& arguments) {
 
   collectives::RunProfile after;
   {
-    auto [job, slow] = analyse_slowness(second);
+    collectives::Breakdown breakdown;
+    auto [job, slow] = analyse_slowness(second, &breakdown);
     if (ends_at_second && !job.attempts.empty() && job.window.begin <= job.attempts.front().period.begin) {
       fail("the window begins before the job does, so there is no earlier time to compare it with");
     }
     after = profile_of(std::move(slow), job);
+    after.breakdown = std::move(breakdown);
     if (has_own_window || ends_at_second) {
       baseline.last.reset();
       baseline.since = arguments.baseline_since;
       baseline.until = ends_at_second ? collectives::Moment::at(job.window.begin) : arguments.baseline_until;
     }
   }
-  auto [job, slow] = analyse_slowness(first);
-  const collectives::RunProfile before = profile_of(std::move(slow), job);
+  collectives::Breakdown breakdown;
+  auto [job, slow] = analyse_slowness(first, &breakdown);
+  collectives::RunProfile before = profile_of(std::move(slow), job);
+  before.breakdown = std::move(breakdown);
   const collectives::Diff diff = compare(before, after);
 
   StandardOutput out;

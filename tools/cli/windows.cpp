@@ -1,5 +1,6 @@
 #include "cli/windows.hpp"
 
+#include "analysis/slow/slow_kernels.hpp"
 #include "analysis/slow/task_transfers.hpp"
 #include "io/console.hpp"
 
@@ -40,14 +41,23 @@ void WindowReader::print_warnings() {
   for (const std::string& warning : warnings) print(warning);
 }
 
-Analysed<collectives::SlowAnalysis> analyse_slowness(const JobOptions& options) {
+Analysed<collectives::SlowAnalysis> analyse_slowness(JobOptions options, collectives::Breakdown* breakdown) {
   using namespace collectives;
+  options.selection.with_compute = breakdown != nullptr;
+  bool may_have_compute = false;
   auto [job, evidence] =
-      analyse_in_windows(options, [](Job& window, const JobSource& source, const Selection& selection) {
+      analyse_in_windows(options, [&](Job& window, const JobSource& source, const Selection& selection) {
         add_task_transfers(window, source, selection);
+        may_have_compute = source.may_have_compute();
+        if (may_have_compute && breakdown != nullptr)
+          breakdown->merge(break_down(window, Splits(window, align_clocks(window))));
         return gather_evidence(window);
       });
   SlowAnalysis slow = conclude(std::move(evidence), job);
+  if (may_have_compute && breakdown == nullptr && !slow.culprits.empty()) {
+    add_slow_kernels(slow, *open_job(options.inputs, options.selection.depth, [](std::string_view) {}),
+                     options.selection);
+  }
   return {std::move(job), std::move(slow)};
 }
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <set>
 
+#include "analysis/breakdown/breakdown.hpp"
 #include "analysis/slow/slow.hpp"
 #include "cli/job_options.hpp"
 #include "cli/team.hpp"
@@ -83,6 +84,8 @@ auto analyse_in_windows(const JobOptions& options, const Analyse& analyse) {
   return std::move(*all);
 }
 
-Analysed<collectives::SlowAnalysis> analyse_slowness(const JobOptions& options);
+/// If the input has compute and `breakdown` is given, that is filled from the same reading. Otherwise the culprits get
+/// their slow kernels.
+Analysed<collectives::SlowAnalysis> analyse_slowness(JobOptions options, collectives::Breakdown* breakdown = nullptr);
 
 }  // namespace hccl_diag::cli

@@ -129,6 +129,39 @@ std::string breakdown_text(const Breakdown& breakdown, std::size_t most_rows) {
   return text;
 }
 
+std::string describe_slow_kernels(Rank rank, const std::vector<SlowKernel>& kernels) {
+  constexpr std::size_t most_named = 3;
+  std::string text = fmt::format("Slower on rank {} than on its peers:", rank);
+  for (const SlowKernel& kernel : std::span(kernels).first(std::min(kernels.size(), most_named))) {
+    text += fmt::format(" {} takes {} against {}, {} more in all;", short_kernel_name(kernel.name),
+                        format_duration(kernel.mean), format_duration(kernel.peers_mean),
+                        format_duration(kernel.extra_time()));
+  }
+  text.back() = '.';
+  return kernels.size() > most_named ? text + " --json lists more." : text;
+}
+
+void write_slow_kernels(JsonWriter& json, const std::vector<SlowKernel>& kernels) {
+  json.begin_array("kernels");
+  for (const SlowKernel& kernel : kernels) {
+    json.begin_object().member("name", kernel.name).member("count", kernel.count);
+    json.member("mean_ms", whole_ns_as_ms(kernel.mean)).member("peers_mean_ms", whole_ns_as_ms(kernel.peers_mean));
+    json.member("extra_ms", whole_ns_as_ms(kernel.extra_time())).end_object();
+  }
+  json.end_array();
+}
+
+Table compare_time_parts(const TimeParts& before, const TimeParts& after) {
+  Table table({"Part", "In A", "In B", "Change"});
+  for (const StepFigure& figure : step_figures) {
+    const double from = figure.of(before);
+    const double to = figure.of(after);
+    if (from > 0 || to > 0)
+      table.add_row({figure.heading, Cell::duration(from), Cell::duration(to), Cell::duration(to - from)});
+  }
+  return table;
+}
+
 void write_time_parts(JsonWriter& json, const TimeParts& time) {
   for (const StepFigure& figure : step_figures)
     json.member(std::string(figure.key) + "_ms", whole_ns_as_ms(figure.of(time)));

@@ -36,6 +36,14 @@ std::string breakdown_text(const Breakdown& breakdown, std::size_t most_rows);
 /// Cut to fit a line of a terminal.
 std::string short_kernel_name(std::string_view name);
 
+/// A sentence on the first few.
+std::string describe_slow_kernels(Rank rank, const std::vector<SlowKernel>& kernels);
+/// Writes the member "kernels".
+void write_slow_kernels(JsonWriter& json, const std::vector<SlowKernel>& kernels);
+
+/// A row for each part that either run has.
+Table compare_time_parts(const TimeParts& before, const TimeParts& after);
+
 /// Writes the members "compute_ms" and so on.
 void write_time_parts(JsonWriter& json, const TimeParts& time);
 /// Writes those, and the member "steps".

@@ -6,6 +6,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/breakdown/breakdown.hpp"
 #include "analysis/slow/slow.hpp"
 
 namespace hccl_diag::collectives {
@@ -22,6 +23,7 @@ struct RunProfile {
   double step_time = 0;       ///< The mean, or 0 without steps.
   double crowding = 1;        ///< How many times as long its threads took over their CPU time for want of a core.
   OpCosts ops;
+  Breakdown breakdown;                               ///< Empty unless the caller has added one.
   std::map<std::string, std::vector<Rank>> members;  ///< By communicator.
   std::map<Rank, double>
       culprits;  ///< With the share of the job that each cost, or was late for if it is only a suspect.

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/slow/slow_output.hpp"
 #include "io/console.hpp"
@@ -61,6 +62,26 @@ std::string change_table(std::string_view title, const std::vector<OpChange>& ch
   return fmt::format("\n{}\n{}", title, table.text(2, most_changes_listed));
 }
 
+/// Two runs can be compared step by step only if both have marked their steps.
+bool have_steps(const RunProfile& before, const RunProfile& after) {
+  return !before.breakdown.steps.empty() && !after.breakdown.steps.empty();
+}
+
+TimeParts mean_parts(const Breakdown& breakdown, bool per_step) {
+  if (!per_step) return breakdown.mean();
+  TimeParts sum;
+  for (const auto& [number, step] : breakdown.steps) sum += step.mean();
+  return sum / static_cast<double>(breakdown.steps.size());
+}
+
+std::string breakdown_table(const RunProfile& before, const RunProfile& after) {
+  if (!before.breakdown.has_compute() || !after.breakdown.has_compute()) return {};
+  const bool per_step = have_steps(before, after);
+  return fmt::format(
+      "\nWhere the time went, on the mean rank{}\n{}", per_step ? " in the mean step" : "",
+      compare_time_parts(mean_parts(before.breakdown, per_step), mean_parts(after.breakdown, per_step)).text());
+}
+
 std::string describe_side(std::string_view name, const RunProfile& run) {
   std::string text = fmt::format("{}: {}", name, printable(run.description));
   if (run.step_time > 0) text += fmt::format("; a step takes {}", format_duration(run.step_time));
@@ -85,9 +106,12 @@ void write_changes(JsonWriter& json, std::string_view key, const std::vector<OpC
   json.end_array();
 }
 
-void write_side(JsonWriter& json, std::string_view key, const RunProfile& run) {
+void write_side(JsonWriter& json, std::string_view key, const RunProfile& run, bool per_step) {
   json.begin_object(key).member("timing", name_of(run.timing)).member("duration_ms", json_ms(run.span));
-  json.member("step_ms", run.step_time > 0 ? json_ms(run.step_time) : NAN).member("caveats", run.caveats).end_object();
+  json.member("step_ms", run.step_time > 0 ? json_ms(run.step_time) : NAN).member("caveats", run.caveats);
+  if (!run.breakdown.has_compute()) return void(json.key("breakdown").null().end_object());
+  write_time_parts(json.begin_object("breakdown").member("per_step", per_step), mean_parts(run.breakdown, per_step));
+  json.end_object().end_object();
 }
 
 }  // namespace
@@ -100,7 +124,8 @@ std::string diff_text(const Diff& diff, const RunProfile& before, const RunProfi
   if (diff.only_before + diff.only_after != 0) {
     text += fmt::format("; {} only in A, and {} only in B", diff.only_before, diff.only_after);
   }
-  return text + ".\n" + change_table("Regressions", diff.regressions) + change_table("Improvements", diff.improvements);
+  return text + ".\n" + change_table("Regressions", diff.regressions) +
+         change_table("Improvements", diff.improvements) + breakdown_table(before, after);
 }
 
 void write_diff_json(Sink& out, const Diff& diff, const RunProfile& before, const RunProfile& after) {
@@ -119,8 +144,8 @@ void write_diff_json(Sink& out, const Diff& diff, const RunProfile& before, cons
       .member("new_suspects", diff.new_suspects)
       .member("compared", diff.compared);
   json.member("only_before", diff.only_before).member("only_after", diff.only_after);
-  write_side(json, "before", before);
-  write_side(json, "after", after);
+  write_side(json, "before", before, have_steps(before, after));
+  write_side(json, "after", after, have_steps(before, after));
   json.end_object();
 }
 

@@ -5,6 +5,7 @@
 #include <string_view>
 #include <vector>
 
+#include "analysis/breakdown/kernels.hpp"
 #include "analysis/counters/causes.hpp"
 #include "analysis/stacks/excess_time.hpp"
 
@@ -35,6 +36,7 @@ struct Straggler {
   Where where = Where::unknown;
   Diagnosis cause;
   std::optional<ExcessTime> in_python;
+  std::vector<SlowKernel> kernels;  ///< See `add_slow_kernels`.
 };
 
 }  // namespace hccl_diag::collectives

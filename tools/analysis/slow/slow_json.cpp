@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/slow/slow_output.hpp"
 #include "analysis/stacks/stack_output.hpp"
@@ -27,6 +28,7 @@ void write_stragglers(JsonWriter& json, std::string_view key, const std::vector<
     json.member("host", job.find_rank(straggler.rank)->host).member("begin_ns", straggler.period.begin);
     json.member("end_ns", straggler.period.end).member("once", straggler.once);
     write_cause(json, straggler);
+    write_slow_kernels(json, straggler.kernels);
     json.end_object();
   }
   json.end_array();

@@ -5,6 +5,7 @@
 #include <map>
 #include <set>
 
+#include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/coverage/coverage.hpp"
 #include "analysis/slow/significance.hpp"
 #include "analysis/slow/slow_output.hpp"
@@ -81,7 +82,10 @@ class Wording {
       say(fmt::format("{} is slow: it cost the job {}.", who, share(worst.cost)));
     }
 
-    for (const Straggler& culprit : first_few(slow_.culprits)) describe_cause(culprit);
+    for (const Straggler& culprit : first_few(slow_.culprits)) {
+      describe_cause(culprit);
+      if (!culprit.kernels.empty()) say(describe_slow_kernels(culprit.rank, culprit.kernels));
+    }
     std::map<std::string_view, std::vector<Rank>> others;
     for (const Straggler& culprit : std::span(slow_.culprits).subspan(first_few(slow_.culprits).size())) {
       others[cause_in_words(culprit)].push_back(culprit.rank);
@@ -107,7 +111,7 @@ class Wording {
     }
     if (culprit.cause.has_samples) {
       say(fmt::format("Rank {} {}", culprit.rank, culprit.cause.describe()));
-    } else if (&culprit == slow_.culprits.data() && !culprit.in_python) {
+    } else if (&culprit == slow_.culprits.data() && !culprit.in_python && culprit.kernels.empty()) {
       say("The cause is unknown: the data has no samples of host counters, which `hccl-diag record` takes.");
     }
   }

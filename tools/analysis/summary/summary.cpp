@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
+#include "job/merge_by_key.hpp"
 #include "job/shape_table.hpp"
 
 namespace hccl_diag::collectives {
@@ -113,14 +115,8 @@ void Summary::merge(const Summary& other) {
     own.size = std::max(own.size, comm.size);
     own.total += comm.total;
   }
-  for (const RankSummary& rank : other.ranks) {
-    const auto own = std::ranges::lower_bound(ranks, rank.rank, {}, &RankSummary::rank);
-    if (own != ranks.end() && own->rank == rank.rank) {
-      merge_rank(*own, rank);
-    } else {
-      ranks.insert(own, rank);
-    }
-  }
+  merge_by_key(ranks, other.ranks, &RankSummary::rank, merge_rank);
+  merge_by_key(counters, other.counters, &CounterTotals::rank, std::mem_fn(&CounterTotals::merge));
   breakdown.merge(other.breakdown);
 }
 

@@ -68,7 +68,7 @@ struct Summary {
   std::map<SizeClass, Tally> by_size;
   std::map<std::string, CommSummary> by_communicator;  ///< Those that have calls.
   std::vector<RankSummary> ranks;                      ///< By rank.
-  std::vector<CounterTotals> counters;                 ///< Likewise. `merge` leaves them alone.
+  std::vector<CounterTotals> counters;                 ///< Likewise.
   Breakdown breakdown;
 
   /// Adds the summary of the same ranks in the next window of time, or of other ranks in the same window.

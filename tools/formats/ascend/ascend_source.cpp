@@ -68,6 +68,12 @@ class AscendSource final : public JobSource {
   AscendSource(std::vector<ascend::ProfileFolder> folders, WarningSink warn)
       : folders_(std::move(folders)), warn_(std::move(warn)) {}
 
+  bool may_have_compute() const override {
+    return std::ranges::any_of(folders_, [](const ascend::ProfileFolder& folder) {
+      return !folder.timeline.empty() || !folder.profiler_db.empty() || !folder.kernel_csv.empty();
+    });
+  }
+
   Job load(const Selection& selection) const override {
     if (selection.attempt.value_or(1) != 1) fail("Ascend profiles hold only one attempt");
     return load_spans_within(Period::always(), selection, warn_);

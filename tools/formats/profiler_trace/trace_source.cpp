@@ -114,6 +114,8 @@ class TraceSource final : public JobSource {
   TraceSource(std::vector<std::filesystem::path> paths, WarningSink warn)
       : paths_(std::move(paths)), warn_(std::move(warn)) {}
 
+  bool may_have_compute() const override { return true; }
+
   Job load(const Selection& selection) const override {
     const ReadOptions options{selection.ranks, selection.with_compute, spans_per_rank(paths_.size())};
     std::vector<std::string> notes;

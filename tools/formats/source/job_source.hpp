@@ -21,6 +21,9 @@ class JobSource {
   /// Warns of each file that cannot be read, and goes on. Throws `Error` if the selection cannot be met.
   virtual Job load(const Selection& selection) const = 0;
 
+  /// Whether `Selection::with_compute` can add anything to a job.
+  virtual bool may_have_compute() const { return false; }
+
   /// Into how many consecutive windows of time it cuts the selection, so that one of them needs little memory.
   virtual std::size_t window_count(const Selection& /*selection*/) const { return 1; }
 };
