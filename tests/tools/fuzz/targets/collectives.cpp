@@ -20,7 +20,7 @@ using namespace collectives;
 void analyse_directory(const std::filesystem::path& directory) {
   const auto source = open_job({&directory, 1}, Depth::tasks, ignore_warning);
   Job job = load_job(*source, {.depth = Depth::tasks, .with_compute = true});
-  add_task_transfers(job, *source);
+  add_task_transfers(job, *source, {});
   summary_text(summarise(job), job);
   report_html(conclude(gather_report_evidence(job), job), job);
   StringSink trace;
