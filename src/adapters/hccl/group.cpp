@@ -19,7 +19,7 @@ Group* Group::current() { return open_group; }
 
 void Group::start() noexcept {
   runtime::contain_faults([] {
-    if (open_group == nullptr) open_group = new Group;
+    if (open_group == nullptr) open_group = std::make_unique<Group>().release();
     ++open_group->depth_;
   });
 }

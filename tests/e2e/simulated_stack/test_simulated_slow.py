@@ -9,6 +9,7 @@ JOBS = {
     "rank_0_synchronises_more": "--sync=1,4",
     "never_synchronises": "--sync=0",
     "overlap": "--overlap --op-ms=3",
+    "overlap_and_rank_0_synchronises_more": "--overlap --op-ms=3 --sync=1,4",
     "many_ops": f"{MANY_OPS} --steps=10",
     "far_ahead": f"{MANY_OPS} --steps=10 --sync=0 --queue=60000",
     "full_queue": "--sync=0 --queue=64",
@@ -67,9 +68,7 @@ def test_a_slow_card_or_host_is_named_alone(runs, name, where):
 
 
 @pytest.mark.parametrize("name, where", SLOW)
-def test_its_cost_is_the_time_that_the_job_wins_without_it(runs, name, where, request):
-    if (name, where) in (("pipeline", "card"), ("gpipe", "card")):
-        request.applymarker(pytest.mark.xfail(reason="a stage's only card is priced up to 30% too low"))
+def test_its_cost_is_the_time_that_the_job_wins_without_it(runs, name, where):
     (healthy_ms, _), (faulty_ms, result) = runs[name].result(), runs[f"{name}_{where}"].result()
     assert result["culprits"][0]["cost_ms"] == pytest.approx(faulty_ms - healthy_ms, rel=0.15)
 

@@ -176,6 +176,7 @@ void merge_straggler(Straggler& sum, Straggler later) {
 
 void merge_link(SlowLink& sum, SlowLink later) {
   if (later.cost > sum.cost) std::swap(sum, later);
+  sum.added += later.added;
   sum.cost += later.cost;
 }
 

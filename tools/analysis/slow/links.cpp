@@ -50,8 +50,8 @@ class LinkExaminer {
       std::vector<Rank> ranks =
           way.comm.empty() ? std::vector{way.from, way.to} : job_.communicators[shortfall.comm].members;
       std::erase(ranks, no_rank);
-      links_.slow.push_back({way, std::move(ranks), shortfall.slow.bandwidth(), shortfall.usual.bandwidth(), 0,
-                             std::move(shortfall.added_by_op)});
+      links_.slow.push_back({way, std::move(ranks), shortfall.slow.bandwidth(), shortfall.usual.bandwidth(),
+                             shortfall.added, 0, std::move(shortfall.added_by_op)});
     }
     return std::move(links_);
   }
@@ -62,6 +62,7 @@ class LinkExaminer {
   struct Shortfall {
     Traffic slow;
     Traffic usual;
+    double added = 0;
     CommIndex comm = 0;
     std::vector<std::pair<SyncPoint, float>> added_by_op;
   };
@@ -156,6 +157,7 @@ class LinkExaminer {
         shortfall.slow.merge({sample.bytes, pace * sample.bytes});
         shortfall.usual.merge({sample.bytes, usual * sample.bytes});
         const auto added = static_cast<float>((std::min<double>(sample.ns_per_byte, 2 * pace) - usual) * sample.bytes);
+        shortfall.added += added;
         if (sample.op != no_sync_point) {
           shortfall.added_by_op.emplace_back(sample.op, added);
           continue;

@@ -34,6 +34,7 @@ struct SlowLink {
   std::vector<Rank> ranks;     ///< Its two ends, or the communicator's members.
   double bandwidth = 0;        ///< In bytes per second, while it was slow.
   double usual_bandwidth = 0;  ///< Of the others of its kind, at the same sizes.
+  double added = 0;            ///< The nanoseconds by which its transfers took longer.
   double cost = 0;             ///< The nanoseconds that the job wins if it is as fast as they are.
   /// The nanoseconds by which it lengthened ops of the graph. It is emptied once the link has its cost.
   std::vector<std::pair<SyncPoint, float>> added_by_op;

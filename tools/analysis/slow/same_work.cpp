@@ -84,7 +84,9 @@ bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
     const auto at = static_cast<std::size_t>(slowest - samples.begin());
     return std::abs(values_[at] - usual_[at] - *share * values_[at]);
   };
-  // Without clear evidence, the work is taken to follow the call.
+  // A rank that is late because its host was has shown no slower card, so the two readings start level. Otherwise the
+  // work is taken to follow the call unless the evidence is clear.
+  if (peers_[slowest->peer].is_late_by_host) return misfit(&Segment::length) < misfit(&Segment::after_end);
   const float chance = std::max(queue_latency, static_cast<float>(least_step_change) * slowest->segment->after_end);
   return 2 * misfit(&Segment::length) + chance < misfit(&Segment::after_end);
 }
@@ -96,7 +98,11 @@ void WorkJudge::read_as_serial(std::span<WorkSample> samples) {
   for (std::size_t at = 0; at < samples.size(); ++at) {
     std::optional<float>& share = peers_[samples[at].peer].excess_share;
     // The length of a very short gap is mostly chance.
-    if (values_[at] > (share ? queue_latency : 0)) share = std::max(0.F, 1 - usual_[at] / values_[at]);
+    if (values_[at] <= (share ? queue_latency : 0)) continue;
+    // Until a host returns from waiting for its card, it may as well be waiting for a core, so that time is left out.
+    const Segment& segment = *samples[at].segment;
+    const float certain = std::isfinite(segment.after_sync) ? std::min(values_[at], segment.launch_lead) : values_[at];
+    share = certain > usual_[at] ? 1 - usual_[at] / certain : 0;
   }
 }
 
@@ -156,6 +162,14 @@ void WorkJudge::judge_launches(std::span<WorkSample> samples) {
   }
 }
 
+void WorkJudge::note_late_hosts(std::span<const WorkSample> samples) {
+  std::vector<float> idle;
+  fill_values(samples, idle, [](const Segment& segment) { return host_part(segment, segment.after_end); });
+  const float least = std::ranges::min(idle);
+  for (std::size_t at = 0; at < samples.size(); ++at)
+    peers_[samples[at].peer].is_late_by_host = idle[at] > least + queue_latency;
+}
+
 // A host that has just waited for its card lets the card idle through work that its peers do too, but in advance. So
 // it is late only as far as it also worked longer than they did.
 void WorkJudge::add_host_delays(std::span<WorkSample> samples, float Segment::*length) {
@@ -195,6 +209,7 @@ void WorkJudge::judge(std::span<WorkSample> samples) {
     read_as_overlapped(samples);
   }
   if (basis_ == TakenAt::card) {
+    if (!overlaps) note_late_hosts(samples);
     add_host_delays(samples, overlaps ? &Segment::length : &Segment::after_end);
     for (std::size_t at = 0; at < samples.size(); ++at) {
       Peer& peer = peers_[samples[at].peer];

@@ -38,6 +38,7 @@ class WorkJudge {
  private:
   struct Peer {
     std::optional<float> excess_share;  ///< Of its last piece of work that was seen to follow the end of a call.
+    bool is_late_by_host = false;       ///< Its card sat idle for longer than another's in that piece.
     bool was_queued = false;  ///< Its stream held its last call back, so nothing shows when that call was ready.
     float queued_for = 0;     ///< An estimate of how long.
   };
@@ -48,6 +49,7 @@ class WorkJudge {
   void read_as_serial(std::span<WorkSample> samples);
   void read_as_overlapped(std::span<WorkSample> samples);
   void read_as_hidden(std::span<WorkSample> samples);
+  void note_late_hosts(std::span<const WorkSample> samples);
   void add_host_delays(std::span<WorkSample> samples, float Segment::*length);
 
   std::vector<Peer> peers_;

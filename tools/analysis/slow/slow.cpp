@@ -66,11 +66,12 @@ void add_link_findings(SlowAnalysis& slow) {
     // A host's time for a transfer includes any for which a crowded host kept its ranks off their cores.
     const bool is_crowding =
         slow.basis == TakenAt::host && link.way.link == Link::unknown &&
-        std::ranges::all_of(link.ranks, [&](Rank rank) { return link.cost < uneven_share_of_queue * queued[rank]; });
-    return is_crowding || !is_worth_naming(link.cost, slow.span, false, card_precision);
+        std::ranges::all_of(link.ranks, [&](Rank rank) { return link.added < uneven_share_of_queue * queued[rank]; });
+    return is_crowding || !is_worth_naming(link.added, slow.span, false, card_precision);
   });
   std::ranges::stable_sort(slow.links.slow, std::greater(), &SlowLink::cost);
   for (const SlowLink& link : slow.links.slow) {
+    if (!is_worth_naming(link.cost, slow.span, false, card_precision)) continue;
     Finding& finding = slow.findings.emplace_back(Finding{Finding::Kind::link, link.ranks, link.cost});
     std::ranges::sort(finding.ranks);
   }

@@ -52,7 +52,8 @@ class OutlierFinder {
     }
   }
 
-  void judge(std::vector<std::size_t> group, Outliers& outliers) const {
+  /// With `by_own_steps`, their excess is over their own other steps, and not over each other.
+  void judge(std::vector<std::size_t> group, bool by_own_steps, Outliers& outliers) const {
     std::erase_if(group, [&](std::size_t index) { return comparison_.ranks[index].work == 0; });
     if (group.size() < 2) return;
     const auto median_by = [&](const auto& value_of) {
@@ -72,7 +73,8 @@ class OutlierFinder {
     for (const std::size_t index : group) {
       const double usual = totals.without(total(index));
       // In a small group, two stragglers would be most of the scatter among the others.
-      const double scatter = group.size() > 4 ? deviations.without(deviation(index)) : 0;
+      // Ranks with different work also catch very different shares of the delays that chance brings.
+      const double scatter = by_own_steps ? usual : group.size() > 4 ? deviations.without(deviation(index)) : 0;
       const double noise =
           std::max({std::sqrt(variances.without(variance(index))), scatter,
                     basis_ == TakenAt::host ? noise_share_of_overrun * overruns.without(overrun(index)) : 0});
@@ -140,10 +142,10 @@ Outliers find_outliers(const Job& job, const Peers& peers, const Comparison& com
   // Ranks that were compared with their own other steps are each other's measure of noise.
   std::vector<std::size_t> without_peers;
   for (const std::vector<std::size_t>& group : peers.groups) {
-    group.size() == 1 ? without_peers.push_back(group[0]) : finder.judge(group, outliers);
+    group.size() == 1 ? without_peers.push_back(group[0]) : finder.judge(group, false, outliers);
   }
   const std::size_t fast = outliers.fast.size();
-  finder.judge(without_peers, outliers);
+  finder.judge(without_peers, true, outliers);
   outliers.fast.resize(fast);
   std::ranges::sort(outliers.slow, {}, [](const Straggler& one) { return std::pair(-one.excess, one.rank); });
   return outliers;
