@@ -82,8 +82,7 @@ def test_calls_that_contradict_each_other_are_not_matched(analyse, tmp_path, fau
     assert "are not matched" in caveats(result)
     assert blamed(result) == []
     assert [rank["wait_ms"] for rank in analyse("summary", tmp_path)["ranks"]] == [None, None]
-    if result["verdict"] != "unknown":
-        pytest.xfail("slow takes calls without a counterpart for evidence of health")
+    assert result["verdict"] == "unknown"
 
 
 def test_unnamed_streams_are_paired_by_their_ops_and_not_by_their_ids(select, tmp_path):

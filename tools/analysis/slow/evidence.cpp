@@ -24,6 +24,18 @@ bool can_wait_elsewhere(const RankRecord& rank) {
          std::ranges::any_of(rank.memberships, has_messages);
 }
 
+/// Whether some rank's collectives have no counterpart on any other member, although one was read. Whom the rank waited
+/// for in them is then unknown.
+bool has_unmatched_collectives(const Job& job) {
+  const std::vector<std::vector<Participant>> participants = participants_by_communicator(job);
+  return std::ranges::any_of(participants, [&](const std::vector<Participant>& of_one) {
+    if (of_one.size() != 1 || of_one[0].membership->progress.collectives == 0) return false;
+    const Communicator& comm = job.communicator(*of_one[0].membership);
+    const auto was_read = [&](Rank rank) { return job.find_rank(rank) != nullptr; };
+    return comm.role == CommRole::ordinary && std::ranges::count_if(comm.members, was_read) > 1;
+  });
+}
+
 bool ends_inside_op(const RankRecord& rank) {
   return std::ranges::any_of(rank.memberships, [](const Membership& member) {
     return !member.collectives.empty() && member.collectives.back().state == CallState::open;
@@ -50,6 +62,7 @@ class EvidenceGatherer {
                           .clocks = clocks_.describe(),
                           .clock_error = clocks_.error_bound(),
                           .ends_inside_op = std::ranges::any_of(job_.ranks, ends_inside_op),
+                          .has_unmatched_calls = has_unmatched_collectives(job_),
                           .links = examine_links(graph_, splits_, timelines.basis),
                           .ops = tally_op_costs(job_, splits_),
                           .steps = find_steps(job_, clocks_),
@@ -223,6 +236,7 @@ void SlowEvidence::merge(SlowEvidence later) {
   known += later.known;
   replay_deviation += later.replay_deviation;
   ends_inside_op = later.ends_inside_op;
+  has_unmatched_calls = has_unmatched_calls || later.has_unmatched_calls;
 
   for (RankEvidence& rank : later.ranks) rank.excess.insert(rank.excess.begin(), bins.size(), NAN);
   merge_by_key(ranks, std::move(later.ranks), &RankEvidence::rank, [&](RankEvidence& sum, const RankEvidence& next) {

@@ -41,6 +41,7 @@ struct SlowEvidence {
   double known = 0;             ///< The part of `span` in which the mean rank's work could be compared.
   double replay_deviation = 0;  ///< How far the unchanged replay ended from the recording.
   bool ends_inside_op = false;
+  bool has_unmatched_calls = false;
 
   std::vector<RankEvidence> ranks;  ///< By rank.
   std::vector<Straggler> stragglers;

@@ -125,7 +125,7 @@ SlowVerdict verdict_of(const SlowAnalysis& slow, const Job& job) {
     if (finding.kind == Finding::Kind::link) return SlowVerdict::slow_link;
     if (finding.kind == Finding::Kind::rank || finding.kind == Finding::Kind::host) return SlowVerdict::straggler;
   }
-  if (job.ranks.size() < job.world_size || slow.known_share() < least_known_share) {
+  if (job.ranks.size() < job.world_size || slow.known_share() < least_known_share || slow.has_unmatched_calls) {
     return SlowVerdict::unknown;
   }
   if (!slow.findings.empty()) return SlowVerdict::imbalance;

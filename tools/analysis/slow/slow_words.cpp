@@ -191,6 +191,7 @@ class Wording {
       return fmt::format("Cannot tell: no rank stands out, but the data covers only {} of the job.",
                          format_percent(slow_.known_share()));
     }
+    if (slow_.has_unmatched_calls) return "Cannot tell: no rank stands out, but some calls are not matched.";
     return "Cannot tell: no rank stands out, but the recorded ops do not explain how long the job took.";
   }
 
