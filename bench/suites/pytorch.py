@@ -1,17 +1,15 @@
 """Real PyTorch under torchrun: what recording costs, and whether healthy jobs are healthy in each of ten runs."""
 
-import importlib
 import json
 import os
 import statistics
 import subprocess
-import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from launchers import torch_jobs, torchrun
 from measure import SOURCE_DIR, TOOL, Figure, run
 
-ON_LOOPBACK = SOURCE_DIR / "scripts" / "on-loopback"
 PACED_JOB = SOURCE_DIR / "bench" / "pytorch" / "paced_job.py"
 OPS_PER_STEP = 1000
 JOB_PAIRS = 4
@@ -19,19 +17,7 @@ WARM_UP_STEPS = 5
 HEALTHY_RUNS = 10
 HEALTHY_STEPS = 24
 
-sys.path.append(str(SOURCE_DIR / "tests"))
-torch_jobs = importlib.import_module("torch_jobs")
-
 Times = tuple[float, float]  # A step's wall and CPU seconds.
-
-
-def torchrun(capture: Path | None, ranks: int, *arguments: str | Path | int) -> list[str]:
-    programs = torch_jobs.find_or_install_torch()
-    if programs is None:
-        raise RuntimeError("needs PyTorch 2.x: set HCCL_DIAG_TORCH_ENV, or install micromamba")
-    record = [TOOL, "record", "-o", capture, "--"] if capture else []
-    return [str(word) for word in (ON_LOOPBACK, *record, programs / "torchrun", "--master-addr", "127.0.0.1",
-                                   "--nproc-per-node", ranks, *arguments)]
 
 
 def take_step(job: "subprocess.Popen[str]") -> Times:

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from launchers import ON_LOOPBACK, torch_jobs, torchrun
 from measure import BUILD_DIR, TOOL, Figure, run
-from suites.pytorch import ON_LOOPBACK, torch_jobs, torchrun
 
 # Gives the command that records a job into a directory, up to the job's --model and --fault.
 Launcher = Callable[[Path], Sequence[str | Path]]
