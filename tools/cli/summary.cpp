@@ -2,14 +2,14 @@
 
 #include "analysis/summary/summary_output.hpp"
 #include "cli/command.hpp"
-#include "cli/job_options.hpp"
+#include "cli/windows.hpp"
 
 namespace hccl_diag::cli {
 namespace {
 
 int run_summary(const JobOptions& options) {
-  const collectives::Job job = load_job(options);
-  const collectives::Summary summary = collectives::summarise(job);
+  const auto [job, summary] = analyse_in_windows(
+      options, [](const collectives::Job& window, const auto&, const auto&) { return collectives::summarise(window); });
   StandardOutput out;
   options.json ? write_summary_json(out, summary, job) : out.write(summary_text(summary, job));
   return success;

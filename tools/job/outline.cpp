@@ -28,7 +28,8 @@ Job outline_of(Job job) {
             .gaps = rank.gaps,
             .loss = rank.loss,
             .damaged = rank.damaged,
-            .lacks_beginning = rank.lacks_beginning};
+            .lacks_beginning = rank.lacks_beginning,
+            .cost = rank.cost};
   }
   return job;
 }
@@ -37,6 +38,7 @@ void merge_outlines(Job& outline, Job later) {
   merge_by_key(outline.ranks, std::move(later.ranks), &RankRecord::rank, [](RankRecord& rank, const RankRecord& next) {
     rank.life = next.life;
     rank.loss = next.loss;
+    if (next.cost) rank.cost = next.cost;
     rank.period.include(next.period);
     rank.damaged = rank.damaged || next.damaged;
     add_new(rank.gaps, next.gaps);
