@@ -50,13 +50,16 @@ auto site_describer(const std::filesystem::path& input) {
 
 int run_report(const ReportArguments& arguments) {
   OutputFile page(team.leads() ? arguments.output : "/dev/null");
+  bool may_have_compute = false;
   auto [job, evidence] = analyse_in_windows(
       arguments.job,
-      [](collectives::Job& window, const collectives::JobSource& source, const collectives::Selection& selection) {
+      [&](collectives::Job& window, const collectives::JobSource& source, const collectives::Selection& selection) {
         add_task_transfers(window, source, selection);
+        may_have_compute = source.may_have_compute();
         return gather_report_evidence(window);
       });
   collectives::Report report = conclude(std::move(evidence), job);
+  if (may_have_compute) find_slow_kernels(report.slow, arguments.job);
   report.ending = read_ending(arguments.job, job);
   report.origin = describe_origin(arguments.job.inputs);
   report.describe_site = site_describer(arguments.job.inputs.front());

@@ -54,11 +54,14 @@ Analysed<collectives::SlowAnalysis> analyse_slowness(JobOptions options, collect
         return gather_evidence(window);
       });
   SlowAnalysis slow = conclude(std::move(evidence), job);
-  if (may_have_compute && breakdown == nullptr && !slow.culprits.empty()) {
-    add_slow_kernels(slow, *open_job(options.inputs, options.selection.depth, [](std::string_view) {}),
-                     options.selection);
-  }
+  if (may_have_compute && breakdown == nullptr) find_slow_kernels(slow, options);
   return {std::move(job), std::move(slow)};
+}
+
+void find_slow_kernels(collectives::SlowAnalysis& slow, const JobOptions& options) {
+  if (slow.culprits.empty()) return;
+  const auto source = collectives::open_job(options.inputs, options.selection.depth, [](std::string_view) {});
+  add_slow_kernels(slow, *source, options.selection);
 }
 
 }  // namespace hccl_diag::cli

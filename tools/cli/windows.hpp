@@ -88,4 +88,7 @@ auto analyse_in_windows(const JobOptions& options, const Analyse& analyse) {
 /// their slow kernels.
 Analysed<collectives::SlowAnalysis> analyse_slowness(JobOptions options, collectives::Breakdown* breakdown = nullptr);
 
+/// Opens the input again to give the culprits their slow kernels.
+void find_slow_kernels(collectives::SlowAnalysis& slow, const JobOptions& options);
+
 }  // namespace hccl_diag::cli
