@@ -78,7 +78,8 @@ TEST_CASE("the time in a probe is left to the receive that follows it") {
 TEST_CASE("calls that wait for each other in a circle do not stop a replay") {
   std::vector<ReplayTrack> tracks = {{.rank = 0, .nodes = {{.waits_for = 0, .arrives_at = 1, .work = 5}}},
                                      {.rank = 1, .nodes = {{.waits_for = 1, .arrives_at = 0, .work = 7}}}};
-  CHECK(Replay(std::move(tracks), 2).run([](const ReplayNode& node, std::size_t) { return node.work; }) == 12);
+  Replay replay(std::move(tracks), 2);
+  CHECK(replay.run([](const ReplayNode& node, std::size_t) { return node.work; }) == 12);
 }
 
 }  // namespace hccl_diag::collectives

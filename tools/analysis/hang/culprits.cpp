@@ -34,11 +34,12 @@ class CauseSearch : Evidence {
       }
     }
     // A rank with unfinished calls may be a victim of one that has none, so those are decided first.
-    const auto rest = std::ranges::stable_partition(ends, [&](const DeadEnd& end) { return waits_for_nothing(end); });
-    for (const DeadEnd& end : std::span(ends.begin(), rest.begin())) decide_rank(end.ranks.front());
+    const auto rest =
+        std::stable_partition(ends.begin(), ends.end(), [&](const DeadEnd& end) { return waits_for_nothing(end); });
+    for (const DeadEnd& end : std::span(ends.begin(), rest)) decide_rank(end.ranks.front());
     const std::vector<bool> reaches_culprit = waits.possible().reversed().reached_from(culprit_ranks());
     const std::vector<bool> reaches_suspect = waits.possible().reversed().reached_from(causes_.suspects);
-    for (const DeadEnd& end : rest) {
+    for (const DeadEnd& end : std::span(rest, ends.end())) {
       if (reaches_culprit[end.ranks.front()]) continue;
       if (reaches_suspect[end.ranks.front()]) {
         suspect(end.ranks);
@@ -164,9 +165,10 @@ class CauseSearch : Evidence {
     const bool made_others_fail = is_awaited_in_failure_[rank] && !is_late;
     if (state.is_gone() && (state.has_finished || (made_others_fail && has_exited))) {
       if (is_only_candidate && !outlived_a_culprit(rank)) blame(rank, Condition::exited);
-    } else if (is_late && state.is_gone() && stops[rank].is_first) {
-      blame_stop(rank);
-    } else if (is_late || (made_others_fail && stops[rank].saw_failure && state.quiet >= unusual)) {
+      return;
+    }
+    if (is_late && state.is_gone() && stops[rank].is_first) return blame_stop(rank);
+    if (is_late || (made_others_fail && stops[rank].saw_failure && state.quiet >= unusual)) {
       causes_.is_stuck |= !state.blind_spots.contains(BlindSpot::graph);
       if (waits.left_behind_in(rank)) blame(rank, Condition::never_finished);
       if (!is_only_candidate || !state.blind_spots.empty() || is_hidden(rank)) return;

@@ -92,7 +92,7 @@ class AscendSource final : public JobSource {
 
     std::vector<GroupHints> hints;
     for (const ProfileRank& rank : ranks) hints.insert(hints.end(), rank.groups.begin(), rank.groups.end());
-    const GroupViews views(std::move(hints));
+    const GroupViews views(hints);
     Period period;
     auto world_size = static_cast<std::uint32_t>(folders_.back().rank + 1);
     for (const RankOutline& outline : outlines) {

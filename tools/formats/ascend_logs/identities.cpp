@@ -171,7 +171,8 @@ void merge_same(std::vector<Process>& processes) {
   std::vector<Process> merged;
   std::map<Rank, std::size_t> by_rank;
   std::multimap<std::uint32_t, std::size_t> by_pid;
-  std::ranges::stable_partition(processes, [](const Process& process) { return process.rank != no_rank; });
+  std::stable_partition(processes.begin(), processes.end(),
+                        [](const Process& process) { return process.rank != no_rank; });
   for (Process& process : processes) {
     std::optional<std::size_t> same;
     if (by_rank.contains(process.rank)) same = by_rank[process.rank];

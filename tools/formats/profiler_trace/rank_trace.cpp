@@ -124,8 +124,8 @@ class TraceReader {
       call.end += trace_.base;
     }
     std::ranges::stable_sort(record.steps, {}, &Step::time);
-    const auto repeats = std::ranges::unique(record.steps, {}, &Step::number);
-    record.steps.erase(repeats.begin(), repeats.end());
+    const auto is_repeat = [](const Step& one, const Step& next) { return one.number == next.number; };
+    record.steps.erase(std::unique(record.steps.begin(), record.steps.end(), is_repeat), record.steps.end());
     for (Step& step : record.steps) step.time += trace_.base;
     if (!period_.empty()) record.period = {period_.begin + trace_.base, period_.end + trace_.base};
     return std::move(trace_);

@@ -75,7 +75,7 @@ class WaitFollower {
     ends.insert(ends.end(), unseen_.begin(), unseen_.end());
     if (Processes absent = those_of(ends, [&](ProcessIndex one) { return did_not_join(one); }); !absent.empty())
       return absent;
-    const Processes behind = those_of(silent_, [&](ProcessIndex one) { return graph_.lag_of(one) != nullptr; });
+    Processes behind = those_of(silent_, [&](ProcessIndex one) { return graph_.lag_of(one) != nullptr; });
     const auto is_by_card = [&](ProcessIndex one) { return graph_.lag_of(one)->kind == Report::Kind::past_op; };
     if (behind.size() == 1 || (!behind.empty() && std::ranges::all_of(behind, is_by_card))) return behind;
     if (!index_.has_timeouts()) return {};
