@@ -58,7 +58,7 @@ int run_report(const ReportArguments& arguments) {
         may_have_compute = source.may_have_compute();
         return gather_report_evidence(window);
       });
-  collectives::Report report = conclude(std::move(evidence), job);
+  collectives::JobReport report = conclude(std::move(evidence), job);
   if (may_have_compute) find_slow_kernels(report.slow, arguments.job);
   report.ending = read_ending(arguments.job, job);
   report.origin = describe_origin(arguments.job.inputs);

@@ -23,7 +23,7 @@ void write_whole(JsonWriter& json, double value) {
 
 class ExplorerData {
  public:
-  ExplorerData(const Report& report, const Job& job)
+  ExplorerData(const JobReport& report, const Job& job)
       : report_(report), slow_(report.slow), job_(job), origin_(job.ranks.empty() ? 0 : job.ranks[0].period.begin) {}
 
   std::string text() && {
@@ -153,7 +153,7 @@ class ExplorerData {
     return entry->second;
   }
 
-  const Report& report_;
+  const JobReport& report_;
   const SlowAnalysis& slow_;
   const Job& job_;
   Time origin_;
@@ -193,7 +193,7 @@ std::string chart_json(std::string_view kind, const Chart& chart, const WriteCon
 
 }  // namespace
 
-std::string explorer_data(const Report& report, const Job& job) { return ExplorerData(report, job).text(); }
+std::string explorer_data(const JobReport& report, const Job& job) { return ExplorerData(report, job).text(); }
 
 std::string chart_data(const chart::HeatMap& map) {
   return chart_json("map", map, [&](JsonWriter& json) {

@@ -9,7 +9,7 @@
 namespace hccl_diag::collectives {
 
 /// The ranks, communicators, findings and late calls, for report_explorer.js.
-std::string explorer_data(const Report& report, const Job& job);
+std::string explorer_data(const JobReport& report, const Job& job);
 
 /// A picture's values, for report_tooltips.js.
 std::string chart_data(const chart::HeatMap& map);

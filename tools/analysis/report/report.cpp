@@ -62,7 +62,7 @@ std::string describe_time_zone(const Period& period) {
 
 class ReportPage {
  public:
-  ReportPage(const Report& report, const Job& job)
+  ReportPage(const JobReport& report, const Job& job)
       : report_(report), job_(job), slow_(report.slow), ending_(report.ending), page_("Job report", describe_job(job)) {
     for (const RankEvidence& rank : slow_.ranks) all_ranks_.push_back(rank.rank);
     if (job.ranks.size() <= most_legible_ranks) return;
@@ -241,7 +241,7 @@ class ReportPage {
     add_table(op_table(slow_, true), "communicators");
   }
 
-  const Report& report_;
+  const JobReport& report_;
   const Job& job_;
   const SlowAnalysis& slow_;
   const std::optional<JobEnding>& ending_;
@@ -253,6 +253,6 @@ class ReportPage {
 
 }  // namespace
 
-std::string report_html(const Report& report, const Job& job) { return ReportPage(report, job).html(); }
+std::string report_html(const JobReport& report, const Job& job) { return ReportPage(report, job).html(); }
 
 }  // namespace hccl_diag::collectives

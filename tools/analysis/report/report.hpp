@@ -28,7 +28,7 @@ struct JobEnding {
   hang::Diagnosis diagnosis;
 };
 
-struct Report {
+struct JobReport {
   SlowAnalysis slow;
   Breakdown breakdown;
   LateSteps late;
@@ -38,9 +38,9 @@ struct Report {
 };
 
 /// Fills the first three members. `job` needs no calls, here or below.
-Report conclude(ReportEvidence evidence, const Job& job);
+JobReport conclude(ReportEvidence evidence, const Job& job);
 
 /// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them.
-std::string report_html(const Report& report, const Job& job);
+std::string report_html(const JobReport& report, const Job& job);
 
 }  // namespace hccl_diag::collectives

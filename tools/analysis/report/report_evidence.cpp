@@ -17,7 +17,7 @@ ReportEvidence gather_report_evidence(const Job& job) {
   return evidence;
 }
 
-Report conclude(ReportEvidence evidence, const Job& job) {
+JobReport conclude(ReportEvidence evidence, const Job& job) {
   return {conclude(std::move(evidence.slow), job), std::move(evidence.breakdown), std::move(evidence.late)};
 }
 
