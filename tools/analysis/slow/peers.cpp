@@ -103,6 +103,7 @@ Peers find_peers(const Job& job) {
     for (auto& [stage, ranks] : stages) {
       ranks.size() == 1 ? single_rank_stages.push_back(ranks[0]) : peers.groups.push_back(std::move(ranks));
     }
+    std::ranges::sort(single_rank_stages);
     if (!single_rank_stages.empty()) peers.groups.push_back(std::move(single_rank_stages));
   }
   return peers;
