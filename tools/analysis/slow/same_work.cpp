@@ -92,17 +92,23 @@ bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
 }
 
 void WorkJudge::read_as_serial(std::span<WorkSample> samples) {
+  if (std::ranges::any_of(samples, [](const WorkSample& sample) { return sample.segment->follows_end; }))
+    update_excess_shares(samples);
   fill_values(samples, values_, [](const Segment& segment) { return card_part(segment, segment.after_end); });
-  if (std::ranges::none_of(samples, [](const WorkSample& sample) { return sample.segment->follows_end; })) return;
+}
+
+// Until a host returns from waiting for its card, it may as well be waiting for a core, so that time is left out.
+void WorkJudge::update_excess_shares(std::span<const WorkSample> samples) {
+  fill_values(samples, values_, [](const Segment& segment) {
+    const float work = card_part(segment, segment.after_end);
+    return std::isfinite(segment.after_sync) ? std::min(work, segment.launch_lead) : work;
+  });
   medians_of_others(values_, usual_);
   for (std::size_t at = 0; at < samples.size(); ++at) {
     std::optional<float>& share = peers_[samples[at].peer].excess_share;
     // The length of a very short gap is mostly chance.
     if (values_[at] <= (share ? queue_latency : 0)) continue;
-    // Until a host returns from waiting for its card, it may as well be waiting for a core, so that time is left out.
-    const Segment& segment = *samples[at].segment;
-    const float certain = std::isfinite(segment.after_sync) ? std::min(values_[at], segment.launch_lead) : values_[at];
-    share = certain > usual_[at] ? 1 - usual_[at] / certain : 0;
+    share = values_[at] > usual_[at] ? 1 - usual_[at] / values_[at] : 0;
   }
 }
 

@@ -47,6 +47,7 @@ class WorkJudge {
   bool mark_queued(std::span<const WorkSample> samples);
   bool seems_to_overlap(std::span<const WorkSample> samples);
   void read_as_serial(std::span<WorkSample> samples);
+  void update_excess_shares(std::span<const WorkSample> samples);
   void read_as_overlapped(std::span<WorkSample> samples);
   void read_as_hidden(std::span<WorkSample> samples);
   void note_late_hosts(std::span<const WorkSample> samples);
