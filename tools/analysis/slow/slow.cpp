@@ -24,7 +24,7 @@ void sort_stragglers(SlowAnalysis& slow) {
     };
     if (straggler.cause.is_crowding()) {
       slow.crowded_out.push_back(straggler.rank);
-    } else if (slow.has_launch_times_only()) {
+    } else if (slow.has_launch_times_only() || slow.has_unmatched_calls) {
       if (is_worth(straggler.excess)) slow.suspects.push_back(straggler.rank);
     } else if (is_worth(straggler.cost)) {
       slow.culprits.push_back(straggler);

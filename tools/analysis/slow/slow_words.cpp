@@ -170,6 +170,11 @@ class Wording {
   std::string unknown() const {
     if (job_.ranks.size() < 2) return "Cannot tell: a rank can only be slow beside others, and the data has one.";
     if (slow_.known == 0) return "Cannot tell: there is no stretch of time with ops from two ranks.";
+    if (!slow_.suspects.empty() && !slow_.has_launch_times_only()) {
+      return fmt::format("Suspect: {} worked longer than the others. That is no proof, since {}.",
+                         format_ranks(slow_.suspects),
+                         slow_.has_unmatched_calls ? "some calls are not matched" : "data is missing");
+    }
     if (!slow_.suspects.empty()) {
       return fmt::format(
           "Suspect: {} launched ops later than the others. That is no proof, since a host may have been waiting for "
