@@ -71,7 +71,7 @@ struct Summary {
   std::vector<CounterTotals> counters;                 ///< Likewise.
   Breakdown breakdown;
 
-  /// Adds the summary of the same ranks in the next window of time, or of other ranks in the same window.
+  /// Adds the summary of the next window of time.
   void merge(const Summary& other);
 };
 

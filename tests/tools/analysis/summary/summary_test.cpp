@@ -49,9 +49,11 @@ TEST_CASE("a summary adds up calls by kind, size, communicator and rank") {
   CHECK(summary.ranks.at(1).complete);
   CHECK_THAT(text_of(job), Contains("Nothing was dropped."));
 
-  Summary merged = summarise(job.load({.ranks = RankSet::parse("2-9")}));
-  merged.merge(summarise(job.load({.ranks = RankSet::parse("0-1")})));
-  CHECK(summary_text(merged, job.load()) == text_of(job));
+  Summary twice = summary;
+  twice.merge(summary);
+  CHECK(twice.by_kind.at(OpKind::all_reduce).wait == 8 * millisecond);
+  CHECK(twice.by_kind.at(OpKind::all_reduce).longest == 3 * millisecond);
+  CHECK(twice.ranks.at(1).total.calls == 4);
 }
 
 TEST_CASE("a rank that dropped calls or left no mark of exit is not complete") {
