@@ -10,6 +10,8 @@ namespace hccl_diag::collectives {
 namespace {
 
 void sort_stragglers(SlowAnalysis& slow) {
+  // Waiting in an unmatched call may pass for work.
+  if (slow.has_unmatched_calls) return;
   // Windows may have grouped ranks differently, so those that are late together get one cost here.
   std::ranges::sort(slow.stragglers, {},
                     [](const Straggler& one) { return std::tuple(-one.cost, -one.excess, one.rank); });
@@ -24,7 +26,7 @@ void sort_stragglers(SlowAnalysis& slow) {
     };
     if (straggler.cause.is_crowding()) {
       slow.crowded_out.push_back(straggler.rank);
-    } else if (slow.has_launch_times_only() || slow.has_unmatched_calls) {
+    } else if (slow.has_launch_times_only()) {
       if (is_worth(straggler.excess)) slow.suspects.push_back(straggler.rank);
     } else if (is_worth(straggler.cost)) {
       slow.culprits.push_back(straggler);
@@ -167,7 +169,7 @@ SlowAnalysis conclude(SlowEvidence evidence, const Job& job) {
   add_rank_findings(slow, job);
   add_link_findings(slow);
   // What a rank without data did shows as uneven work on those that waited for it.
-  if (job.ranks.size() == job.world_size) add_imbalances(slow);
+  if (job.ranks.size() == job.world_size && !slow.has_unmatched_calls) add_imbalances(slow);
   std::ranges::stable_sort(slow.findings, std::greater(), &Finding::gain);
   std::erase_if(slow.suspects, [&](Rank rank) { return slow.cost_of(rank) != 0; });
   std::ranges::sort(slow.suspects);

@@ -170,12 +170,8 @@ class Wording {
   std::string unknown() const {
     if (job_.ranks.size() < 2) return "Cannot tell: a rank can only be slow beside others, and the data has one.";
     if (slow_.known == 0) return "Cannot tell: there is no stretch of time with ops from two ranks.";
-    if (!slow_.suspects.empty() && !slow_.has_launch_times_only()) {
-      return fmt::format("Suspect: {} worked longer than the others. That is no proof, since {}.",
-                         format_ranks(slow_.suspects),
-                         slow_.has_unmatched_calls ? "some calls are not matched" : "data is missing");
-    }
-    if (!slow_.suspects.empty()) {
+    if (slow_.has_unmatched_calls) return "Cannot tell: some calls are not matched, so their waiting is unknown.";
+    if (!slow_.suspects.empty() && slow_.has_launch_times_only()) {
       return fmt::format(
           "Suspect: {} launched ops later than the others. That is no proof, since a host may have been waiting for "
           "its card.",
@@ -196,7 +192,6 @@ class Wording {
       return fmt::format("Cannot tell: no rank stands out, but the data covers only {} of the job.",
                          format_percent(slow_.known_share()));
     }
-    if (slow_.has_unmatched_calls) return "Cannot tell: no rank stands out, but some calls are not matched.";
     return "Cannot tell: no rank stands out, but the recorded ops do not explain how long the job took.";
   }
 
