@@ -58,6 +58,8 @@ class Rank:
     def optimizer_stepped(self, optimizer: object) -> None:
         self._sampler.follow_this_thread()
         self._note_progress()
+        if self._ops is not None:
+            self._ops.open.end_finished()
         self._steps.optimizer_stepped(id(optimizer))
 
     def finish(self) -> None:

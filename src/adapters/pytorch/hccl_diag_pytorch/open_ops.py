@@ -14,7 +14,7 @@ _SWEEP_PERIOD_S = 0.05
 
 
 class OpenOp:
-    __slots__ = ("comm", "token", "thread", "work", "storage", "has_future", "unknown_sender")
+    __slots__ = ("comm", "token", "thread", "work", "storage", "future", "unknown_sender")
 
     def __init__(self, comm: int, token: int) -> None:
         self.comm = comm
@@ -22,14 +22,14 @@ class OpenOp:
         self.thread = get_ident()
         self.work: Any = None
         self.storage = 0
-        self.has_future = False
+        self.future: Any = None
         self.unknown_sender: tuple[int, int] | None = None  # The tag and bytes of a receive from anyone.
 
 
 class OpenOps:
     """An op ends when its future does. Gloo has none for some, and their end shows only in a wait.
 
-    Any thread may call. Each change is one operation on a dict, which the GIL keeps whole.
+    Any thread may call. Each change is one operation on a dict or set, which the GIL keeps whole.
     """
 
     def __init__(self, library: Library, works_held_by_torch: Callable[[], int]) -> None:
@@ -37,15 +37,17 @@ class OpenOps:
         self._works_held_by_torch = works_held_by_torch
         self._ops: dict[OpenOp, None] = {}
         self._by_work: dict[int, OpenOp] = {}
+        self._awaited_callbacks: set[OpenOp] = set()
         self._next_sweep = 0.0
 
     def follow(self, op: OpenOp, work: Any, future: Any, storage: int) -> None:
         """Holding `work` makes PyTorch hand the job this very object. `storage` is where the op's result goes."""
-        op.work, op.storage, op.has_future = work, storage, future is not None
+        op.work, op.storage, op.future = work, storage, future
         self._ops[op] = None
         self._by_work[id(work)] = op
         if future is not None:
-            future.add_done_callback(lambda done: self._on_done(op, done))
+            self._awaited_callbacks.add(op)
+            future.add_done_callback(lambda done: self._call_back(op, done))
 
     def take_op_of(self, work: Any) -> Sequence[OpenOp]:
         op = self._by_work.pop(id(work), None)
@@ -82,7 +84,13 @@ class OpenOps:
             self._library.end_op(op.comm, token, outcome)
         self._by_work.pop(id(op.work), None)
         self._ops.pop(op, None)
-        op.work = None
+        op.work = op.future = None
+
+    def end_finished(self) -> None:
+        """Ends the ops whose callbacks still wait for the GIL, which the job's next call may hold for long."""
+        for op in list(self._ops):
+            if (future := op.future) is not None and future.done():
+                self._on_done(op, future)
 
     def sweep(self) -> None:
         """Lets go of this thread's ops for which nobody can wait any more, and so of their tensors."""
@@ -93,7 +101,7 @@ class OpenOps:
         unheld = OpenOp(0, 0)
         unheld.work = object()
         for op in list(self._ops):
-            if op.has_future or op.thread != thread:
+            if op.future is not None or op.thread != thread:
                 continue
             if op.work is not None and sys.getrefcount(op.work) <= sys.getrefcount(unheld.work):
                 self._by_work.pop(id(op.work), None)
@@ -105,14 +113,18 @@ class OpenOps:
     def await_callbacks(self, seconds: float) -> bool:
         """Returns whether all futures have called back."""
         deadline = monotonic() + seconds
-        while any(op.has_future for op in list(self._ops)):
+        while self._awaited_callbacks:
             if monotonic() >= deadline:
                 return False
             sleep(0.005)
         return True
 
-    def _on_done(self, op: OpenOp, future: Any) -> None:
+    def _call_back(self, op: OpenOp, future: Any) -> None:
         """Runs on a thread of the backend."""
+        self._on_done(op, future)
+        self._awaited_callbacks.discard(op)
+
+    def _on_done(self, op: OpenOp, future: Any) -> None:
         try:
             future.value()
         except Exception:
