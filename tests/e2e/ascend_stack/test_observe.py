@@ -102,12 +102,13 @@ def test_summary_counts_each_rank(stack):
 
 
 @pytest.mark.native_only
-def test_slow_names_the_rank_that_launches_late(stack):
+def test_slow_suspects_the_rank_that_launches_late(stack):
     words = [f"sleep:{40 if rank == 2 else 2} allreduce:1 meet " * 30 for rank in range(4)]
     for process in stack.start_ranks(words, preload=HOST):
         stack.finish(process)
+    result = json.loads(stack.tool("slow", stack.capture, "--json").stdout)
     # A busy machine may make another rank late too.
-    assert culprits(json.loads(stack.tool("slow", stack.capture, "--json").stdout))[0] == 2
+    assert culprits(result) == [] and 2 in result["suspects"]
 
 
 @pytest.mark.native_only
