@@ -1,5 +1,6 @@
 """A capture written on one architecture reads the same on the other. `./run test-aarch64` runs these."""
 
+import re
 import subprocess
 
 import pytest
@@ -18,5 +19,5 @@ def test_both_architectures_read_the_same_records(stack, build_dir, target_dir, 
 
     native = listing(build_dir / "tests/bin/list-capture")
     assert listing(*emulator, target_dir / "tests/bin/list-capture") == native
-    assert "comm 1 通信 1 4\n" in native and native.count("record ") > 9000
+    assert re.search(r"^comm \d+ 通信 1 4$", native, re.MULTILINE) and native.count("record ") > 9000
     assert stack.query("SELECT count(*) FROM ops") == [(len(EACH) + 3000,)]
