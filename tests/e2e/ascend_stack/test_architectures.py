@@ -4,7 +4,7 @@ import re
 import subprocess
 
 import pytest
-from stand_ins import BOTH, EACH
+from stand_ins import BOTH, EACH_WRAPPED
 
 
 @pytest.mark.parametrize("writer", ["native", "emulated"])
@@ -20,4 +20,4 @@ def test_both_architectures_read_the_same_records(stack, build_dir, target_dir, 
     native = listing(build_dir / "tests/bin/list-capture")
     assert listing(*emulator, target_dir / "tests/bin/list-capture") == native
     assert re.search(r"^comm \d+ 通信 1 4$", native, re.MULTILINE) and native.count("record ") > 9000
-    assert stack.query("SELECT count(*) FROM ops") == [(len(EACH) + 3000,)]
+    assert stack.query("SELECT count(*) FROM ops") == [(len(EACH_WRAPPED) + 3000,)]
