@@ -106,6 +106,7 @@ Finding WhatIf::uneven_work(const Outliers& outliers) const {
   Finding finding{.kind = Finding::Kind::uneven_work};
   // Where most ranks are slow, they are their own median. The few that are not show what the work needs.
   std::vector<float> scale(job_.ranks.size(), 1);
+  const std::vector<char> is_fixed = mark(outliers.slow);
   for (const std::vector<std::size_t>& group : peers_.groups) {
     const auto is_fast = [&](std::size_t rank) { return std::ranges::count(outliers.fast, rank) != 0; };
     std::vector<double> shares;
@@ -113,7 +114,7 @@ Finding WhatIf::uneven_work(const Outliers& outliers) const {
       if (is_fast(rank)) shares.push_back(comparison_.ranks[rank].work / comparison_.ranks[rank].usual_work);
     }
     for (const std::size_t rank : group) {
-      if (shares.empty() || is_fast(rank)) continue;
+      if (shares.empty() || is_fast(rank) || is_fixed[rank] != 0) continue;
       scale[rank] = static_cast<float>(mean_of(shares));
       finding.ranks.push_back(job_.ranks[rank].rank);
     }

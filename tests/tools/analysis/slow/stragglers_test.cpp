@@ -48,6 +48,13 @@ TEST_CASE("the rank that costs time is blamed, not the one that is last most oft
   CHECK(put_into_words(slow, job).headline == "Rank 5 on host is slow: it cost the job 400 ms of 605 ms (66.1%).");
 }
 
+TEST_CASE("the slow one of two ranks is not counted again as uneven work") {
+  const SlowAnalysis slow =
+      analyse_slowness(all_reduce_loop(2, 101, [](Rank rank, int) { return rank == 1 ? 2000 : 1000; }).build());
+  CHECK(culprits_of(slow) == std::vector<Rank>{1});
+  CHECK(slow.imbalances.uneven_work.gain == Approx(0).margin(1e6));
+}
+
 TEST_CASE("two equally late ranks are both found, each with the full cost") {
   const std::uint32_t size = GENERATE(3, 4, 8);
   const Job job = all_reduce_loop(size, 101, [](Rank rank, int round) {
