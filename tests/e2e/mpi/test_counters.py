@@ -46,9 +46,7 @@ def test_groups_take_turns_under_a_budget(mpirun, hccl_diag, tmp_path):
     events = {(event["group"], event["name"]): event for event in rank["events"]}
     pinned, flexible = events[1, "task-clock:u"], events[2, "cpu-clock:u"]
 
-    # On a busy machine a pinned group has been seen to lack 0.02% of its time.
-    assert pinned["coverage"] == pytest.approx(1, rel=0.002)
-    assert pinned["value"] == pytest.approx(pinned["raw"], rel=0.002)
+    assert pinned["coverage"] == 1 and pinned["value"] == pinned["raw"]
     assert 0.15 < flexible["coverage"] < 0.85
     assert flexible["coverage"] + events[3, "minor-faults:u"]["coverage"] <= 1
     assert flexible["raw"] < 0.9 * pinned["raw"] and flexible["value"] == pytest.approx(pinned["value"], rel=0.2)
