@@ -1,77 +1,85 @@
-# A folder is a target: these functions build every .cpp and .c file in and below the calling folder, but for the
-# subfolders that have a CMakeLists.txt of their own.
+# A folder is a target: these functions build every .cpp and .c file in and below a folder, which is the calling one
+# unless FOLDER names another. They leave out the subfolders that have a CMakeLists.txt or an earlier target of their own.
 
-function(_hccl_diag_folder_sources result)
-  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/*.cpp" "${CMAKE_CURRENT_SOURCE_DIR}/*.c")
-  file(GLOB_RECURSE lists "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt")
-  list(REMOVE_ITEM lists "${CMAKE_CURRENT_SOURCE_DIR}/CMakeLists.txt")
-  set(own "")
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    set(is_foreign FALSE)
-    foreach(list IN LISTS lists)
-      cmake_path(GET list PARENT_PATH other)
-      if(NOT is_foreign)
-        cmake_path(IS_PREFIX other "${folder}" is_foreign)
-      endif()
-    endforeach()
-    if(NOT is_foreign)
-      list(APPEND own "${source}")
-      # A unity build joins the files of one subfolder, so private names need to be unique only within it.
-      file(RELATIVE_PATH group "${PROJECT_SOURCE_DIR}" "${folder}")
-      string(MAKE_C_IDENTIFIER "${group}" group)
-      set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
-    endif()
-  endforeach()
-  set(${result} "${own}" PARENT_SCOPE)
+function(_hccl_diag_absolute_folder result)
+  get_filename_component(folder "${CMAKE_CURRENT_SOURCE_DIR}/${ARGN}" ABSOLUTE)
+  set(${result} "${folder}" PARENT_SCOPE)
 endfunction()
 
-# Lets `target` include the calling folder by its path below src/ or tools/ ("actors/runtime/lane.hpp"; for tests/
-# and bench/, by its whole path). The include root holds a link to that folder alone, so including a folder that
-# the target does not depend on fails to build.
+function(_hccl_diag_folder_sources result)
+  _hccl_diag_absolute_folder(folder ${ARGN})
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${folder}/*.cpp" "${folder}/*.c")
+  file(GLOB_RECURSE others "${folder}/CMakeLists.txt")
+  list(TRANSFORM others REPLACE "/CMakeLists.txt$" "")
+  get_property(earlier GLOBAL PROPERTY HCCL_DIAG_TARGET_FOLDERS)
+  set_property(GLOBAL APPEND PROPERTY HCCL_DIAG_TARGET_FOLDERS "${folder}")
+  foreach(other IN LISTS others earlier)
+    cmake_path(IS_PREFIX other "${folder}" NORMALIZE encloses_folder)
+    if(NOT encloses_folder)
+      file(GLOB_RECURSE foreign "${other}/*.cpp" "${other}/*.c")
+      list(REMOVE_ITEM sources ${foreign})
+    endif()
+  endforeach()
+  foreach(source IN LISTS sources)
+    # A unity build joins the files of one subfolder, so private names need to be unique only within it.
+    cmake_path(GET source PARENT_PATH parent)
+    file(RELATIVE_PATH group "${PROJECT_SOURCE_DIR}" "${parent}")
+    string(MAKE_C_IDENTIFIER "${group}" group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP "${group}")
+  endforeach()
+  set(${result} "${sources}" PARENT_SCOPE)
+endfunction()
+
+# Lets `target` include the folder by its path below src/ or tools/ ("actors/runtime/lane.hpp"; for tests/ and bench/,
+# by its whole path). The include root holds a link to that folder alone, so including a folder that the target does
+# not depend on fails to build.
 function(_hccl_diag_expose_folder target scope)
-  file(RELATIVE_PATH prefix "${PROJECT_SOURCE_DIR}" "${CMAKE_CURRENT_SOURCE_DIR}")
-  if(prefix MATCHES "^(src|tools)/(.*)")
-    set(prefix "${CMAKE_MATCH_2}")
-  endif()
+  _hccl_diag_absolute_folder(folder ${ARGN})
+  file(RELATIVE_PATH prefix "${PROJECT_SOURCE_DIR}" "${folder}")
+  string(REGEX REPLACE "^(src|tools)/" "" prefix "${prefix}")
   set(root "${PROJECT_BINARY_DIR}/include/${target}")
   cmake_path(GET prefix PARENT_PATH parent)
   file(MAKE_DIRECTORY "${root}/${parent}")
-  file(CREATE_LINK "${CMAKE_CURRENT_SOURCE_DIR}" "${root}/${prefix}" SYMBOLIC)
+  file(CREATE_LINK "${folder}" "${root}/${prefix}" SYMBOLIC)
   target_include_directories(${target} ${scope} "$<BUILD_INTERFACE:${root}>")
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
 endfunction()
 
-# hccl_diag_library(NAME [PUBLIC deps...] [PRIVATE deps...]): a static library, or headers only if it has no source.
+# Sets arg_FOLDER, arg_PUBLIC, arg_PRIVATE and `sources` in the calling function.
+macro(_hccl_diag_read_arguments)
+  cmake_parse_arguments(arg "" FOLDER "PUBLIC;PRIVATE" ${ARGN})
+  _hccl_diag_folder_sources(sources "${arg_FOLDER}")
+endmacro()
+
+# hccl_diag_library(NAME [FOLDER folder] [PUBLIC deps...] [PRIVATE deps...]): a static library, or headers only if it has
+# no source.
 function(hccl_diag_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
-  _hccl_diag_folder_sources(sources)
+  _hccl_diag_read_arguments(${ARGN})
   if(sources)
     add_library(${name} STATIC ${sources})
     target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
-    _hccl_diag_expose_folder(${name} PUBLIC)
+    _hccl_diag_expose_folder(${name} PUBLIC "${arg_FOLDER}")
   else()
     add_library(${name} INTERFACE)
     target_link_libraries(${name} INTERFACE ${arg_PUBLIC})
-    _hccl_diag_expose_folder(${name} INTERFACE)
+    _hccl_diag_expose_folder(${name} INTERFACE "${arg_FOLDER}")
   endif()
 endfunction()
 
-# hccl_diag_program(NAME deps...): an executable in bin/.
+# hccl_diag_program(NAME [FOLDER folder] deps...): an executable in bin/.
 function(hccl_diag_program name)
-  _hccl_diag_folder_sources(sources)
+  _hccl_diag_read_arguments(${ARGN})
   add_executable(${name} ${sources})
-  target_link_libraries(${name} PRIVATE ${ARGN})
-  _hccl_diag_expose_folder(${name} PRIVATE)
+  target_link_libraries(${name} PRIVATE ${arg_UNPARSED_ARGUMENTS})
+  _hccl_diag_expose_folder(${name} PRIVATE "${arg_FOLDER}")
 endfunction()
 
 # hccl_diag_job_library(NAME [PUBLIC deps...] [PRIVATE deps...]): a shared library that is loaded into other
 # people's processes. It exports what the folder's exports.map lists, and stays mapped after dlclose because its
 # threads may still run.
 function(hccl_diag_job_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
-  _hccl_diag_folder_sources(sources)
-  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")
+  _hccl_diag_read_arguments(${ARGN})
+  set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${arg_FOLDER}/exports.map")
   add_library(${name} SHARED ${sources})
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,nodelete" "LINKER:--as-needed")
@@ -81,7 +89,7 @@ function(hccl_diag_job_library name)
   endif()
   set_target_properties(${name} PROPERTIES
     LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN")
-  _hccl_diag_expose_folder(${name} PRIVATE)
+  _hccl_diag_expose_folder(${name} PRIVATE "${arg_FOLDER}")
   install(TARGETS ${name} EXPORT hccl_diag LIBRARY DESTINATION lib)
   add_library(hccl_diag::${name} ALIAS ${name})
 endfunction()

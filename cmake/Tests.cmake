@@ -4,20 +4,26 @@ find_package(Catch2 2 REQUIRED)
 find_package(rapidcheck REQUIRED)
 include(Catch)
 
-# hccl_diag_test(NAME deps...): the calling folder's Catch2 cases, each run as a process of its own and labelled NAME.
-function(hccl_diag_test name)
-  hccl_diag_program(${name} test_support ${ARGN})
+# hccl_diag_test_program(NAME FOLDER deps...): a program that tests run, in tests/bin.
+function(hccl_diag_test_program name folder)
+  hccl_diag_program(${name} FOLDER ${folder} ${ARGN})
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests/bin")
+endfunction()
+
+# hccl_diag_test(NAME FOLDER deps...): the folder's Catch2 cases, each run as a process of its own and labelled NAME.
+function(hccl_diag_test name folder)
+  hccl_diag_test_program(${name} ${folder} test_support ${ARGN})
   catch_discover_tests(${name} TEST_PREFIX "${name}: "
     PROPERTIES LABELS ${name} TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()
 
-# hccl_diag_pytests(): each test_*.py of the calling folder, labelled with the folder's name.
+# hccl_diag_pytests(): each test_*.py in and below the calling folder, labelled with the name of its own folder.
 function(hccl_diag_pytests)
-  file(GLOB files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/test_*.py")
-  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME label)
+  file(GLOB_RECURSE files CONFIGURE_DEPENDS "${CMAKE_CURRENT_SOURCE_DIR}/test_*.py")
   foreach(file IN LISTS files)
+    cmake_path(GET file PARENT_PATH folder)
+    cmake_path(GET folder FILENAME label)
     cmake_path(GET file STEM stem)
     add_test(NAME "${label}: ${stem}" COMMAND "${Python3_EXECUTABLE}" -B -m pytest "${file}")
     set_tests_properties("${label}: ${stem}" PROPERTIES

@@ -1,1 +1,0 @@
-hccl_diag_library(workload PUBLIC hccl_diag)

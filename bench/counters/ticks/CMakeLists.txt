@@ -1,1 +1,0 @@
-hccl_diag_program(hccl-diag-bench-counters simulated_counters)

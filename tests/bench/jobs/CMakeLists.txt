@@ -1,1 +1,0 @@
-hccl_diag_test(job_generator_test backends job_generator tools_io)

@@ -1,1 +1,0 @@
-hccl_diag_program(capture_dump backends tools_io)

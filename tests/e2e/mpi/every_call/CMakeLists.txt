@@ -1,3 +1,0 @@
-find_package(Threads REQUIRED)
-
-hccl_diag_program(every_call MPI::MPI_C Threads::Threads)

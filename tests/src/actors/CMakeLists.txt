@@ -1,1 +1,0 @@
-hccl_diag_test(actors_test actors rapidcheck)

@@ -1,2 +1,0 @@
-add_subdirectory(capture)
-add_subdirectory(profapi)

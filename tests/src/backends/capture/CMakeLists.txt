@@ -1,4 +1,0 @@
-add_subdirectory(read_back)
-add_subdirectory(fuzz)
-
-hccl_diag_test(capture_test backends capture_read_back capture_fuzz_target rapidcheck)

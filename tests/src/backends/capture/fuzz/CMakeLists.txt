@@ -1,2 +1,0 @@
-hccl_diag_library(capture_fuzz_target PRIVATE backends)
-hccl_diag_fuzzer(capture_fuzzer capture_fuzz_target fuzz_capture)

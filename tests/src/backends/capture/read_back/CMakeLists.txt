@@ -1,2 +1,0 @@
-hccl_diag_library(capture_read_back PUBLIC backends test_support)
-target_compile_options(capture_read_back PRIVATE -O0)

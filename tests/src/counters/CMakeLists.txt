@@ -1,1 +1,0 @@
-hccl_diag_test(counters_test actors counters simulated_counters rapidcheck)

@@ -1,1 +1,0 @@
-hccl_diag_test(device_tests hcomm_diag_static)

@@ -1,1 +1,0 @@
-hccl_diag_test(support_test support)

@@ -1,1 +1,0 @@
-hccl_diag_test(sqlite_test sqlite_wrapper)

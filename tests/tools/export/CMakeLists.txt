@@ -1,1 +1,0 @@
-hccl_diag_test(export_test job_test_support tools_export)

@@ -1,1 +1,0 @@
-hccl_diag_test(formats_test job_test_support tools_analysis)

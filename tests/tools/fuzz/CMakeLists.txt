@@ -1,3 +1,0 @@
-add_subdirectory(targets)
-
-hccl_diag_test(mutation_tests fuzz_targets)

@@ -1,1 +1,0 @@
-hccl_diag_test(io_test tools_io ZLIB::ZLIB)

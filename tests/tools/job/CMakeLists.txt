@@ -1,1 +1,0 @@
-hccl_diag_test(job_test job_test_support tools_job)

@@ -1,1 +1,0 @@
-hccl_diag_test(metrics_test tools_metrics)

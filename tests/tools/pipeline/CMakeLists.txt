@@ -1,1 +1,0 @@
-hccl_diag_test(pipeline_test tools_pipeline)

@@ -1,1 +1,0 @@
-hccl_diag_test(serving_test tools_serving tools_io)

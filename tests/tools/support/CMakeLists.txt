@@ -1,2 +1,0 @@
-hccl_diag_library(job_test_support PUBLIC job_generator test_support tools_formats)
-target_compile_options(job_test_support PRIVATE -O0)
