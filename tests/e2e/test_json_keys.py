@@ -23,15 +23,16 @@ with Chip("Ascend910B1"):
         vexp(x, y)()
 """
 
-# For each command: the pages that describe its output, and arguments that between them fill every list.
+# For each command: the pages or sections that describe its output, and arguments that between them fill every list.
 COMMANDS = {
-    "summary": (["analysis", "counters", "step-time"], ["healthy", "demo", "pipeline-traces"]),
-    "trace": (["analysis"], ["healthy -o trace.json"]),
-    "slow": (["slow", "analysis", "counters"], ["straggler", "slow-link", "traces"]),
-    "diff": (["slow", "step-time"],
+    "summary": (["json#Shared keys", "json#summary", "json#Parts of a step"],
+                ["healthy", "demo", "pipeline-traces"]),
+    "trace": (["json#Shared keys", "json#trace"], ["healthy -o trace.json"]),
+    "slow": (["json#Shared keys", "json#slow"], ["straggler", "slow-link", "traces"]),
+    "diff": (["json#diff", "json#Parts of a step"],
              ["healthy straggler", "straggler healthy", "healthy slow-link", "slow-link healthy", "traces traces"]),
-    "hang": (["hang", "logs", "analysis"], ["stalled", "other-count", "restarted"]),
-    "watch": (["running-jobs", "hang"], ["stalled --stall 3s"]),
+    "hang": (["json#Shared keys", "json#hang"], ["stalled", "other-count", "restarted"]),
+    "watch": (["json#watch", "json#hang"], ["stalled --stall 3s"]),
     "metrics": (["metrics"], ["data/hpcview/config.xml -o view"]),
     "pipeline": (["pipeline"], ["racing.py -o model"]),
     "serving": (["serving"], ["--input-path data/serving/vllm_single/input --output-path results"]),
@@ -70,6 +71,13 @@ def inputs(generate_job, hccl_diag, build_dir, data_dir, tmp_path_factory):
     return folder
 
 
+def manual_text(name):
+    """A whole page of the manual, or for "PAGE#HEADING" one of its sections."""
+    page, _, heading = name.partition("#")
+    text = (SOURCE_DIR / "docs" / f"{page}.md").read_text()
+    return text.split(f"\n## {heading}\n")[1].split("\n## ")[0] if heading else text
+
+
 def printed_by(tool, arguments, folder):
     command = ["timeout", "120", tool, *arguments, "--json"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=folder) as process:
@@ -87,6 +95,6 @@ def test_the_keys_are_those_listed_and_the_manual_names_each(command, inputs, bu
         printed.update(key_paths(result, "", NAMED_BY_THE_JOB.get(command, [])))
     assert printed == set((data_dir / "json_keys" / command).read_text().split())
 
-    manual = "".join((SOURCE_DIR / "docs" / f"{page}.md").read_text() for page in pages)
+    manual = "".join(map(manual_text, pages))
     named = set(re.findall(r"\w+", " ".join(re.findall(r"`([^`\n]+)`", manual))))
     assert sorted(path for path in printed if path.split(".")[-1] not in named | {"*"}) == []

@@ -1,4 +1,4 @@
-// Where one rank's time went. docs/step-time.md defines each part.
+// Where one rank's time went. docs/profiles.md defines each part.
 #pragma once
 
 #include <cstdint>
