@@ -91,7 +91,7 @@ bool Pipeline::start_sampling(counters::ThreadSet threads) {
 bool Pipeline::flush() {
   if (intake_.flush()) return true;
   const std::uint64_t reported = status_.slots_reported;
-  const std::uint64_t posted = intake_.posted();
+  const std::uint64_t posted = runtime::Lane::total_posted(intake_);
   std::uint64_t counted = counted_through_;
   while (counted < posted && !counted_through_.compare_exchange_weak(counted, posted)) {
   }
@@ -121,7 +121,7 @@ bool Pipeline::finish(const Exit& exit) {
 // A caller reads the switches while it holds its lane. So once each lane has been seen free, every call that saw the
 // old value is in a lane, where the flush finds it.
 bool Pipeline::await_earlier_calls() {
-  const bool callers_through = intake_.await_callers();
+  const bool callers_through = runtime::Lane::await_callers(intake_);
   return flush() && callers_through;
 }
 

@@ -13,9 +13,9 @@
 #include <thread>
 
 #include "actors/runtime/faults.hpp"
-#include "actors/runtime/patience.hpp"
-#include "actors/runtime/signals_blocked.hpp"
+#include "actors/runtime/wait_limits.hpp"
 #include "support/descriptor.hpp"
+#include "support/signals_blocked.hpp"
 
 namespace hccl_diag::runtime {
 namespace {

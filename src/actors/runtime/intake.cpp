@@ -2,9 +2,6 @@
 
 #include <algorithm>
 
-#include "actors/runtime/lane.hpp"
-#include "actors/runtime/other_caller.hpp"
-
 namespace hccl_diag::runtime {
 namespace {
 
@@ -26,16 +23,6 @@ bool Intake::flush() {
   });
 }
 
-bool Intake::await_callers() {
-  bool all_through = true;
-  for (const Station& station : stations_) {
-    for (const Lane* lane = station.lanes; lane != nullptr; lane = lane->next_) {
-      all_through &= !lane->flag_ || (!lane->jammed_ && await_other_caller([&] { return !lane->flag_; }));
-    }
-  }
-  return all_through;
-}
-
 bool Intake::await(const std::function<bool()>& is_done) {
   for (;;) {
     const std::uint32_t seen = announcements_.value();
@@ -47,14 +34,6 @@ bool Intake::await(const std::function<bool()>& is_done) {
   }
 }
 
-std::uint64_t Intake::posted() const {
-  std::uint64_t total = 0;
-  for (const Station& station : stations_) {
-    for (const Lane* lane = station.lanes; lane != nullptr; lane = lane->next_) total += lane->written_;
-  }
-  return total;
-}
-
 void Intake::announce() {
   ++progress_;
   announcements_.notify();
@@ -62,12 +41,7 @@ void Intake::announce() {
 
 void Intake::mark_actor_thread() { on_actor_thread = true; }
 
-Station& Intake::adopt(Lane& lane) {
-  Station& station = stations_[adopted_++ % stations_.size()];
-  lane.next_ = station.lanes;
-  station.lanes = &lane;
-  return station;
-}
+bool Intake::is_actor_thread() { return on_actor_thread; }
 
 bool Intake::wait_for_room(std::uint32_t seen) {
   if (options_.on_full == OnFull::drop || !may_wait()) return false;

@@ -8,7 +8,7 @@
 
 #include "actors/runtime/doorbell.hpp"
 #include "actors/runtime/options.hpp"
-#include "actors/runtime/patience.hpp"
+#include "actors/runtime/wait_limits.hpp"
 #include "actors/runtime/wait_word.hpp"
 
 namespace hccl_diag::runtime {
@@ -39,18 +39,12 @@ class Intake {
 
   const IntakeOptions& options() const { return options_; }
 
-  /// Returns when all that was posted before it has been dealt with. This and the next two give up, returning false,
+  /// Returns when all that was posted before it has been dealt with. This and `await` give up, returning false,
   /// after 2 s without progress; while that stall lasts, or on an actor's own thread, they give up at once.
   bool flush();
 
-  /// Waits for calls that hold a lane now. Any call after those sees what this thread stored before.
-  bool await_callers();
-
   /// Waits for something that an actor announces with `announce`.
   bool await(const std::function<bool()>& is_done);
-
-  /// The slots posted since the start.
-  std::uint64_t posted() const;
 
   // For the actors.
 
@@ -60,10 +54,13 @@ class Intake {
   Station& station(std::size_t collector) { return stations_[collector]; }
   std::uint64_t flushes_asked() const { return flushes_asked_; }
   static void mark_actor_thread();
+  static bool is_actor_thread();
 
   // For the lanes.
 
-  Station& adopt(Lane& lane);
+  /// Shares new lanes out among the collectors in turn.
+  Station& next_station() { return stations_[adopted_++ % stations_.size()]; }
+  const std::vector<Station>& stations() const { return stations_; }
   WaitWord& room_news() { return room_news_; }
 
   /// Waits one slice for news after `seen`. Returns false, without waiting, if the caller must drop instead.

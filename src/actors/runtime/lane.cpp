@@ -3,7 +3,7 @@
 #include <new>
 
 #include "actors/runtime/intake.hpp"
-#include "actors/runtime/other_caller.hpp"
+#include "actors/runtime/wait_limits.hpp"
 
 namespace hccl_diag::runtime {
 
@@ -23,7 +23,9 @@ void Lane::open(Intake& intake, std::shared_ptr<const void> source) {
   if (intake_ == nullptr) {
     queue_ = std::make_unique<Queue>(intake.options().lane_capacity);
     intake_ = &intake;
-    station_ = &intake.adopt(*this);
+    station_ = &intake.next_station();
+    next_ = station_->lanes;
+    station_->lanes = this;
     collector_parked_ = &station_->parked;
   }
   source_ = std::move(source);
@@ -54,6 +56,24 @@ void Lane::abandon() {
   collector_parked_ = &no_collector;
   state_ = State::abandoned;
   flag_ = false;
+}
+
+bool Lane::await_callers(const Intake& intake) {
+  bool all_through = true;
+  for (const Station& station : intake.stations()) {
+    for (const Lane* lane = station.lanes; lane != nullptr; lane = lane->next_) {
+      all_through &= !lane->flag_ || (!lane->jammed_ && await_other_caller([&] { return !lane->flag_; }));
+    }
+  }
+  return all_through;
+}
+
+std::uint64_t Lane::total_posted(const Intake& intake) {
+  std::uint64_t total = 0;
+  for (const Station& station : intake.stations()) {
+    for (const Lane* lane = station.lanes; lane != nullptr; lane = lane->next_) total += lane->written_;
+  }
+  return total;
 }
 
 // The flag is put down while we wait for room, so that it is never held for long.

@@ -105,8 +105,14 @@ class Lane {
   /// For the child of a fork, where no collector runs: from now on it has no room, and is never idle.
   void abandon();
 
+  /// Waits for the calls that hold one of the intake's lanes now. Any call after those sees what this thread stored
+  /// before. Returns false if a caller has kept its lane for 2 s.
+  static bool await_callers(const Intake& intake);
+
+  /// The slots posted to all of the intake's lanes since the start.
+  static std::uint64_t total_posted(const Intake& intake);
+
  private:
-  friend class Intake;
   friend class Sweeper;
 
   enum class State { idle, opening, open, closing, opening_and_closing, abandoned };

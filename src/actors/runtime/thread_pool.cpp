@@ -10,7 +10,7 @@
 
 #include "actors/runtime/faults.hpp"
 #include "actors/runtime/intake.hpp"
-#include "actors/runtime/signals_blocked.hpp"
+#include "support/signals_blocked.hpp"
 
 namespace hccl_diag::runtime {
 namespace {

@@ -8,6 +8,7 @@
 
 #include "actors/runtime/exit_thread.hpp"
 #include "actors/runtime/loops.hpp"
+#include "actors/runtime/wait_limits.hpp"
 #include "adapters/hccl/hccl_calls.hpp"
 #include "support/environment.hpp"
 
@@ -72,9 +73,8 @@ struct Follower::Polling {
   }
 
   void await(cards::Release release) {
-    constexpr std::chrono::seconds patience{2};
     const std::future<void> done = release.done.get_future();
-    if (send(std::move(release))) done.wait_for(patience);
+    if (send(std::move(release))) done.wait_for(runtime::stall_limit);
   }
 
   cards::StreamQueues queues;

@@ -109,9 +109,6 @@ struct Abi {
 inline const Abi* job_abi = nullptr;
 inline const Abi& abi() { return *job_abi; }
 
-/// Sets `job_abi`. For an MPI whose interface we do not know, it warns and returns false.
-bool find_abi();
-
 /// Room for a status of any MPI that is recorded.
 struct alignas(8) StatusRoom {
   char bytes[most_status_bytes];

@@ -3,6 +3,7 @@
 #include <new>
 #include <utility>
 
+#include "adapters/mpi/find_abi.hpp"
 #include "adapters/mpi/real.hpp"
 #include "support/environment.hpp"
 #include "support/text.hpp"

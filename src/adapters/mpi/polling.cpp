@@ -3,13 +3,13 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <csignal>
 #include <ctime>
 #include <mutex>
 #include <thread>
 #include <utility>
 
 #include "adapters/mpi/poll_pace.hpp"
+#include "support/signals_blocked.hpp"
 
 namespace hccl_diag::mpi::polling {
 namespace {
@@ -59,19 +59,14 @@ class OpenWait : public std::enable_shared_from_this<OpenWait> {
     ops_.clear();
   }
 
-  /// It inherits a mask that keeps the job's signals from it.
   void start_watcher() {
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const AllSignalsBlocked blocked;
     try {
       std::thread([wait = shared_from_this()] { wait->watch(); }).detach();
       is_watched_ = true;
     } catch (const std::exception&) {
       end_ops();
     }
-    pthread_sigmask(SIG_SETMASK, &before, nullptr);
   }
 
   void watch() {

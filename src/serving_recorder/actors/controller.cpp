@@ -30,13 +30,14 @@ std::error_code create_private_directories(const fs::path& directory) {
 
 }  // namespace
 
-Controller::Controller(Board& board, runtime::Intake& intake, runtime::Lane& lane, std::string config_path, Log log)
-    : board_(board), intake_(intake), lane_(lane), config_path_(std::move(config_path)), log_(std::move(log)) {}
+Controller::Controller(SharedState& state, runtime::Intake& intake, runtime::Lane& lane, std::string config_path,
+                       Log log)
+    : state_(state), intake_(intake), lane_(lane), config_path_(std::move(config_path)), log_(std::move(log)) {}
 
 void Controller::on(Review review) { reviews_.push_back(std::move(review)); }
 
 runtime::TimePoint Controller::tick(runtime::TimePoint now) {
-  if (board_.exiting || (!file_ && reviews_.empty())) return runtime::never;
+  if (state_.exiting || (!file_ && reviews_.empty())) return runtime::never;
   // A fault here must not end the polling.
   runtime::contain_faults([&] { review(now); });
   for (const Review& review : reviews_) *review.done = true;
@@ -44,8 +45,8 @@ runtime::TimePoint Controller::tick(runtime::TimePoint now) {
   reviews_.clear();
 
   runtime::contain_faults([&] {
-    board_.recording.announce(minute_.has_value());
-    board_.metrics.announce(file_ && file_->settings().enable_metrics);
+    state_.recording.set(minute_.has_value());
+    state_.metrics.set(file_ && file_->settings().enable_metrics);
   });
   return std::min(now + poll_interval, deadline_);
 }
@@ -55,7 +56,7 @@ void Controller::review(runtime::TimePoint now) {
   read_file();
   // The lane is not idle until the writer has all of the previous recording.
   if (!minute_ && should_record() && lane_.is_idle()) start(now);
-  if (minute_ && (now >= deadline_ || board_.step >= board_.last_step)) {
+  if (minute_ && (now >= deadline_ || state_.step >= state_.last_step)) {
     file_->switch_off();
     stay_off();
   }
@@ -70,17 +71,18 @@ void Controller::read_file() {
   if (is_first_read) {
     publish_session(with_home_expanded(file_->settings().directory));
   } else if (file_->settings().enable != was_enabled) {
-    board_.order = Board::Order::follow_file;
+    state_.command = SharedState::Command::follow_file;
   }
 }
 
 bool Controller::should_record() const {
-  const Board::Order order = board_.order;
-  return order == Board::Order::follow_file ? file_->settings().enable : order == Board::Order::start;
+  const SharedState::Command command = state_.command;
+  return command == SharedState::Command::follow_file ? file_->settings().enable
+                                                      : command == SharedState::Command::start;
 }
 
 void Controller::stay_off() {
-  board_.order = file_->settings().enable ? Board::Order::stop : Board::Order::follow_file;
+  state_.command = file_->settings().enable ? SharedState::Command::stop : SharedState::Command::follow_file;
 }
 
 void Controller::start(runtime::TimePoint now) {
@@ -94,27 +96,28 @@ void Controller::start(runtime::TimePoint now) {
 
   const Session& session = publish_session(directory.string());
   lane_.open(intake_, std::shared_ptr<const void>(&session, [](const void*) {}));
-  board_.minute_descriptor = minute_.emplace(std::move(minute)).descriptor();
+  state_.minute_descriptor = minute_.emplace(std::move(minute)).descriptor();
   deadline_ = settings.time_limit ? now + *settings.time_limit : runtime::never;
-  board_.last_step = settings.step_limit ? std::int64_t{board_.step} + *settings.step_limit : Board::no_step_limit;
-  if (settings.step_limit != 0) board_.level = settings.level;
+  state_.last_step =
+      settings.step_limit ? std::int64_t{state_.step} + *settings.step_limit : SharedState::no_step_limit;
+  if (settings.step_limit != 0) state_.level = settings.level;
   log_.info(text("recording the serving profile in {}", session.directory));
 }
 
 void Controller::stop() {
-  board_.level = Board::off;
-  board_.last_step = Board::no_step_limit;
+  state_.level = SharedState::off;
+  state_.last_step = SharedState::no_step_limit;
   deadline_ = runtime::never;
   lane_.close();
-  board_.minute_descriptor = -1;
+  state_.minute_descriptor = -1;
   minute_.reset();
   log_.info("stopped recording the serving profile");
 }
 
 const Session& Controller::publish_session(std::string directory) {
   if (!directory.ends_with('/')) directory += '/';
-  const auto* session = new Session{file_->settings(), std::move(directory), board_.session};
-  board_.session = session;
+  const auto* session = new Session{file_->settings(), std::move(directory), state_.session};
+  state_.session = session;
   return *session;
 }
 

@@ -2,7 +2,7 @@
 
 #include <atomic>
 
-#include "actors/runtime/other_caller.hpp"
+#include "actors/runtime/wait_limits.hpp"
 
 namespace hccl_diag::serving_recorder {
 namespace {

@@ -53,18 +53,18 @@ struct Recorder::Pipeline {
   runtime::ExitThread exit_thread{writer_thread.size() + control_thread.size(), &intake.progress()};
 };
 
-Recorder::Recorder(Board& board, std::string config_path, const Environment& environment)
-    : board_(board), pipeline_(*new Pipeline(environment)) {
+Recorder::Recorder(SharedState& state, std::string config_path, const Environment& environment)
+    : state_(state), pipeline_(*new Pipeline(environment)) {
   const Log log = Log::from(environment);
   Pipeline& parts = pipeline_;
   runtime::spawn(parts.writer_thread.context(),
-                 runtime::run_actor(Writer(board.meta, identity_of_this_process(), parts.intake.progress(), log),
+                 runtime::run_actor(Writer(state.meta, identity_of_this_process(), parts.intake.progress(), log),
                                     parts.writer_inbox));
   runtime::spawn(parts.writer_thread.context(),
                  runtime::run_collector(runtime::Sweeper(parts.intake, 0), parts.batches,
                                         ToWriter{runtime::Sender<WriterMessage>(parts.writer_inbox)}));
   runtime::spawn(parts.control_thread.context(),
-                 runtime::run_actor(Controller(board, parts.intake, parts.lane, std::move(config_path), log),
+                 runtime::run_actor(Controller(state, parts.intake, parts.lane, std::move(config_path), log),
                                     parts.controller_inbox));
 }
 
@@ -79,7 +79,7 @@ void Recorder::post(const service_db::Row& row) {
   if (hold.has_room()) {
     RowMessages::post(hold, RowMessage{row.start, row.end, row.tid, row.name.size(), row.domain.size(), row.kind},
                       payload);
-  } else if (board_.is_recording()) {
+  } else if (state_.is_recording()) {
     pipeline_.lane.count_drop();
   }
 }
@@ -91,7 +91,7 @@ void Recorder::review() {
   pipeline_.intake.await([&] { return *done || runtime::Clock::now() >= deadline; });
 }
 
-void Recorder::nudge() {
+void Recorder::wake() {
   pipeline_.controller_inbox.doorbell().ring();
   pipeline_.writer_inbox.doorbell().ring();
 }
@@ -99,8 +99,8 @@ void Recorder::nudge() {
 void Recorder::flush() { pipeline_.intake.flush(); }
 
 void Recorder::finish() {
-  board_.exiting = true;
-  board_.level = Board::off;
+  state_.exiting = true;
+  state_.level = SharedState::off;
   const auto complete_file = [](void* parts) {
     static_cast<Pipeline*>(parts)->lane.close();
     static_cast<Pipeline*>(parts)->intake.flush();

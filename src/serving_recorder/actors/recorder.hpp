@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "serving_recorder/actors/board.hpp"
+#include "serving_recorder/actors/shared_state.hpp"
 #include "serving_recorder/service_db/service_database.hpp"
 #include "support/environment.hpp"
 
@@ -19,17 +19,17 @@ namespace hccl_diag::serving_recorder {
 class Recorder {
  public:
   /// Throws if no thread can be started.
-  Recorder(Board& board, std::string config_path, const Environment& environment);
+  Recorder(SharedState& state, std::string config_path, const Environment& environment);
   ~Recorder() = delete;
 
   /// Outside a recording this does nothing. A row that does not fit the lane is counted as lost.
   void post(const service_db::Row& row);
 
-  /// Returns once the controller has acted on the board and the file as they are now, or after 2 s.
+  /// Returns once the controller has acted on the shared state and the settings file as they are now, or after 2 s.
   void review();
 
-  /// Has the controller look at the board soon, and the writer at its meta list.
-  void nudge();
+  /// Wakes the controller and the writer, so that they see changes to the shared state.
+  void wake();
 
   /// Returns once all that was posted is in the file, or after 2 s without progress.
   void flush();
@@ -40,7 +40,7 @@ class Recorder {
  private:
   struct Pipeline;
 
-  Board& board_;
+  SharedState& state_;
   Pipeline& pipeline_;
 };
 

@@ -7,8 +7,8 @@
 #include "actors/runtime/batch_pool.hpp"
 #include "actors/runtime/intake.hpp"
 #include "actors/runtime/lane.hpp"
-#include "serving_recorder/actors/board.hpp"
 #include "serving_recorder/actors/log.hpp"
+#include "serving_recorder/actors/shared_state.hpp"
 
 namespace hccl_diag::serving_recorder {
 

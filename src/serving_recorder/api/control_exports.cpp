@@ -9,29 +9,29 @@ namespace hccl_diag::serving_recorder {
 extern "C" {
 
 void StartServerProfiler() {
-  runtime::contain_faults([] { give_order(Board::Order::start); });
+  runtime::contain_faults([] { run_command(SharedState::Command::start); });
 }
 
 void StopServerProfiler() {
-  runtime::contain_faults([] { give_order(Board::Order::stop); });
+  runtime::contain_faults([] { run_command(SharedState::Command::stop); });
 }
 
-void RegisterProfilerStartCallback(void (*callback)()) { board().recording.set_on_start(callback); }
-void RegisterProfilerStopCallback(void (*callback)()) { board().recording.on_stop = callback; }
-void RegisterProfilerStartMetricCallback(void (*callback)()) { board().metrics.set_on_start(callback); }
-void RegisterProfilerStopMetricCallback(void (*callback)()) { board().metrics.on_stop = callback; }
+void RegisterProfilerStartCallback(void (*callback)()) { shared_state().recording.set_on_start(callback); }
+void RegisterProfilerStopCallback(void (*callback)()) { shared_state().recording.on_stop = callback; }
+void RegisterProfilerStartMetricCallback(void (*callback)()) { shared_state().metrics.set_on_start(callback); }
+void RegisterProfilerStopMetricCallback(void (*callback)()) { shared_state().metrics.on_stop = callback; }
 
 void SetProfilerCurrentStep(int step) {
-  Board& shared = board();
+  SharedState& shared = shared_state();
   shared.step = step;
   // The recording ends with this very step; the controller then closes the file.
-  if (step >= shared.last_step && shared.level.exchange(Board::off) != Board::off) {
+  if (step >= shared.last_step && shared.level.exchange(SharedState::off) != SharedState::off) {
     shared.last_step = std::numeric_limits<int>::min();
-    runtime::contain_faults([] { running_recorder()->nudge(); });
+    runtime::contain_faults([] { running_recorder()->wake(); });
   }
 }
 
-int GetProfilerCurrentStep() { return board().step; }
+int GetProfilerCurrentStep() { return shared_state().step; }
 
 const char* GetProfPath() { return current_session().directory.c_str(); }
 const char* GetAclTaskTimeLevel() { return current_session().settings.task_time_level.c_str(); }

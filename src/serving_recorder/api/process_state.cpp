@@ -7,31 +7,31 @@
 #include <filesystem>
 
 #include "actors/runtime/faults.hpp"
-#include "actors/runtime/other_caller.hpp"
+#include "actors/runtime/wait_limits.hpp"
 #include "serving_recorder/actors/fork_guard.hpp"
 
 namespace hccl_diag::serving_recorder {
 namespace {
 
-enum class Stage : std::uint8_t { untouched, starting, settled };
+enum class Stage : std::uint8_t { not_started, starting, started };
 
-constinit Board the_board;
+constinit SharedState the_state;
 constinit std::atomic<Recorder*> the_recorder = nullptr;
-constinit std::atomic<Stage> stage = Stage::untouched;
+constinit std::atomic<Stage> stage = Stage::not_started;
 constinit thread_local std::int64_t cached_thread_id = 0;
 
 /// Never destroyed, since callers may still be running at exit.
 const Session& default_session = *new Session{.directory = with_home_expanded(Settings().directory)};
 
-/// The parent's threads are gone and its file is not ours, so its recorder is left as it lies.
+/// The parent's threads are gone and its file is not ours, so its recorder is abandoned without being touched.
 void forget_parents_recorder() {
   ForkGuard::after_fork_in_child();
   the_recorder = nullptr;
-  stage = Stage::untouched;
-  the_board.level = Board::off;
-  the_board.last_step = Board::no_step_limit;
+  stage = Stage::not_started;
+  the_state.level = SharedState::off;
+  the_state.last_step = SharedState::no_step_limit;
   cached_thread_id = 0;
-  if (const int descriptor = the_board.minute_descriptor.exchange(-1); descriptor >= 0) close(descriptor);
+  if (const int descriptor = the_state.minute_descriptor.exchange(-1); descriptor >= 0) close(descriptor);
 }
 
 void finish_at_exit() {
@@ -46,40 +46,40 @@ void start_recorder_if_needed() {
   }
   const Environment environment;
   const std::string config_path = environment.string("SERVICE_PROF_CONFIG_PATH");
-  if (the_recorder != nullptr || (config_path.empty() && the_board.order != Board::Order::start)) return;
+  if (the_recorder != nullptr || (config_path.empty() && the_state.command != SharedState::Command::start)) return;
   // The job may change its directory later.
   the_recorder =
-      new Recorder(the_board, config_path.empty() ? "" : std::filesystem::absolute(config_path).string(), environment);
+      new Recorder(the_state, config_path.empty() ? "" : std::filesystem::absolute(config_path).string(), environment);
   the_recorder.load()->review();
 }
 
 /// One caller does the work while the others wait for it.
-void settle(Stage from) noexcept {
+void start_once(Stage from) noexcept {
   if (stage.compare_exchange_strong(from, Stage::starting)) {
     runtime::contain_faults(start_recorder_if_needed);
-    stage = Stage::settled;
+    stage = Stage::started;
   } else {
-    runtime::await_other_caller([] { return stage == Stage::settled; });
+    runtime::await_other_caller([] { return stage == Stage::started; });
   }
 }
 
 }  // namespace
 
-Board& board() noexcept {
-  if (stage.load(std::memory_order_acquire) != Stage::settled) [[unlikely]] {
-    settle(Stage::untouched);
+SharedState& shared_state() noexcept {
+  if (stage.load(std::memory_order_acquire) != Stage::started) [[unlikely]] {
+    start_once(Stage::not_started);
   }
-  return the_board;
+  return the_state;
 }
 
 Recorder* running_recorder() noexcept {
-  board();
+  shared_state();
   return the_recorder;
 }
 
-void give_order(Board::Order order) {
-  board().order = order;
-  if (the_recorder == nullptr) settle(Stage::settled);
+void run_command(SharedState::Command command) {
+  shared_state().command = command;
+  if (the_recorder == nullptr) start_once(Stage::started);
   if (Recorder* recorder = the_recorder) {
     recorder->review();
     recorder->flush();
@@ -87,7 +87,7 @@ void give_order(Board::Order order) {
 }
 
 const Session& current_session() noexcept {
-  const Session* session = board().session;
+  const Session* session = shared_state().session;
   return session != nullptr ? *session : default_session;
 }
 

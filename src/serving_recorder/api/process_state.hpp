@@ -5,20 +5,20 @@
 #include "serving_recorder/actors/recorder.hpp"
 
 // The one recorder of this process. It starts at the first call, again in a forked child, and is finished at exit.
-// Without a settings file it waits for an order to start, so a job that only links us gets no thread.
+// Without a settings file it waits for a command to start, so a job that only links us gets no thread.
 
 namespace hccl_diag::serving_recorder {
 
-/// Up to date with the settings file.
-Board& board() noexcept;
+/// The first call reads the settings file.
+SharedState& shared_state() noexcept;
 
-/// Null if it does not run.
+/// Null if the recorder has not been started.
 Recorder* running_recorder() noexcept;
 
-/// Returns once the order is carried out.
-void give_order(Board::Order order);
+/// Returns once the command is carried out.
+void run_command(SharedState::Command command);
 
-/// Of the latest recording, or else of the file.
+/// The settings of the latest recording, or those of the file if there has been none.
 const Session& current_session() noexcept;
 
 std::int64_t calling_thread_id() noexcept;

@@ -25,7 +25,7 @@ constexpr std::uint64_t no_span = 0;
 /// A span's handle is its start time, so it needs no storage and may end on any thread, however late.
 void record(RowKind kind, const char* name, const char* domain, const char* attributes, std::uint64_t span) noexcept {
   const std::int64_t now = wall_nanoseconds();
-  if (!board().is_recording()) return;
+  if (!shared_state().is_recording()) return;
   const bool has_start = span != no_span && span <= static_cast<std::uint64_t>(now);
   runtime::contain_faults([&] {
     running_recorder()->post({kind, has_start ? static_cast<std::int64_t>(span) : now, now, calling_thread_id(),
@@ -38,7 +38,7 @@ void record(RowKind kind, const char* name, const char* domain, const char* attr
 #pragma GCC visibility push(default)
 extern "C" {
 
-bool IsEnable(std::uint32_t level) { return board().level.load(std::memory_order_relaxed) >= level; }
+bool IsEnable(std::uint32_t level) { return shared_state().level.load(std::memory_order_relaxed) >= level; }
 
 bool IsValidDomain(const char* domain) {
   const std::set<std::string>& domains = current_session().settings.domains;
@@ -71,7 +71,7 @@ void EndSpan(std::uint64_t /*span*/) {}
 void AddMetaInfo(const char* key, const char* value) {
   if (key == nullptr) return;
   runtime::contain_faults([&] {
-    if (board().meta.add(key, or_empty(value)) && board().is_recording()) running_recorder()->nudge();
+    if (shared_state().meta.add(key, or_empty(value)) && shared_state().is_recording()) running_recorder()->wake();
   });
 }
 

@@ -22,7 +22,7 @@ class ControlBench {
   bool records_at(runtime::Duration time) {
     controller_.on({std::make_shared<std::atomic<bool>>()});
     next_tick = controller_.tick(runtime::TimePoint(time)).time_since_epoch();
-    return board.is_recording();
+    return state.is_recording();
   }
 
   void collect() {
@@ -32,7 +32,7 @@ class ControlBench {
 
   std::string config() const { return test::read_file(directory_ / "c.json"); }
 
-  Board board;
+  SharedState state;
   runtime::Duration next_tick{};
 
  private:
@@ -43,7 +43,7 @@ class ControlBench {
   runtime::Lane lane_;
   runtime::Sweeper sweeper_{intake_, 0};
   Controller controller_{
-      board, intake_, lane_, directory_ / "c.json", {[](std::string_view) {}, unexpected, unexpected}};
+      state, intake_, lane_, directory_ / "c.json", {[](std::string_view) {}, unexpected, unexpected}};
 };
 
 TEST_CASE("the time limit counts from the start of the recording, and wakes the controller on time") {
@@ -62,7 +62,7 @@ TEST_CASE("the job's order holds until the file's switch changes") {
   ControlBench bench;
   bench.write_config(1);
   CHECK(bench.records_at(1s));
-  bench.board.order = Board::Order::stop;
+  bench.state.command = SharedState::Command::stop;
   CHECK_FALSE(bench.records_at(2s));
   bench.collect();
   bench.write_config(1, R"(, "domain": "A")");

@@ -5,12 +5,12 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <csignal>
 #include <cstdio>
 #include <utility>
 #include <vector>
 
 #include "io/error.hpp"
+#include "support/signals_blocked.hpp"
 
 namespace hccl_diag {
 namespace {
@@ -49,22 +49,6 @@ fs::path staging_place_for_directory(const fs::path& destination) {
 void move_into_place(const fs::path& from, const fs::path& to) {
   if (std::rename(from.c_str(), to.c_str()) != 0) fail_with_errno(to, "write");
 }
-
-/// Delays this thread's signals, so that Ctrl-C does not leave a mix of old and new files.
-class SignalsDelayed {
- public:
-  SignalsDelayed() {
-    sigset_t all;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &previous_);
-  }
-  SignalsDelayed(const SignalsDelayed&) = delete;
-  SignalsDelayed& operator=(const SignalsDelayed&) = delete;
-  ~SignalsDelayed() { pthread_sigmask(SIG_SETMASK, &previous_, nullptr); }
-
- private:
-  sigset_t previous_{};
-};
 
 }  // namespace
 
@@ -123,7 +107,7 @@ void OutputDirectory::commit() {
     const fs::path target = destination_ / entry.filename();
     if (fs::is_directory(target) && !fs::is_directory(entry)) fail("{}: is a directory", target.string());
   }
-  const SignalsDelayed delayed;
+  const AllSignalsBlocked blocked;  // Ctrl-C must not leave a mix of old and new files.
   for (const fs::path& entry : entries) {
     const fs::path target = destination_ / entry.filename();
     const TemporaryPath replaced(destination_);

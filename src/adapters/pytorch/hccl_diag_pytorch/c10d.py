@@ -13,8 +13,8 @@ from .library import BLOCKING, COMPLETED, FAILED, LAUNCH_ONLY, LAUNCHED, RELEASE
 from .open_ops import OpenOp, OpenOps
 from .operators import DATA_TYPES, KINDS, OTHER_TYPE, Operator, tensors_in
 
-_PATIENCE_AT_EXIT_S = 10
-_PATIENCE_AFTER_EXCEPTION_S = 0.2
+_TIMEOUT_AT_EXIT_S = 10
+_TIMEOUT_AFTER_EXCEPTION_S = 0.2
 
 
 class Comm(NamedTuple):
@@ -98,7 +98,7 @@ class C10dRecorder:
         thread for ever. So ops that the job left running get time to end, and failing that no group is destroyed."""
         self._is_recording = False
         has_raised = getattr(sys, "last_traceback", None) is not None
-        if not self.open.await_callbacks(_PATIENCE_AFTER_EXCEPTION_S if has_raised else _PATIENCE_AT_EXIT_S):
+        if not self.open.await_callbacks(_TIMEOUT_AFTER_EXCEPTION_S if has_raised else _TIMEOUT_AT_EXIT_S):
             for group in list(self._comms):
                 ctypes.pythonapi.Py_IncRef(ctypes.py_object(group))
 

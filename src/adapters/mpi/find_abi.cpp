@@ -1,4 +1,4 @@
-#include "adapters/mpi/abi.hpp"
+#include "adapters/mpi/find_abi.hpp"
 
 #include <algorithm>
 #include <string>

@@ -1,4 +1,4 @@
-#include "actors/runtime/patience.hpp"
+#include "actors/runtime/wait_limits.hpp"
 
 #include <catch2/catch.hpp>
 

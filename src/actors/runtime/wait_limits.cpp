@@ -1,4 +1,4 @@
-#include "actors/runtime/patience.hpp"
+#include "actors/runtime/wait_limits.hpp"
 
 #include <algorithm>
 
@@ -8,7 +8,7 @@ namespace {
 using std::chrono::microseconds;
 using std::chrono::milliseconds;
 
-/// Short of 100 ms by what a sleep may overrun.
+/// This is a little under 100 ms, because a sleep may last longer than was asked.
 constexpr Duration allowance = milliseconds(96);
 constexpr unsigned amount_bits = 24;
 constexpr std::uint64_t amount_mask = (std::uint64_t{1} << amount_bits) - 1;
@@ -29,9 +29,9 @@ Duration WaitedTime::add(TimePoint from, TimePoint to) {
 void StallWatch::note_wait(std::uint64_t progress, TimePoint from, TimePoint to) {
   const Duration waited = std::min(waited_.add(from, to), 2 * longest_slice);
   if (progress == progress_) {
-    in_vain_ += waited.count();
+    without_progress_ += waited.count();
   } else {
-    in_vain_ = 0;
+    without_progress_ = 0;
     progress_ = progress;
   }
 }

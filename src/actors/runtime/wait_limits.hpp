@@ -1,14 +1,18 @@
-// How long the job's threads may wait for us. Any thread may use these, and time in which several wait counts once.
+// The limits on how long the job's threads may wait for us. Any thread may use these classes. Time during which several
+// threads wait is counted once.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
 
 #include "actors/runtime/time.hpp"
+#include "actors/runtime/wait_word.hpp"
 
 namespace hccl_diag::runtime {
 
+/// A wait times out after this long without progress.
 inline constexpr Duration stall_limit = std::chrono::seconds(2);
 
 /// A wait is made of slices no longer than this.
@@ -17,7 +21,7 @@ inline constexpr Duration longest_slice = std::chrono::milliseconds(20);
 /// Measures the union of overlapping waits.
 class WaitedTime {
  public:
-  /// The part of a slice that no earlier one covered.
+  /// Returns the part of this slice that no earlier slice covered.
   Duration add(TimePoint from, TimePoint to);
 
  private:
@@ -30,12 +34,14 @@ class StallWatch {
  public:
   /// `progress` is any count that the pipeline raises as it works.
   void note_wait(std::uint64_t progress, TimePoint from, TimePoint to);
-  bool has_stalled(std::uint64_t progress) const { return progress == progress_ && in_vain_ >= stall_limit.count(); }
+  bool has_stalled(std::uint64_t progress) const {
+    return progress == progress_ && without_progress_ >= stall_limit.count();
+  }
 
  private:
   WaitedTime waited_;
   std::atomic<std::uint64_t> progress_ = 0;
-  std::atomic<Duration::rep> in_vain_ = 0;
+  std::atomic<Duration::rep> without_progress_ = 0;
 };
 
 /// Keeps waiting within 100 ms in any second.
@@ -49,5 +55,26 @@ class WaitBudget {
   std::array<std::atomic<std::uint64_t>, 11> tenths_{};
   WaitedTime waited_;
 };
+
+/// Polls `is_through` until another of the job's threads has left its lane. That takes nanoseconds unless the thread
+/// was preempted, so this spins briefly and then sleeps. Returns false after `stall_limit` of sleep.
+bool await_other_caller(auto&& is_through) {
+  for (int spins = 0; spins < 200; ++spins) {
+    if (is_through()) return true;
+#if defined(__x86_64__)
+    __builtin_ia32_pause();
+#elif defined(__aarch64__)
+    asm volatile("yield");
+#endif
+  }
+  WaitWord never_notified;
+  Duration nap = std::chrono::microseconds(20);
+  for (Duration slept{}; slept < stall_limit; slept += nap) {
+    never_notified.wait(0, nap);
+    if (is_through()) return true;
+    nap = std::min<Duration>(2 * nap, std::chrono::milliseconds(1));
+  }
+  return false;
+}
 
 }  // namespace hccl_diag::runtime
