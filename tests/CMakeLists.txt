@@ -30,7 +30,8 @@ hccl_diag_test(actors_test src/actors actors rapidcheck)
 hccl_diag_test(counters_test src/counters actors counters simulated_counters rapidcheck)
 hccl_diag_test(device_tests src/device hcomm_diag_static)
 
-# Each file of src/api/programs is a program that host_test starts, and that must not link what host_test does.
+# Each file of src/api/programs is a program that host_test starts or a library that it loads,
+# and that must not link what host_test does.
 _hccl_diag_folder_sources(api_programs src/api/programs)
 function(api_test_program name)
   add_executable(${name} src/api/programs/${name}.c)
@@ -47,6 +48,11 @@ api_test_program(unloading_job hccl_diag_headers ${CMAKE_DL_LIBS})
 target_compile_options(unloading_job PRIVATE -pedantic)
 add_dependencies(unloading_job hccl_diag)
 api_test_program(ending_job hccl_diag Threads::Threads)
+add_library(threaded_hcomm SHARED src/api/programs/threaded_hcomm.c)
+set_target_properties(threaded_hcomm PROPERTIES
+  OUTPUT_NAME hcomm LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}/threaded_hcomm")
+target_compile_definitions(host_test PRIVATE THREADED_HCOMM="$<TARGET_FILE:threaded_hcomm>")
+add_dependencies(host_test threaded_hcomm)
 
 add_test(NAME "host_test: the library exports its C API and nothing else"
   COMMAND "${CMAKE_COMMAND}" "-DNM=${CMAKE_NM}" "-DLIBRARY=$<TARGET_FILE:hccl_diag>"

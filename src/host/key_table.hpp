@@ -21,18 +21,15 @@ class KeyTable {
     }
   }
 
-  /// The first value of `key` that `accepts`, or null.
+  /// Returns the first value of `key` that `accepts`, or null. During a change a node may pass to another key, so
+  /// `accepts` must check that the value is really the one that is wanted.
   Value* find(std::uint64_t key, auto&& accepts) const {
     for (const Node* node = buckets_[index_of(key)]; node != nullptr; node = node->next) {
       if (node->key != key) continue;
       Value* const value = node->value;
-      // The node may have been given to another key meanwhile.
-      if (value != nullptr && node->key == key && accepts(*value)) return value;
+      if (value != nullptr && accepts(*value)) return value;
     }
     return nullptr;
-  }
-  Value* find(std::uint64_t key) const {
-    return find(key, [](const Value&) { return true; });
   }
 
   void add(std::uint64_t key, Value& value) {

@@ -7,7 +7,6 @@
 #include "host/ascend_runtime.hpp"
 #include "host/boundary.hpp"
 #include "host/clock.hpp"
-#include "host/observed_comms.hpp"
 
 namespace hccl_diag::api {
 namespace {
@@ -45,7 +44,6 @@ void on_fork_in_child() {
   this_thread.id = 0;
   comm_table.abandon_all();
   library.forget();
-  observed_comms.forget();
 }
 
 void watch_for_fork() {
@@ -61,10 +59,17 @@ void watch_for_exit() {
 
 }  // namespace
 
-HcclResult Library::create(NewComm comm, HcclComm& handle) {
+Library::Lock Library::lock() {
   watch_for_fork();
+  return Lock(mutex_);
+}
+
+HcclResult Library::create(NewComm comm, HcclComm& handle) {
   find_ascend_runtime();
-  const std::lock_guard lock(mutex_);
+  return create(lock(), std::move(comm), handle);
+}
+
+HcclResult Library::create(const Lock& /*held*/, NewComm comm, HcclComm& handle) {
   recorder_.start();
   CommInfo& info = comm.info;
   info.profiled = info.profiled && recorder_.connect_profiler(on_profiler_command);
@@ -85,9 +90,9 @@ HcclResult Library::create(NewComm comm, HcclComm& handle) {
                                 .loss = &recorder_.loss(),
                                 .dpu_tasks = &dpu_tasks_by_stream_[comm.dpu_stream],
                                 .dpu_stream = comm.dpu_stream};
-  const bool is_clogged =
+  const bool has_stalled =
       retired_.size() >= most_unemptied_lanes && !retired_.back()->comm.is_reusable() && !recorder_.flush();
-  opening.has_lane = opening.pipeline != nullptr && !is_clogged;
+  opening.has_lane = opening.pipeline != nullptr && !has_stalled;
   CommTable::Entry* entry = take_reusable_entry();
   if (entry == nullptr) entry = comm_table.make_entry();
   if (entry == nullptr) return HCCL_E_UNAVAIL;
@@ -108,30 +113,33 @@ HcclResult Library::create(NewComm comm, HcclComm& handle) {
 }
 
 HcclResult Library::destroy(HcclComm handle) {
-  bool was_profiled = false;
-  {
-    const std::lock_guard lock(mutex_);
-    CommTable::Entry* const entry = comm_table.find(handle);
-    if (entry == nullptr) return HCCL_E_PTR;
-    Communicator& comm = entry->comm;
-    was_profiled = comm.is_profiled();
-    comm_table.unlink(*entry);
-    const capture::CommRing ring = comm.close();
-    if (ring.page() != nullptr) recorder_.ring()->retire(ring);
-    if (comm.is_reusable()) {
-      retired_.push_front(entry);
-    } else if (!comm.is_abandoned()) {
-      retired_.push_back(entry);
-    }
-  }
+  Lock held = lock();
+  const CommTable::Entry* const entry = comm_table.find(handle);
+  const bool was_profiled = entry != nullptr && entry->comm.is_profiled();
+  const HcclResult result = destroy(held, handle);
+  held.unlock();
   // msprof may be shut down without a STOP, so it gets a communicator's last records at once.
   if (was_profiled) recorder_.flush();
+  return result;
+}
+
+HcclResult Library::destroy(const Lock& /*held*/, HcclComm handle) {
+  CommTable::Entry* const entry = comm_table.find(handle);
+  if (entry == nullptr) return HCCL_E_PTR;
+  Communicator& comm = entry->comm;
+  comm_table.unlink(*entry);
+  const capture::CommRing ring = comm.close();
+  if (ring.page() != nullptr) recorder_.ring()->retire(ring);
+  if (comm.is_reusable()) {
+    retired_.push_front(entry);
+  } else if (!comm.is_abandoned()) {
+    retired_.push_back(entry);
+  }
   return HCCL_SUCCESS;
 }
 
 void Library::describe_group(std::string name, Group group) {
-  watch_for_fork();
-  const std::lock_guard lock(mutex_);
+  const Lock held = lock();
   groups_[std::move(name)] = std::move(group);
 }
 
@@ -145,8 +153,9 @@ void Library::add_description(CommInfo& info) const {
 }
 
 HcclResult Library::open_process(HcclComm& handle) {
-  const std::lock_guard lock(process_mutex_);
-  const HcclResult result = process_ != nullptr ? HCCL_SUCCESS : create({.info = {.is_process = true}}, process_);
+  find_ascend_runtime();
+  const Lock held = lock();
+  const HcclResult result = process_ != nullptr ? HCCL_SUCCESS : create(held, {.info = {.is_process = true}}, process_);
   handle = process_;
   return result;
 }

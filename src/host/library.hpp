@@ -10,8 +10,8 @@
 
 namespace hccl_diag::api {
 
-/// Creates and destroys communicators, and sees the process through fork and exit. Its lock is never taken on the path
-/// of an op. It is never destroyed; the child of a fork abandons it, and gets a new one if it needs one.
+/// Creates and destroys communicators, and sees the process through fork and exit. It is never destroyed. The child
+/// of a fork abandons it, and gets a new one if it needs one.
 class Library {
  public:
   struct NewComm {
@@ -26,12 +26,25 @@ class Library {
     std::vector<Rank> members;
   };
 
+  using Lock = std::unique_lock<std::mutex>;
+
+  /// Takes the library's only lock, which covers start-up and the making and destroying of communicators. No op on a
+  /// known communicator takes it. An actor cannot do this work: the first communicator starts the actors, a process
+  /// that records nothing has none, and loading libprofapi on another thread would deadlock a caller inside `dlopen`.
+  Lock lock();
+
   HcclResult create(NewComm comm, HcclComm& handle);
   HcclResult destroy(HcclComm handle);
 
+  /// These two are for a caller that keeps state of its own under the lock. It has called `find_ascend_runtime` before
+  /// taking the lock, and its communicators are not profiled by msprof.
+  HcclResult create(const Lock& held, NewComm comm, HcclComm& handle);
+  HcclResult destroy(const Lock& held, HcclComm handle);
+
   void describe_group(std::string name, Group group);
+  /// Gives the handle on which the process's own samples are recorded. It is made on first use.
   HcclResult open_process(HcclComm& handle);
-  /// Any thread may call it.
+  /// Notes in the crash ring that the Python interpreter was running at `time`. It takes no lock.
   void note_interpreter_runs(Time time) const;
 
   Recorder& recorder() { return recorder_; }
@@ -43,13 +56,12 @@ class Library {
   std::mutex mutex_;
   Recorder recorder_;
   std::map<std::string, Group> groups_;
-  std::mutex process_mutex_;  ///< Taken before `mutex_`.
   HcclComm process_ = nullptr;
   std::atomic<capture::InterpreterPage*> interpreter_ = nullptr;
   CommId last_id_ = no_comm;
   std::deque<CommTable::Entry*> retired_;  ///< Those whose lanes are still being emptied come last.
   std::map<std::uint32_t, std::atomic<std::uint32_t>> dpu_tasks_by_stream_;
-  /// By device. With no launcher to ask, a device's first communicator is taken to span the job.
+  /// Each device's rank in its first observed communicator, which serves as its global rank if no launcher gives one.
   std::map<std::uint32_t, Rank> first_observed_ranks_;
 };
 

@@ -28,7 +28,7 @@ HcclResult after_forwarding(HcclResult result, const RealHccl& real, Name comm, 
     ObservedComm* const observed = observed_comms.get().find_or_discover(comm);
     if (observed != nullptr) record(*observed, comm_table.entry_for(observed->target())->comm);
   } catch (const std::exception&) {
-    // As `guarded` does, through which gcc would not flatten this into its callers.
+    // Nothing may throw into the job. `guarded` is not used here, because gcc would not inline through it.
   }
   return HCCL_SUCCESS;
 }
@@ -109,10 +109,10 @@ HcclComm note_launched(ObservedComm& observed, HcclDiagToken token) {
     observed.launching.store(0, relaxed);
     observed.launching_on.store(observed.twin, relaxed);
   }
-  return Token(token).is_captured() ? observed.twin_for(CommRole::captured).load() : observed.twin;
+  return Token(token).is_captured() ? observed.twin_for(CommRole::captured).load() : observed.twin.load();
 }
 
-/// The one op of a creation.
+/// A communicator that stands for a creation has only this op.
 constexpr HcclDiagToken creation_op = OpId::collective(1).token;
 
 }  // namespace
@@ -153,8 +153,9 @@ constexpr HcclDiagToken creation_op = OpId::collective(1).token;
 
 HcclResult begin_op(HcclComm comm, const HcclDiagOp* op, HcclDiagToken* token) {
   return with_observed(comm, Unknown::discover, [&](ObservedComm& observed) {
-    const HcclResult result = hccl_diag_op_begin(observed.twin, op, token);
-    if (result == HCCL_SUCCESS) note_launching(observed, observed.twin, *token);
+    HcclComm twin = observed.twin;
+    const HcclResult result = hccl_diag_op_begin(twin, op, token);
+    if (result == HCCL_SUCCESS) note_launching(observed, twin, *token);
     return result;
   });
 }
@@ -201,7 +202,7 @@ HcclResult launch_op(HcclComm comm, const HcclDiagOp* op, HcclDiagLaunch& launch
 HcclResult note(HcclComm comm, std::uint32_t kind, std::int32_t code) {
   return with_observed(comm, Unknown::discover, [&](ObservedComm& observed) {
     if (kind != HCCL_DIAG_NOTE_RESUMED) return hccl_diag_card_note(observed.twin, kind, code);
-    for (HcclComm twin : {observed.twin, observed.twin_for(CommRole::replays).load()}) {
+    for (HcclComm twin : {observed.twin.load(), observed.twin_for(CommRole::replays).load()}) {
       if (twin != nullptr) hccl_diag_card_note(twin, kind, code);
     }
     observed_comms.get().reopen(comm);
@@ -250,7 +251,7 @@ extern "C" HCCL_DIAG_EXPORT HcclResult HcclCommDestroy(HcclComm comm) {
   if (comms == nullptr) return destroy(comm);
 
   const ObservedComm* const observed = comms->find(comm);
-  HcclComm twin = observed == nullptr ? nullptr : observed->twin;
+  HcclComm twin = observed == nullptr ? nullptr : observed->twin.load();
   const HcclResult result = destroy(comm);
   if (result != HCCL_SUCCESS) return result;
   return guarded([&] {

@@ -27,7 +27,7 @@ HcclResult note(HcclComm comm, std::uint32_t kind, std::int32_t code);
 HcclResult begin_creation(const HcclDiagCreation& creation, HcclComm& pending);
 HcclResult end_creation(HcclComm pending, HcclComm made);
 
-/// The twin of a communicator on the calling thread's device, or null.
+/// Returns the twin of a communicator on the calling thread's device, or null.
 HcclComm comm_on_this_card();
 
 }  // namespace hccl_diag::api::observe

@@ -1,18 +1,19 @@
 #include "host/observed_comms.hpp"
 
+#include <pthread.h>
+
 #include <algorithm>
 #include <cstring>
 
 #include "host/ascend_runtime.hpp"
 #include "host/clock.hpp"
-#include "host/library.hpp"
 #include "support/text.hpp"
 
 namespace hccl_diag::api {
 namespace {
 
 HcclResult on_comm_state(HcclComm comm, int phase, void* /*context*/) {
-  // HCCL may still report on it while destroying it, and that must not discover it anew.
+  // Only the last phase counts. Until then HCCL may still report on the communicator, which would discover it anew.
   constexpr int destroyed = 1;
   return guarded([&] {
     if (ObservedComms* comms = observed_comms.find(); comms != nullptr && phase == destroyed) comms->retire(comm);
@@ -23,6 +24,13 @@ HcclResult on_comm_state(HcclComm comm, int phase, void* /*context*/) {
 void watch_for_destruction(const RealHccl& real) {
   static constinit std::atomic<bool> watching = false;
   if (real.watch_comms != nullptr && !watching.exchange(true)) real.watch_comms("hccl_diag", on_comm_state, nullptr);
+}
+
+/// Also sees to it that the child of a fork forgets its parent's communicators, whose twins record nothing there.
+Library::Lock lock_for_change() {
+  static constinit std::atomic<bool> watching = false;
+  if (!watching.exchange(true)) ::pthread_atfork(nullptr, nullptr, [] { observed_comms.forget(); });
+  return library.get().lock();
 }
 
 std::optional<CommInfo> describe_real_comm(const RealHccl& real, HcclComm comm) {
@@ -48,30 +56,34 @@ ObservedComm* ObservedComms::discover(HcclComm comm, const CommInfo& origin) {
   watch_for_destruction(real);
   std::optional<CommInfo> info = describe_real_comm(real, comm);
 
-  const std::lock_guard lock(mutex_);
-  if (ObservedComm* const known = by_handle_.find(key_of(comm))) return known;
-  if (unused_.empty()) unused_.push_back(&all_.emplace_back());
-  ObservedComm* const observed = std::construct_at(unused_.back());
-  unused_.pop_back();
-  observed->latest_report = observed->discovered = now();
-  observed->has_our_clock = chosen_clock == real.clock;
+  const Library::Lock held = lock_for_change();
+  if (ObservedComm* const known = at_address(comm)) return known;
+  ObservedComm& observed = all_.try_emplace(comm, comm).first->second;
+  const Time time = now();
+  HcclComm twin = nullptr;
   if (info) {
-    observed->device = info->device;
     info->identity = origin.identity;
     info->parent_identity = origin.parent_identity;
     if (origin.size == info->size) info->parent_ranks = origin.parent_ranks;
-    info->created = observed->discovered;
-    if (library.get().create({.info = *info}, observed->twin) == HCCL_SUCCESS) infos_[observed->twin] = *info;
-    observed->launching_on = observed->twin;
+    info->created = time;
+    if (library.get().create(held, {.info = *info}, twin) == HCCL_SUCCESS) infos_[twin] = *info;
     choose_oldest_twins();
   }
-  by_handle_.add(key_of(comm), *observed);
-  return observed;
+  observed.device = info ? info->device : 0;
+  observed.latest_report = observed.discovered = time;
+  observed.has_our_clock = chosen_clock == real.clock;
+  observed.named_by = 0;
+  observed.shares_name = observed.launching_several = false;
+  observed.registered = observed.launching = 0;
+  observed.graph_twins[0] = observed.graph_twins[1] = nullptr;
+  observed.twin = observed.launching_on = twin;
+  by_handle_.add(key_of(comm), observed);
+  return &observed;
 }
 
 ObservedComm* ObservedComms::find_on_this_device(const char* name, std::uint64_t hash) {
-  const std::uint32_t device = current_device();
-  ObservedComm* found = by_name_.find(hash, [&](const ObservedComm& other) { return other.device == device; });
+  const std::uint64_t wanted = hash + current_device();
+  ObservedComm* found = by_name_.find(hash, [&](const ObservedComm& other) { return other.name_and_device == wanted; });
   if (found == nullptr) found = discover_by_name(name, hash);
   if (found != nullptr) found->named_by = this_thread_id();
   return found;
@@ -81,34 +93,36 @@ ObservedComm* ObservedComms::discover_by_name(const char* name, std::uint64_t ha
   const RealHccl& real = real_hccl();
   HcclComm comm = nullptr;
   if (real.comm_named == nullptr || real.comm_named(name, &comm) != HCCL_SUCCESS || comm == nullptr) return nullptr;
-  ObservedComm* observed = by_handle_.find(key_of(comm));
+  ObservedComm* observed = at_address(comm);
   if (observed == nullptr) observed = discover(comm);
 
-  const std::lock_guard lock(mutex_);
-  if (observed->name_hash) return observed;
-  if (ObservedComm* const namesake = by_name_.find(hash)) observed->shares_name = namesake->shares_name = true;
-  by_name_.add(observed->name_hash.emplace(hash), *observed);
+  const Library::Lock held = lock_for_change();
+  if (observed->name_hash != 0 || at_address(comm) == nullptr) return observed;
+  if (ObservedComm* const namesake = with_name(hash)) observed->shares_name = namesake->shares_name = true;
+  observed->name_hash = hash;
+  observed->name_and_device = hash + observed->device;
+  by_name_.add(hash, *observed);
   return observed;
 }
 
 void ObservedComms::retire(HcclComm comm, std::optional<HcclComm> twin) {
-  const std::lock_guard lock(mutex_);
-  ObservedComm* const observed = by_handle_.find(key_of(comm));
-  if (observed == nullptr || twin.value_or(observed->twin) != observed->twin) return;
+  const Library::Lock held = lock_for_change();
+  ObservedComm* const observed = at_address(comm);
+  if (observed == nullptr || (twin && *twin != observed->twin)) return;
   by_handle_.remove(key_of(comm), *observed);
-  if (observed->name_hash) by_name_.remove(*observed->name_hash, *observed);
+  by_name_.remove(observed->name_hash.exchange(0), *observed);
+  observed->name_and_device = 0;
   infos_.erase(observed->twin);
   choose_oldest_twins();
-  for (HcclComm each : {observed->twin, observed->graph_twins[0].load(), observed->graph_twins[1].load()}) {
-    if (each != nullptr) library.get().destroy(each);
+  for (HcclComm each : {observed->twin.load(), observed->graph_twins[0].load(), observed->graph_twins[1].load()}) {
+    if (each != nullptr) library.get().destroy(held, each);
   }
-  unused_.push_back(observed);
 }
 
 void ObservedComms::reopen(HcclComm comm) {
   CommInfo origin;
   if (const ObservedComm* const observed = find(comm)) {
-    const std::lock_guard lock(mutex_);
+    const Library::Lock held = lock_for_change();
     if (const auto known = infos_.find(observed->twin); known != infos_.end()) origin = known->second;
   }
   ++origin.identity;
@@ -119,13 +133,13 @@ void ObservedComms::reopen(HcclComm comm) {
 HcclComm ObservedComms::open_twin(ObservedComm& observed, CommRole role) {
   std::atomic<HcclComm>& twin = observed.twin_for(role);
   if (twin != nullptr) return twin;
-  const std::lock_guard lock(mutex_);
+  const Library::Lock held = lock_for_change();
   const auto known = infos_.find(observed.twin);
   if (twin != nullptr || known == infos_.end()) return twin;
   CommInfo info = known->second;
   info.role = role;
   HcclComm made = nullptr;
-  library.get().create({.info = std::move(info)}, made);
+  library.get().create(held, {.info = std::move(info)}, made);
   return twin = made;
 }
 
@@ -141,7 +155,7 @@ HcclComm ObservedComms::open_creation(const HcclDiagCreation& creation) {
   if (info.device >= device_count) return nullptr;
   if (creation.name != nullptr) info.name.assign(creation.name, strnlen(creation.name, max_comm_name));
 
-  const std::lock_guard lock(mutex_);
+  const Library::Lock held = lock_for_change();
   const ObservedComm* const parent = creation.parent == nullptr ? nullptr : find(creation.parent);
   if (const auto known = parent == nullptr ? infos_.end() : infos_.find(parent->twin); known != infos_.end()) {
     info.parent_identity = known->second.identity;
@@ -154,20 +168,20 @@ HcclComm ObservedComms::open_creation(const HcclDiagCreation& creation) {
   if (info.name.empty()) info.name = text("unnamed-{:08x}", info.identity >> 32);
 
   HcclComm pending = nullptr;
-  if (library.get().create({.info = info}, pending) == HCCL_SUCCESS) infos_[pending] = std::move(info);
+  if (library.get().create(held, {.info = info}, pending) == HCCL_SUCCESS) infos_[pending] = std::move(info);
   return pending;
 }
 
 void ObservedComms::close_creation(HcclComm pending, HcclComm made) {
   CommInfo origin;
   {
-    const std::lock_guard lock(mutex_);
+    const Library::Lock held = lock_for_change();
     const auto known = infos_.find(pending);
     if (known == infos_.end() || known->second.role != CommRole::creation) return;
     origin = std::move(infos_.extract(known).mapped());
-    library.get().destroy(pending);
+    library.get().destroy(held, pending);
   }
-  if (made != nullptr && by_handle_.find(key_of(made)) == nullptr) discover(made, origin);
+  if (made != nullptr && at_address(made) == nullptr) discover(made, origin);
 }
 
 HcclComm ObservedComms::twin_on_this_device() const {

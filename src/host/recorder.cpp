@@ -1,5 +1,6 @@
 #include "host/recorder.hpp"
 
+#include <algorithm>
 #include <cerrno>
 #include <thread>
 
@@ -63,10 +64,15 @@ void Recorder::start_capture() {
   pipeline->switches().set_capture_level(settings_->level);
   backend->obey(capture::LevelControl::in_directory(settings_->level, settings_->output, warn),
                 [pipeline](CaptureLevel level) { pipeline->switches().set_capture_level(level); });
-  const std::lock_guard lock(requests_);
-  pipeline->attach(std::move(backend));
-  if (settings_->counters.enabled) pipeline->start_sampling({settings_->counters, names(), now});
+  attach(std::move(backend));
+  if (settings_->counters.enabled) {
+    lifecycle_thread_->run([this, pipeline] { pipeline->start_sampling({settings_->counters, names(), now}); });
+  }
   capturing_ = true;
+}
+
+void Recorder::attach(std::unique_ptr<Backend> backend) {
+  lifecycle_thread_->run([this, owned = backend.release()] { pipeline()->attach(std::unique_ptr<Backend>(owned)); });
 }
 
 bool Recorder::connect_profiler(profapi::CommandCallback* callback) {
@@ -86,10 +92,7 @@ bool Recorder::connect_profiler(profapi::CommandCallback* callback) {
       .names = names(), .gate = gate_, .loss = loss(), .progress = pipeline->intake().progress(), .pause = [] {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
       }};
-  {
-    const std::lock_guard lock(requests_);
-    pipeline->attach(std::make_unique<profapi::ProfapiBackend>(*library, links, settings_->graph_cache_bytes));
-  }
+  attach(std::make_unique<profapi::ProfapiBackend>(*library, links, settings_->graph_cache_bytes));
   // If profiling is running already, START may arrive on another thread before this returns.
   if (const std::int32_t refusal = library->register_callback(hccl_module, callback); refusal != 0) {
     warn(text("msprof will get no HCCL records: {} refused our callback with {}", profapi::library_name, refusal));
@@ -102,7 +105,7 @@ actors::Pipeline* Recorder::start_pipeline() {
   if (pipeline_ != nullptr || pipeline_failed_) return pipeline_;
   try {
     actors::Pipeline& started = actors::Pipeline::start(settings_->pipeline, loss());
-    exit_thread_.emplace(started.thread_count(), &started.intake().progress());
+    lifecycle_thread_.emplace(started.thread_count(), &started.intake().progress());
     pipeline_ = &started;
   } catch (const std::exception& error) {
     pipeline_failed_ = true;
@@ -119,34 +122,44 @@ bool Recorder::flush() const { return pipeline() == nullptr || pipeline()->flush
 
 void Recorder::on_profiler_command(const profapi::Command& command) {
   if (pipeline() == nullptr) return;
-  const std::lock_guard lock(requests_);
-  if (command.type == profapi::Command::start) {
-    pipeline()->start_profiling(command.mask);
-  } else if (command.type == profapi::Command::stop && !pipeline()->stop_profiling()) {
-    gate_.close_through(pipeline()->switches().read().epoch);
+  using Outcome = runtime::LifecycleThread::Outcome;
+  // libprofapi may call back from inside a report. The request needs the reporter, so that thread must not wait for it.
+  const auto send = [this](runtime::LifecycleThread::Request request) {
+    return runtime::Intake::is_actor_thread() ? lifecycle_thread_->post(std::move(request))
+                                              : lifecycle_thread_->run(std::move(request));
+  };
+  const auto cut_off_through = [this](std::uint32_t epoch) {
+    gate_.close_through(epoch);
     let_last_report_through();
+  };
+
+  if (command.type == profapi::Command::start) {
+    if (send([this, mask = command.mask] { pipeline()->start_profiling(mask); }) != Outcome::refused) ++last_epoch_;
+  } else if (command.type == profapi::Command::stop) {
+    const Outcome outcome = send([this, cut_off_through] {
+      if (!pipeline()->stop_profiling()) cut_off_through(pipeline()->switches().read().epoch);
+    });
+    if (outcome != Outcome::done) cut_off_through(std::max(last_epoch_.load(), pipeline()->switches().read().epoch));
   }
 }
 
 void Recorder::on_exit(int status) {
   if (pipeline() == nullptr) return;
-  const std::lock_guard lock(requests_);
   exit_status_ = status;
   if (depends_on_profiler_) exit_stages_left_ = 1;
   if (--exit_stages_left_ == 0) return finish();
-  // A later handler may end the process at once.
-  exit_thread_->run([](void* self) { static_cast<Recorder*>(self)->flush(); }, this);
+  // A later handler may end the process at once, so what has been recorded is written now.
+  lifecycle_thread_->run([this] { flush(); });
 }
 
 void Recorder::on_finaliser() {
   if (pipeline() == nullptr) return;
-  const std::lock_guard lock(requests_);
   if (--exit_stages_left_ == 0) finish();
 }
 
 void Recorder::finish() {
-  exit_thread_->run([](void* self) { static_cast<Recorder*>(self)->end_pipeline(); }, this);
-  gate_.close_for_ever();  // Also if that thread is stuck.
+  lifecycle_thread_->run([this] { end_pipeline(); });
+  gate_.close_for_ever();  // The request closes it too, unless it has timed out.
 }
 
 void Recorder::end_pipeline() {

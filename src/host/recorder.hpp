@@ -2,11 +2,10 @@
 
 #include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
 
 #include "actors/pipeline.hpp"
-#include "actors/runtime/exit_thread.hpp"
+#include "actors/runtime/lifecycle_thread.hpp"
 #include "backends/capture/writer/crash_ring.hpp"
 #include "backends/profapi/gate.hpp"
 #include "backends/profapi/wire/envelopes.hpp"
@@ -18,7 +17,7 @@ namespace hccl_diag::api {
 /// one warning, and the job goes on without it.
 class Recorder {
  public:
-  // These need the library's lock.
+  // The caller of these holds the library's lock.
 
   /// Reads the settings, fixes the clock, and starts the capture if one is asked for. Does nothing the second time.
   void start();
@@ -32,7 +31,7 @@ class Recorder {
 
   // Any thread may call the rest.
 
-  /// Null while there is no backend.
+  /// Returns null while there is no backend.
   actors::Pipeline* pipeline() const { return pipeline_; }
   LossCounters& loss() const { return *loss_; }
 
@@ -45,14 +44,15 @@ class Recorder {
   void on_profiler_command(const profapi::Command& command);
 
   /// The exit handler calls the first and the library's finaliser the second, in either order. The capture ends at the
-  /// later one, and so has what the job's own handlers and destructors do. With libprofapi or its clock it ends at
-  /// the first, since their destructors run next. Neither allocates on the caller's thread.
+  /// later call, so that it includes what the job's own handlers and destructors do. If we use libprofapi or its clock,
+  /// it ends in `on_exit`, since their destructors run next. Neither allocates on the caller's thread.
   void on_exit(int status);
   void on_finaliser();
 
  private:
   actors::Pipeline* start_pipeline();
   void start_capture();
+  void attach(std::unique_ptr<Backend> backend);
   OwnCost cost() const;
   void finish();
   void end_pipeline();
@@ -67,16 +67,14 @@ class Recorder {
   bool capturing_ = false;
   std::optional<bool> profiler_connected_;
   profapi::Gate gate_;
-  std::optional<runtime::ExitThread> exit_thread_;  ///< There whenever `pipeline_` is.
+  /// Makes all requests to the pipeline except flushes, since they must not overlap. It exists if `pipeline_` does.
+  std::optional<runtime::LifecycleThread> lifecycle_thread_;
+  std::atomic<std::uint32_t> last_epoch_ = 0;  ///< The epoch that the pipeline has once all STARTs so far have run.
   std::atomic<bool> depends_on_profiler_ = false;
   std::atomic<std::uint64_t> call_ns_ = 0;
   std::atomic<std::uint64_t> adapter_thread_ns_ = 0;
   std::atomic<int> exit_status_ = 0;
   std::atomic<int> exit_stages_left_ = 2;
-
-  /// Keeps START, STOP and the exit from overlapping. The profiler may call from any thread, also while the library's
-  /// lock is held. A signal handler may call `exit` on a thread that holds this one.
-  std::recursive_mutex requests_;
 };
 
 }  // namespace hccl_diag::api

@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "actors/runtime/exit_thread.hpp"
+#include "actors/runtime/lifecycle_thread.hpp"
 #include "actors/runtime/loops.hpp"
 #include "actors/runtime/wait_limits.hpp"
 #include "adapters/hccl/hccl_calls.hpp"
@@ -64,7 +64,7 @@ struct Follower::Polling {
   explicit Polling(const cards::EventRuntime& runtime) : queues(runtime) {
     runtime::spawn(thread.context(),
                    runtime::run_actor(cards::Poller(runtime, queues, is_parked, links_to_capture()), inbox));
-    exit_thread.emplace(thread.size());
+    lifecycle_thread.emplace(thread.size());
   }
 
   /// Messages are rare, so each gets a sender of its own, and callers share none.
@@ -81,7 +81,7 @@ struct Follower::Polling {
   std::atomic<bool> is_parked = true;
   runtime::Mailbox<cards::PollerMessage> inbox{inbox_size};
   runtime::ThreadPool thread{"hccl-diag-poll", 1};
-  std::optional<runtime::ExitThread> exit_thread;  ///< Made once nothing else can throw.
+  std::optional<runtime::LifecycleThread> lifecycle_thread;  ///< Made once nothing else can throw.
 };
 
 Follower* Follower::get() noexcept {
@@ -160,8 +160,8 @@ void Follower::stop_at_exit() {
   std::atexit([] {
     Follower* const self = find();
     if (self == nullptr || self->is_exiting_.exchange(true)) return;
-    const auto last_poll = [](void* polling) { static_cast<Polling*>(polling)->await({.is_last = true}); };
-    runtime::contain_faults([&] { self->polling_->exit_thread->run(last_poll, self->polling_.get()); });
+    const auto last_poll = [self] { self->polling_->await({.is_last = true}); };
+    runtime::contain_faults([&] { self->polling_->lifecycle_thread->run(last_poll); });
   });
 }
 

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <memory>
 
+#include "actors/cards/graph_table.hpp"
 #include "actors/cards/poller.hpp"
 
 namespace hccl_diag::wrapper {
@@ -22,26 +23,27 @@ class Follower {
   ~Follower();
 
   const cards::EventRuntime& runtime() const { return runtime_; }
+  cards::GraphTable& graphs() { return graphs_; }
 
   /// One in this many ops is to be followed now; none if it is 0.
   std::uint32_t every() const;
 
-  /// A small number for a stream, or 0 once 255 are given out.
+  /// Returns a small number for a stream, or 0 once 255 are given out.
   std::uint8_t number_of(cards::Stream stream);
 
   /// Call it after each op's beginning. The first time, it notes in the capture what the runtime lacks.
   void tell_what_is_missing(HcclComm recorded_on);
 
-  /// As StreamQueues::record.
+  /// Puts an event on the stream, as `StreamQueues::record` does, and wakes the poller if it is parked.
   cards::StreamQueues::Recorded record(HcclComm comm, cards::Stream stream, cards::Watch watch) noexcept;
 
-  /// Waits for the poller, for at most 2 s.
+  /// Has the poller give up the events that `release` names, and waits at most 2 s for that.
   void release(cards::Release release) noexcept;
 
   /// Has the poller ask each card whether it has failed.
   void probe() noexcept;
 
-  /// After a recovery, the runtime gets another chance.
+  /// Follows ops again after the job has recovered from an error of the runtime.
   void resume();
 
  private:
@@ -51,6 +53,7 @@ class Follower {
 
   const cards::EventRuntime runtime_;
   const std::uint32_t every_;
+  cards::GraphTable graphs_;
   std::atomic<bool> has_told_ = false;
   std::atomic<bool> ran_out_ = false;
   std::atomic<bool> stops_at_exit_ = false;

@@ -4,7 +4,6 @@
 
 #include "actors/runtime/faults.hpp"
 #include "adapters/hccl/follower.hpp"
-#include "adapters/hccl/graphs.hpp"
 #include "events/op.hpp"
 
 namespace hccl_diag::wrapper {
@@ -28,9 +27,12 @@ Launch::Launch(HcclComm owner, Stream stream, HcclDiagLaunchMode mode, Time begi
 void Launch::add(HcclComm comm, const HcclDiagOp& op) noexcept {
   hccl_diag_op_launch(comm, &op, &launch_);
   if (launch_.token == 0) return;
-  if (Follower* const follower = Follower::find()) follower->tell_what_is_missing(launch_.recorded_on);
+  Follower* const follower = Follower::find();
+  if (follower != nullptr) follower->tell_what_is_missing(launch_.recorded_on);
   runtime::contain_faults([&] {
-    if (graph_ != nullptr && !is_point_to_point(static_cast<OpKind>(op.kind))) note_captured(graph_, comm);
+    if (follower != nullptr && graph_ != nullptr && !is_point_to_point(static_cast<OpKind>(op.kind))) {
+      follower->graphs().add(graph_, comm);
+    }
     const Begun begun{launch_.mode == HCCL_DIAG_LAUNCH_REPLAY ? launch_.recorded_on : comm, launch_.token};
     (first_.token == 0 ? first_ : others_.emplace_back()) = begun;
     if (launch_.is_followed == 0) return;

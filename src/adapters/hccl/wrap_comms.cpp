@@ -9,7 +9,6 @@
 
 #include "actors/runtime/faults.hpp"
 #include "adapters/hccl/follower.hpp"
-#include "adapters/hccl/graphs.hpp"
 #include "adapters/hccl/group.hpp"
 #include "adapters/hccl/wrapped_call.hpp"
 #include "support/descriptor.hpp"
@@ -159,7 +158,7 @@ HcclResult HcclGetCommName(HcclComm comm, char* name) {
 /// The host library wraps this one too, and passes it on to HCCL.
 HcclResult HcclCommDestroy(HcclComm comm) {
   stop_following({.comm = comm});
-  runtime::contain_faults([&] { forget_comm_in_graphs(comm); });
+  if (Follower* const follower = Follower::find()) follower->graphs().forget_comm(comm);
   decltype(HcclCommDestroy)* destroy = nullptr;
   LoadedLibrary::find(HCCL_DIAG_HOST_SONAME).bind(destroy, "HcclCommDestroy");
   if (destroy == nullptr) return static_cast<HcclResult>(refuse_missing("HcclCommDestroy"));

@@ -1,7 +1,6 @@
 // The calls of Ascend's runtime in which a host waits for its card, replays a graph, or destroys what our events need.
 #include "actors/runtime/faults.hpp"
 #include "adapters/hccl/follower.hpp"
-#include "adapters/hccl/graphs.hpp"
 #include "adapters/hccl/launch.hpp"
 #include "adapters/hccl/wrapped_call.hpp"
 
@@ -29,11 +28,13 @@ int32_t wait_for_card(auto&& real) {
 
 /// Calls `action(HcclComm, const HcclDiagOp&)` for each communicator whose collectives the graph holds.
 void for_each_replay_op(cards::Graph graph, const void* call_site, auto&& action) {
+  Follower* const follower = Follower::find();
+  if (follower == nullptr) return;
   HcclDiagOp op = HCCL_DIAG_OP_INIT;
   op.kind = HCCL_DIAG_GRAPH_REPLAY;
   op.call_site = call_site;
   runtime::contain_faults([&] {
-    for (HcclComm comm : comms_of_graph(graph)) action(comm, op);
+    for (HcclComm comm : follower->graphs().comms_of(graph)) action(comm, op);
   });
 }
 
@@ -118,7 +119,7 @@ int32_t aclmdlRIExecute(cards::Graph graph, int32_t timeout) {
 
 int32_t aclmdlRIDestroy(cards::Graph graph) {
   HCCL_DIAG_DECLARE_REAL(aclmdlRIDestroy);
-  runtime::contain_faults([&] { forget_graph(graph); });
+  if (Follower* const follower = Follower::find()) follower->graphs().forget_graph(graph);
   return real(graph);
 }
 

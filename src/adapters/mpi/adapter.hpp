@@ -29,8 +29,8 @@ struct Message {
   int tag = 0;
 };
 
-/// The communicators, requests and messages of this process, from MPI_Init to MPI_Finalize. Its lock is taken only
-/// under MPI_THREAD_MULTIPLE, and is never held while MPI might block. Without memory, a handle goes unrecorded.
+/// The communicators, requests and messages of this process, from MPI_Init to MPI_Finalize. Without memory, a
+/// handle goes unrecorded.
 class Adapter {
  public:
   using Moment = HandleTable<Handle, Request>::Moment;
@@ -49,7 +49,7 @@ class Adapter {
   void add(Handle handle, std::string name, Membership membership);
   void add_group(Comm comm, std::string_view prefix, int tag);
 
-  /// Call before MPI frees it.
+  /// Call before MPI frees the communicator, file or window.
   void remove(Handle handle) noexcept;
 
   void add_request(Handle handle, Request request) noexcept;
@@ -59,13 +59,13 @@ class Adapter {
   /// The active ops behind `handles`.
   std::vector<polling::Polled> ops_of(std::span<const Handle> handles);
 
-  /// Take it before a call that may complete requests, and pass it to `complete`, which returns whether the
-  /// request had an active op.
+  /// Call `now` before an MPI call that may complete requests. Pass the result to `complete`, which returns whether
+  /// the request had an active op.
   Moment now() const { return requests_.now(); }
   bool complete(Handle handle, Moment moment, HcclDiagOutcome outcome, const Status* status) noexcept;
   void replace(Handle handle, Moment moment, Handle replacement) noexcept;
 
-  /// Call before MPI frees it.
+  /// Call before MPI frees the request.
   void release(Handle handle) noexcept;
 
   void add_message(Handle handle, Message message) noexcept;
@@ -74,6 +74,8 @@ class Adapter {
  private:
   Adapter();
 
+  /// Each MPI call needs its communicator or request before it can go on, so an actor would make it wait far longer
+  /// than this lock does. The lock is taken only under MPI_THREAD_MULTIPLE, and is never held while MPI might block.
   std::unique_lock<std::mutex> lock() { return threaded_ ? std::unique_lock(mutex_) : std::unique_lock<std::mutex>(); }
 
   static inline std::atomic<Adapter*> current_ = nullptr;

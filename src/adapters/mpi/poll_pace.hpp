@@ -7,7 +7,7 @@
 namespace hccl_diag::mpi {
 
 /// Tells a thread that waits by polling from one that polls between pieces of work. It waits if it spins or sleeps
-/// between its polls. Its CPU time, which is dear to read, is asked for only after a pause.
+/// between its polls. Its CPU time, which is costly to read, is asked for only after a pause.
 class PollPace {
  public:
   using Duration = std::chrono::nanoseconds;

@@ -25,8 +25,12 @@ Duration time_of(clockid_t clock) {
   return std::chrono::seconds(time.tv_sec) + Duration(time.tv_nsec);
 }
 
-/// One thread's wait. A thread that stops polling tells nobody, and would seem to wait for good while it hangs in its
-/// own code. So a watcher ends the wait then. The lock between the two is taken once for each wait, not for each poll.
+/// One thread's wait. A thread that stops polling tells nobody, and would seem to wait for ever while it hangs in its
+/// own code. So a watcher thread ends the wait then. The watcher
+/// itself ends when the polls have stopped, so a job that does not poll has no such thread.
+///
+/// The lock is shared by these two threads alone, and is taken once for each wait, not for each poll. A message would
+/// not do, because the end of the wait must be recorded before the polling thread's next call.
 class OpenWait : public std::enable_shared_from_this<OpenWait> {
  public:
   void renew(Duration now) { last_poll_.store(now, std::memory_order_relaxed); }

@@ -2,8 +2,6 @@
 
 #include <link.h>
 
-#include <map>
-#include <mutex>
 #include <string>
 #include <utility>
 
@@ -34,6 +32,24 @@ void* library_with(const char* symbol) {
     dlclose(library);
   }
   return nullptr;
+}
+
+/// Returns the place of the arrays of a request's handle. Any thread may call it, since places are only ever added.
+std::atomic<NarrowedArguments::Arrays*>& arrays_kept_for(std::uint32_t handle) {
+  struct Kept {
+    std::uint32_t handle;
+    std::atomic<NarrowedArguments::Arrays*> arrays;
+    Kept* next;
+  };
+  static constinit std::atomic<Kept*> buckets[251] = {};
+  std::atomic<Kept*>& bucket = buckets[handle % std::size(buckets)];
+  for (Kept* kept = bucket; kept != nullptr; kept = kept->next) {
+    if (kept->handle == handle) return kept->arrays;
+  }
+  auto* const kept = new Kept{handle, nullptr, bucket};
+  while (!bucket.compare_exchange_weak(kept->next, kept)) {
+  }
+  return kept->arrays;
 }
 
 }  // namespace
@@ -88,13 +104,9 @@ const int* NarrowedArguments::narrow(const LargeCount* counts) {
 
 int NarrowedArguments::keep_for_request(int result) {
   if (result != success || request_ == nullptr || arrays_.empty()) return result;
-  // Any of the job's threads may get here, and only in this rare case.
-  static constinit std::mutex mutex;
-  static auto* const kept = new std::map<std::uint32_t, std::list<std::vector<int>>>;
   std::uint32_t low_half = 0;
   std::memcpy(&low_half, request_, sizeof low_half);
-  const std::lock_guard lock(mutex);
-  (*kept)[low_half] = std::move(arrays_);
+  delete arrays_kept_for(low_half).exchange(new Arrays(std::move(arrays_)));
   return result;
 }
 

@@ -17,10 +17,12 @@ void* find_in_mpi(const char* symbol);
 /// The int arguments that stand for the large ones of one call.
 class NarrowedArguments {
  public:
+  using Arrays = std::list<std::vector<int>>;
+
   /// `has_local_counts` if its arrays have a value for each rank of the local group, and not of the remote one.
   explicit NarrowedArguments(bool has_local_counts) : has_local_counts_(has_local_counts) {}
 
-  // Show it all arguments first.
+  // Call `see` for every argument before the first call of `narrow`.
   template <class Value>
   void see(Value /*other*/) {}
   void see(Comm comm) { comm_ = comm; }
@@ -42,7 +44,7 @@ class NarrowedArguments {
   bool all_fit_ = true;
   Comm comm_{};
   const RequestSlot* request_ = nullptr;
-  std::list<std::vector<int>> arrays_;
+  Arrays arrays_;
 };
 
 /// One function, such as "Send". It is looked up at its first call.

@@ -6,7 +6,7 @@
 #include <climits>
 #include <memory_resource>
 
-#include "actors/runtime/exit_thread.hpp"
+#include "actors/runtime/lifecycle_thread.hpp"
 #include "actors/runtime/loops.hpp"
 #include "serving_recorder/actors/controller.hpp"
 #include "serving_recorder/actors/row_message.hpp"
@@ -50,7 +50,7 @@ struct Recorder::Pipeline {
   runtime::Mailbox<ControllerMessage> controller_inbox{most_pending_reviews};
   runtime::ThreadPool writer_thread{"serving-writer", 1};
   runtime::ThreadPool control_thread{"serving-control", 1};
-  runtime::ExitThread exit_thread{writer_thread.size() + control_thread.size(), &intake.progress()};
+  runtime::LifecycleThread lifecycle_thread{writer_thread.size() + control_thread.size(), &intake.progress()};
 };
 
 Recorder::Recorder(SharedState& state, std::string config_path, const Environment& environment)
@@ -101,11 +101,10 @@ void Recorder::flush() { pipeline_.intake.flush(); }
 void Recorder::finish() {
   state_.exiting = true;
   state_.level = SharedState::off;
-  const auto complete_file = [](void* parts) {
-    static_cast<Pipeline*>(parts)->lane.close();
-    static_cast<Pipeline*>(parts)->intake.flush();
-  };
-  pipeline_.exit_thread.run(complete_file, &pipeline_);
+  pipeline_.lifecycle_thread.run([this] {
+    pipeline_.lane.close();
+    pipeline_.intake.flush();
+  });
 }
 
 }  // namespace hccl_diag::serving_recorder

@@ -120,3 +120,41 @@ TEST_CASE("a START that arrives on a foreign thread during set-up takes effect")
     REQUIRE(stand_in::records_accepted() == StandardOps::records_per_op);
   }).expect_success();
 }
+
+TEST_CASE("STARTs and STOPs from several threads at once lose nothing, and leave the profiler usable") {
+  Job([] {
+    StandardOps comm("world");
+    const auto cycle = [] {
+      for (int round = 0; round < 50; ++round) {
+        stand_in::start();
+        stand_in::stop();
+      }
+    };
+    std::jthread other(cycle);
+    cycle();
+    other.join();
+    stand_in::start();
+    comm.issue();
+    stand_in::stop();
+    REQUIRE(stand_in::records_accepted() == StandardOps::records_per_op);
+  }).expect_success();
+}
+
+TEST_CASE("a STOP from inside a report lets no further record through, and a later START works") {
+  Job([] {
+    static std::atomic<bool> has_stopped = false;
+    stand_in::set_sink([](profapi::Aging, const void*, std::uint32_t) {
+      if (!has_stopped.exchange(true)) stand_in::stop();
+      return 0;
+    });
+    StandardOps comm("world");
+    stand_in::start();
+    comm.issue();
+    REQUIRE(hccl_diag_flush() == HCCL_SUCCESS);
+    REQUIRE(stand_in::records_accepted() == 1);
+    stand_in::start();
+    comm.issue();
+    stand_in::stop();
+    REQUIRE(stand_in::records_accepted() == 1 + StandardOps::records_per_op);
+  }).expect_success();
+}
