@@ -61,7 +61,7 @@ Time choose_clock_and_read() {
 
 void prefer_clock(ClockFunction of_hccl) {
   if (is_clock_chosen()) return;
-  // It gives 0 without libprofapi, and an error code if it cannot tell the chip.
+  // HCCL's clock gives 0 without libprofapi, and an error code if it cannot tell the chip.
   const bool gives_time = of_hccl != nullptr && (of_hccl() > HCCL_E_RESERVED);
   if (!gives_time && LoadedLibrary::find(profapi::library_name)) return;
   ClockFunction unchosen = choose_clock_and_read;
@@ -70,7 +70,7 @@ void prefer_clock(ClockFunction of_hccl) {
 
 bool is_clock_our_own() { return chosen_clock == own_clock(); }
 
-// The thread may be preempted between two readings, so the tightest of a few tries counts.
+// The thread may be preempted between two readings, so the try whose readings lie closest together is used.
 Anchor take_anchor() {
   Anchor best;
   std::uint64_t best_span = UINT64_MAX;

@@ -18,11 +18,11 @@ inline Time now() { return chosen_clock.load(std::memory_order_acquire)(); }
 
 inline bool is_clock_chosen() { return chosen_clock.load(std::memory_order_relaxed) != choose_clock_and_read; }
 
-/// For observing, unless the clock is chosen already: takes HCCL's, which may be null, if it gives a time. Otherwise it
-/// loads no libprofapi that the job has not.
+/// Chooses the clock for observe mode, unless one is chosen already. It takes HCCL's if that is not null and gives a
+/// time. Otherwise it chooses as usual, but uses libprofapi only if the job has loaded it.
 void prefer_clock(ClockFunction of_hccl);
 
-/// Whether reading it calls no other library.
+/// Whether the clock can be read without calling another library.
 bool is_clock_our_own();
 
 Anchor take_anchor();

@@ -29,7 +29,7 @@ class CommTable {
 
   static bool is_ours(HcclComm handle) { return reinterpret_cast<std::uintptr_t>(handle) >> 48 == handle_tag; }
 
-  /// The only entry that could answer to the handle, or null.
+  /// Returns the entry at the handle's index, or null. It may belong to another communicator by now.
   Entry* entry_for(HcclComm handle) const {
     return entries_[reinterpret_cast<std::uintptr_t>(handle) % capacity].load(std::memory_order_acquire);
   }
@@ -40,7 +40,7 @@ class CommTable {
     return entry != nullptr && entry->comm.answers_to(handle) ? entry : nullptr;
   }
 
-  /// Null if there is none. Of several, the one on the thread's device, else the newest.
+  /// Returns null if there is none. Of several, it returns the one on the thread's device, or else the newest.
   /// Names are told apart by a hash of 64 bits.
   HcclComm find_by_name(std::string_view name) const;
 

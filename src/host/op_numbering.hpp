@@ -15,7 +15,7 @@ constexpr bool is_one_in(std::uint32_t every, const Op& op) {
 }
 
 /// Numbers one communicator's ops. The caller does this, so that an op which is dropped still has its number and
-/// ranks still match. All but `skip` need the lane.
+/// ranks still match. The lane must be held for all members but `skip`.
 class OpNumbering {
  public:
   void restart(std::uint32_t rank_count) {
@@ -48,7 +48,7 @@ class OpNumbering {
 
   bool has_issued(OpId op) const { return op.number() != 0 && op.number() <= issued_[op.is_point_to_point() ? 1 : 0]; }
 
-  /// For an op whose caller could not get the lane.
+  /// Uses up a number for an op whose caller could not get the lane.
   void skip(OpKind kind) { ++skipped_[is_point_to_point(kind) ? 1 : 0]; }
 
  private:

@@ -13,7 +13,7 @@ namespace hccl_diag::api {
 /// initial-exec draws on a small space shared by the whole process, and can make the job's dlopen fail.
 struct ThisThread {
   ThreadId id;
-  std::uint32_t device;  ///< Of the communicator that it created last.
+  std::uint32_t device;  ///< The device of the communicator that the thread created last.
 };
 inline constinit thread_local ThisThread this_thread{};
 

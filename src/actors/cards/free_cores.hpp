@@ -7,7 +7,7 @@ namespace hccl_diag::cards {
 /// The calling thread's cores.
 cpu_set_t cores_of_this_thread();
 
-/// `free` without `launcher`, the cores of a thread of the job. If that would leave none, it is `free`.
+/// Returns the cores of `free` that are not in `launcher`. If that would leave none, it returns `free`.
 cpu_set_t cores_beside(const cpu_set_t& free, const cpu_set_t& launcher);
 
 /// Keeps a thread of ours off the cores to which the job has bound its own. torch_npu may give the thread that launches
@@ -17,7 +17,7 @@ class FreeCores {
   /// Begins with the cores that the process had when we were loaded.
   FreeCores();
 
-  /// Moves the calling thread.
+  /// Moves the calling thread off the cores in `launcher`.
   void avoid(const cpu_set_t& launcher);
 
  private:

@@ -69,7 +69,7 @@ bool Poller::poll() {
 
 void Poller::take_watches(StreamQueue& queue, Polled& polled) const {
   for (Watch watch; queue.watches.try_receive(watch);) {
-    // It will not be queried, and must not look as if the card had not reached it.
+    // This event will not be queried, so its ops are released. Otherwise the card would seem not to have reached them.
     if (polled.has_failed && watch.stage == CardStage::ended) release_ops(watch);
     if (watch.use == Watch::Use::spare) {
       const auto has_its_event = [&](const Watch& older) { return older.event == watch.event; };
@@ -157,7 +157,7 @@ CardTime Poller::time_of(const Watch& watch, StreamQueue& queue, Polled& polled)
   return time;
 }
 
-// Each stream is then a clock of its own, which starts at its first event.
+// Without timestamps, each stream is a clock of its own, which starts at its first event.
 void Poller::time_by_reference(CardEvent event, StreamQueue& queue, Polled& polled) {
   float milliseconds = 0;
   if (polled.reference == nullptr) {
@@ -179,7 +179,7 @@ void Poller::release_ops(const Watch& watch) const {
 
 void Poller::forget(StreamQueue& queue) {
   Polled& polled = polled_[&queue];
-  // Its thread is inside the runtime, and the events must outlast that call.
+  // The thread that has this queue is inside the runtime, and the events must outlast that call.
   if (queue.is_taken.exchange(true)) {
     polled.is_released = true;
     return;

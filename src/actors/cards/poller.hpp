@@ -42,7 +42,7 @@ class Poller {
 
   struct Links {
     std::function<Time()> now;
-    /// The CardTime lacks its op.
+    /// The `op` field of the CardTime is not set.
     std::function<void(const FollowedOp&, const CardTime&)> report;
     std::function<void(const FollowedOp&)> release;  ///< Nothing more will be known of that op.
     std::function<void(void* comm, CardNoteKind kind, std::int32_t code)> note;
@@ -63,10 +63,10 @@ class Poller {
   struct Polled {
     std::deque<Watch> watches;
     Time not_before = 0;                 ///< When the first of them was last seen incomplete.
-    CardEvent last_completed = nullptr;  ///< It may be in use again.
-    void* last_comm = nullptr;           ///< That of its op.
+    CardEvent last_completed = nullptr;  ///< A caller may have reused this event since.
+    void* last_comm = nullptr;           ///< The communicator of that event's op.
     bool has_failed = false;
-    bool is_released = false;  ///< It was to be forgotten, but a caller had it.
+    bool is_released = false;  ///< It is to be forgotten as soon as no caller has taken it.
 
     /// For a runtime that only tells the time between two events: the last to complete, and its time by `clock`.
     CardEvent reference = nullptr;
@@ -74,7 +74,7 @@ class Poller {
     std::uint32_t clock = 0;
   };
 
-  /// Returns whether it has anything to poll again, or has just had.
+  /// Returns whether any stream had watches, so that the poller should not park yet.
   bool poll();
   void take_watches(StreamQueue& queue, Polled& polled) const;
   void poll_stream(StreamQueue& queue, Polled& polled);

@@ -52,12 +52,12 @@ struct StreamQueue {
   /// Spares are not counted among the events, and the poller drops each watch of one when the next comes.
   runtime::Mailbox<Watch> watches{4 * most_events};
   runtime::Mailbox<CardEvent> freed{most_events + 1};
-  runtime::Sender<CardEvent> freer{freed};  ///< The poller's.
+  runtime::Sender<CardEvent> freer{freed};  ///< Only the poller uses it.
 
   // The caller's side.
   runtime::Sender<Watch> sender{watches};
   std::size_t event_count = 0;
-  CardEvent spares[2] = {};  ///< For arrivals and for ends.
+  CardEvent spares[2] = {};  ///< One is for arrivals and one for ends.
 
   StreamQueue* next_of_bucket = nullptr;
 };
@@ -71,7 +71,7 @@ class StreamQueues {
     bool is_watched = false;
     bool is_spare = false;
     bool is_first = false;   ///< It is the first of its queue.
-    std::int32_t error = 0;  ///< The runtime's, if that is why it is not watched.
+    std::int32_t error = 0;  ///< The runtime's error code, if that is why the event is not watched.
   };
 
   explicit StreamQueues(const EventRuntime& runtime) : runtime_(runtime) {}

@@ -10,7 +10,7 @@
 namespace hccl_diag::wrapper {
 namespace {
 
-/// Owned. A plain pointer has no destructor, which would make every access slower.
+/// This pointer owns the group. A plain pointer has no destructor, which would make every access slower.
 constinit thread_local Group* open_group = nullptr;
 
 }  // namespace

@@ -18,13 +18,13 @@ struct Creation {
 /// HcclGroupEnd.
 class Group {
  public:
-  /// The calling thread's, or null if it has none open.
+  /// Returns the calling thread's open group, or null.
   static Group* current();
   static void start() noexcept;
   /// `end` is HCCL's own HcclGroupEnd.
   static HcclResult end(HcclResult (*end)());
 
-  /// The launch that an op is to be added to. Null without memory.
+  /// Returns the launch that an op is to be added to, or null if there is no memory.
   Launch* launch_for(HcclComm comm, Stream stream, bool is_message) noexcept;
   void add(const Creation& creation) noexcept;
 

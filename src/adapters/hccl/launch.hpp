@@ -17,7 +17,7 @@ class Launch {
   Launch(HcclComm owner, Stream stream, HcclDiagLaunchMode mode = HCCL_DIAG_LAUNCH_EAGER, Time begin = 0) noexcept;
 
   void add(HcclComm comm, const HcclDiagOp& op) noexcept;
-  /// HCCL has refused the last `count` of them, and keeps the others.
+  /// HCCL has refused the last `count` ops that were added, and keeps the others.
   void refuse_last(std::size_t count) noexcept;
   void before_call() noexcept;
   void after_call(bool succeeded) noexcept;
@@ -38,10 +38,10 @@ class Launch {
   HcclComm owner_;
   Stream stream_;
   HcclDiagLaunch launch_ = HCCL_DIAG_LAUNCH_INIT;
-  cards::Graph graph_ = nullptr;  ///< The one that its stream is being captured into.
-  Begun first_;                   ///< Apart, so that a single op allocates nothing.
+  cards::Graph graph_ = nullptr;  ///< The graph that the stream is being captured into, if any.
+  Begun first_;                   ///< It is kept outside `others_`, so that a single op allocates nothing.
   std::vector<Begun> others_;
-  cards::Watch watch_;  ///< The ops that are followed. None while its first token is 0.
+  cards::Watch watch_;  ///< The ops that are followed. There are none while its first token is 0.
 };
 
 }  // namespace hccl_diag::wrapper

@@ -50,7 +50,7 @@ namespace {
 
 using Dlsym = void*(void* handle, const char* name);
 
-/// The C library's, or that of another preloaded library which wraps it as well.
+/// Finds the C library's dlsym, or that of another preloaded library which wraps it as well.
 BEFORE_SANITIZERS Dlsym* next_dlsym() {
   static Dlsym* known = nullptr;
   Dlsym* next = __atomic_load_n(&known, __ATOMIC_RELAXED);
@@ -77,7 +77,7 @@ void* dlsym_in_vain(void* /*handle*/, const char* name) {
 void* dlsym_with_wrappers(void* handle, const char* name) {
   void* const wrapper = wrapper_of(name);
   void* const wrapped = wrapper != nullptr ? find_wrapped(name) : nullptr;
-  // Last, so that dlerror tells of this search.
+  // This search comes last, so that dlerror reports on it.
   void* const found = next_dlsym()(handle, name);
   if (found != nullptr && found == wrapper && wrapped == nullptr) return dlsym_in_vain(handle, name);
   return found != nullptr && found == wrapped ? wrapper : found;
@@ -91,7 +91,7 @@ BEFORE_SANITIZERS bool has_prefix(const char* name, const char* prefix) {
   return true;
 }
 
-/// Our two libraries need the real functions.
+/// Calls from our own two libraries must get the real functions, and not our wrappers.
 bool is_our_code(const void* address) {
   void (*of_host)() = nullptr;
   return in_same_module(address, &find_wrapped) ||

@@ -27,7 +27,7 @@ Field field_at(const void* bytes, std::size_t offset) {
   return field;
 }
 
-/// The name in an HcclCommConfig, or null. An older CANN's ends before the name.
+/// The name in an HcclCommConfig, or null. In an older CANN the struct ends before the name.
 const char* name_in(const void* config) {
   constexpr std::size_t magic_offset = 8;
   constexpr std::uint32_t magic = 0xf0f0f0f0;
@@ -54,7 +54,7 @@ HcclDiagCreation with_root_info(HcclDiagCreation creation, const void* root_info
   return creation;
 }
 
-/// Hosts may keep the table under different paths. It has one "rank_id" for each rank.
+/// Reads the rank table itself, since hosts may keep it under different paths. It has one "rank_id" for each rank.
 HcclDiagCreation with_rank_table(HcclDiagCreation creation, const char* path) {
   constexpr std::size_t most_bytes = 64 << 20;
   if (path == nullptr || Follower::get() == nullptr) return creation;

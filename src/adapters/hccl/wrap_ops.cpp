@@ -27,7 +27,7 @@ constexpr uint32_t no_reduce = HCCL_DIAG_NO_REDUCE;
 
 enum class Counts { one_per_rank, square_matrix };
 
-/// All that this rank sends. 0 where HCCL is about to refuse the call.
+/// Returns the total that this rank sends, or 0 if HCCL is about to refuse the call.
 uint64_t total_sent(HcclComm comm, const uint64_t* counts, Counts layout) {
   uint32_t rank = 0;
   uint32_t size = 0;

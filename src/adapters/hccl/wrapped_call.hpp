@@ -19,10 +19,10 @@ class WrappedCall {
     if (--depth == 0) hccl_diag_add_cost(static_cast<std::uint64_t>(own_time_.count()), 0);
   }
 
-  /// If not, CANN has called itself, as a Barrier calls AllReduce, and the call is not recorded.
+  /// False when CANN calls itself, as a Barrier calls AllReduce. Such a call is not recorded.
   bool is_outermost() const { return is_outermost_; }
 
-  /// Calls the wrapped function, whose time is not ours.
+  /// Calls the wrapped function, whose time does not count as our cost.
   auto forward(auto&& real) {
     pause();
     const auto result = real();

@@ -23,7 +23,7 @@ enum class File : std::uintptr_t {};    ///< A pointer in every MPI.
 /// A handle that can be compared. Those of different kinds never are equal.
 using Handle = std::uintptr_t;
 
-// What pointers point at. Their sizes are the `Abi`'s.
+// These stand for what MPI's pointer arguments point at. The `Abi` has their real sizes.
 struct HandleSlot;
 struct RequestSlot;
 struct Status;
@@ -33,7 +33,7 @@ using Offset = long;
 /// An MPI_Count. It is another type than `Offset` so that `Real` can tell what to narrow.
 using LargeCount = long long;
 
-// The same in every MPI that is recorded.
+// These constants are the same in every MPI that is recorded.
 inline constexpr int success = 0;
 inline constexpr int undefined = -32766;
 inline constexpr int any_tag = -1;
@@ -77,7 +77,7 @@ struct Abi {
   }
   Handle handle(File file) const { return static_cast<Handle>(file); }
 
-  /// From an array of handles.
+  /// Reads one handle from an array of them.
   Handle load(const void* slots, std::size_t index = 0) const {
     return handle_bytes == sizeof(Handle) ? read<Handle>(slots, index * sizeof(Handle))
                                           : read<std::uint32_t>(slots, index * sizeof(std::uint32_t));
@@ -105,7 +105,7 @@ struct Abi {
   }
 };
 
-/// That of the job's MPI. It is set before `Adapter::current` is, and is never freed.
+/// The ABI of the job's MPI. It is set before `Adapter::current` is, and is never freed.
 inline const Abi* job_abi = nullptr;
 inline const Abi& abi() { return *job_abi; }
 

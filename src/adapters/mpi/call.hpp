@@ -59,7 +59,7 @@ class Op {
   // Each of these takes what MPI returned, and returns it.
 
   int returned(int result);
-  /// The op goes on, and nobody follows it.
+  /// Ends the op as released: it goes on, but we will not see it complete.
   int released(int result);
   int received(int result, const Status* status);
 
@@ -94,7 +94,7 @@ class Derivation {
 
   // Each of these takes what MPI returned, and returns it.
 
-  /// With a `request`, the copy is not usable yet. It need not be: its members are its parent's.
+  /// With a `request`, MPI cannot be asked about the copy yet. That is no obstacle, since it has its parent's members.
   int copied(int result, std::string_view how, const HandleSlot* copy, const RequestSlot* request = nullptr);
   int opened(int result, const File* file);
   int divided(int result, std::string_view how, const HandleSlot* part);
@@ -108,8 +108,8 @@ class Derivation {
   std::uint32_t ordinal_ = 0;
 };
 
-/// One call that asks whether a message or an epoch's end is there. Its failures become an op only once they are a
-/// wait.
+/// One call that asks whether a message or an epoch's end is there. Probes that find nothing are recorded only
+/// once the thread is waiting by polling.
 class Probe : public InsideMpi {
  public:
   template <class Passed>
@@ -124,7 +124,7 @@ class Probe : public InsideMpi {
   /// Null if it is not recorded.
   std::shared_ptr<Communicator> comm() const { return adapter() != nullptr ? adapter()->find(on_) : nullptr; }
 
-  /// Takes what MPI returned, and returns it. `status` is null for what is no message.
+  /// Takes what MPI returned, and returns it. `status` is null if the call does not probe for a message.
   int returned(int result, const int* found, const Status* status);
 
  private:

@@ -15,8 +15,8 @@ namespace hccl_diag::mpi {
 /// Who is in a communicator. An intercommunicator counts as one of both its groups, in the same order on both sides.
 struct Membership {
   std::vector<std::uint32_t> members;  ///< Ranks in MPI_COMM_WORLD.
-  std::uint32_t rank = 0;              ///< This process's place among them.
-  std::uint32_t first_peer = 0;        ///< The place of the process that MPI calls address as 0.
+  std::uint32_t rank = 0;              ///< This process's index in `members`.
+  std::uint32_t first_peer = 0;        ///< The index of the process that MPI calls address as 0.
   bool two_groups = false;
 
   /// Empty if a member is outside MPI_COMM_WORLD.

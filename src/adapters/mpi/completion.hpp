@@ -49,7 +49,7 @@ class Completion {
 
   /// Says that the thread no longer waits for the requests that are left.
   int resume(int result);
-  /// Counts a poll, which `has_found` something or has not.
+  /// Counts a poll. `has_found` says whether any request had ended.
   int polled(int result, bool has_found);
   bool is_poll() const { return waits_ == Waits::polls_all || waits_ == Waits::polls_any; }
 

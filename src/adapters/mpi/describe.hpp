@@ -12,7 +12,7 @@ struct Block {
   Type type;
 };
 
-/// An array of either width.
+/// An array of counts, which are either ints or large counts.
 class Counts {
  public:
   Counts(const int* counts) : narrow_(counts) {}
@@ -36,7 +36,8 @@ struct Blocks {
 using On = const Communicator&;
 using Kind = HcclDiagOpKind;
 
-/// What every collective on an intercommunicator is too, since its two groups pass different arguments.
+/// Describes a collective without data. Those on an intercommunicator are described so too, since its two groups pass
+/// different arguments.
 HcclDiagOp without_data(On comm, Kind kind);
 
 HcclDiagOp message(On comm, Kind kind, Block data, int peer, int tag);

@@ -15,7 +15,7 @@ class HandleTable {
  public:
   enum class Moment : std::uint64_t {};
 
-  /// The only member that needs no lock.
+  /// This is the only member that may be called without the owner's lock.
   Moment now() const { return Moment{added_.load(std::memory_order_relaxed)}; }
 
   void add(Handle handle, Value value) {
@@ -24,7 +24,7 @@ class HandleTable {
     added_.store(static_cast<std::uint64_t>(moment) + 1, std::memory_order_relaxed);
   }
 
-  /// What `handle` stood for at `moment`, or null.
+  /// Returns what `handle` stood for at `moment`, or null.
   Value* find(Handle handle, Moment moment) {
     const auto entry = newest(handle, moment);
     return entry == entries_.end() ? nullptr : &entry->second.value;

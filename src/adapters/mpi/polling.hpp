@@ -14,7 +14,7 @@ namespace hccl_diag::mpi::polling {
 struct Polled {
   std::shared_ptr<Communicator> comm;
   HcclDiagToken token = 0;
-  bool is_ours = false;  ///< It stands for the polls themselves, and ends with them.
+  bool is_ours = false;  ///< We made this op to stand for the polls, so it ends when they do.
 };
 
 /// Whether this thread's last MPI call was a poll that failed.

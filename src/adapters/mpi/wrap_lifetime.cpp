@@ -27,7 +27,7 @@ WRAP(Finalize, void) {
   return result;
 }
 
-// It ends the process without running its exit handlers.
+// MPI_Abort ends the process without running its exit handlers.
 WRAP(Abort, Comm comm, int code) {
   if (Adapter::current() != nullptr) hccl_diag_flush();
   return REAL(Abort)(comm, code);

@@ -99,7 +99,7 @@ WRAP_BOTH_COUNTS(Recv, (void* buffer, Count count, Type type, int source, int ta
   call.begin_message(HCCL_DIAG_RECEIVE, {count, type}, source, tag);
   return call.received(real(buffer, count, type, source, tag, comm, status.get()), status.get());)
 
-/// Wraps an exchange and its non-blocking twin. The last arguments are those of `SendAndReceive::begin`.
+/// Wraps an exchange and its non-blocking form. The last arguments are those of `SendAndReceive::begin`.
 #define EXCHANGE(name, twin, parameters, arguments, ...)                            \
   WRAP_BOTH_COUNTS(name, (UNPACK parameters, Comm comm, Status* wanted),            \
     SendAndReceive call(comm, Mode::blocking, CALL_SITE);                           \

@@ -74,7 +74,7 @@ WRAP(Testsome, int count, RequestSlot* requests, int* ended, int indices[], Stat
   return call.some_ended(REAL(Testsome)(count, requests, ended, indices, call.statuses()), ended, indices);
 }
 
-// It leaves the request as it is, so a success tells nothing that the later wait will not.
+// This call leaves the request as it is, so the op is ended by the later wait and not here.
 WRAP(Request_get_status, Opaque request, int* done, Status* status) {
   const Handle handle = Adapter::current() != nullptr ? abi().handle(request) : 0;
   Completion call(Waits::polls_all, 1, reinterpret_cast<const RequestSlot*>(&handle), status, 1);

@@ -15,7 +15,7 @@ struct Log {
 
   Sink info;
   Sink warning;
-  Sink error;  ///< Events are lost.
+  Sink error;  ///< It is for faults that lose events.
 };
 
 }  // namespace hccl_diag::serving_recorder

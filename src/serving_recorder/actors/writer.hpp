@@ -38,7 +38,7 @@ class Writer {
   std::atomic<std::uint64_t>& progress_;
   Log log_;
 
-  /// Of the current recording.
+  /// The counts of the current recording.
   struct Tally {
     std::uint64_t dropped = 0;
     std::uint64_t unwritten = 0;

@@ -9,8 +9,9 @@ namespace hccl_diag::serving_recorder {
 
 /// Lets the processes that share a settings file agree on one directory name, that of the first to start recording.
 ///
-/// Each holds a read lock on the byte of that file whose offset is the recording's minute since 1970, and a newcomer
-/// asks the system for a lock at a lower offset. So there is nothing to clean up after a process that was killed.
+/// Each holds a read lock on the byte of that file whose offset is the recording's minute since 1970, and a later
+/// process asks the system for a lock at a lower offset. So there is nothing to clean up after a process that was
+/// killed.
 class SharedMinute {
  public:
   /// Without the file, or without locks on its file system, the minute is that of `now`.
