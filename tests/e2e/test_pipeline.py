@@ -1,6 +1,5 @@
 """`hccl-diag pipeline` and the Python package, as their users meet them."""
 
-import ast
 import csv
 import json
 import os
@@ -16,7 +15,7 @@ import pytest
 EXAMPLE = Path(__file__).parents[2] / "examples" / "pipeline" / "double_buffer.py"
 PACKAGE = Path("lib/hccl-diag/python")
 FILES = {"trace.json", "timeline.csv", "pipeline.png", "pipeline.html", "Pipe_statistic.csv",
-         "Instruction_statistic.csv", "critical_path.csv", "stalls.csv"}
+         "Instruction_statistic.csv", "critical_path.csv", "stalls.csv", "instruction_cycle_consumption.html"}
 LOAD = 'Tensor("UB").load(Tensor("GM", "FP16", [1024], format="ND"))'
 
 
@@ -103,7 +102,9 @@ def test_a_program_runs_as_python_would_run_it(model, tmp_path):
     (in_chip('vabs(Tensor("UB"), Tensor("UB"))()'), "the UB tensor of k.py:3 has no dtype yet"),
     (in_chip('Core("aiv_0")'), "letters and digits"),
     (in_chip('with Chip("Ascend910B1"): pass'), "chips do not nest"),
-    (f"from mskpp import *\n{LOAD}", 'k.py:2: this call belongs inside a "with Chip(...)"'),
+    (f"from mskpp import *\n{LOAD}", 'no "with Chip(...)" block ran to its end'),
+    (in_chip(LOAD) + 'Tensor("L0C").load(Tensor("GM", "FP16", [8], "ND"))', "k.py:4: there is no route from GM"),
+    (in_chip('Tensor("UB").load("GM")'), "k.py:3: the source of load must be a Tensor, not str"),
     (in_chip(LOAD) + "raise SystemExit('bad tile')", "k.py:4: the program stopped with exit('bad tile')"),
     ("from mskpp import Chip, VecScope", "k.py:1: VecScope is for the register pipes of a later chip"),
     ("print(", "SyntaxError"),
@@ -111,7 +112,7 @@ def test_a_program_runs_as_python_would_run_it(model, tmp_path):
 ])
 def test_a_failing_program_is_explained_and_leaves_no_results(model, tmp_path, source, message):
     done = model(source, status=2)
-    assert message in done.stderr and "_command.py" not in done.stderr
+    assert message in done.stderr and "hccl_diag/pipeline/" not in done.stderr
     assert not (tmp_path / "out").exists()
 
 
@@ -230,23 +231,172 @@ def test_on_its_own_the_package_writes_what_was_enabled_into_new_directories(pyt
     assert f",0,{done.stdout.strip()},2048," in (tmp_path / "chosen" / "timeline.csv").read_text()
 
 
-def test_the_type_stub_has_the_engines_instructions_and_keywords(python, build_dir):
-    stub = ast.parse((build_dir / PACKAGE / "hccl_diag/pipeline/_engine.pyi").read_text())
-    keywords = {}
-    for node in stub.body[1:]:
-        if isinstance(node, ast.FunctionDef) and node.args.args:
-            keywords[node.name] = [argument.arg for argument in node.args.args]
-        elif isinstance(node, ast.Assign) and isinstance(node.value, ast.Name):
-            keywords.update({target.id: keywords[node.value.id] for target in node.targets})
-        elif isinstance(node, ast.Assign):
-            exported = ast.literal_eval(node.value)
-    real = python(textwrap.dedent(r"""
-        import re
-        from hccl_diag.pipeline import _engine as e
-        print({name: re.findall(r"(\w+): ", getattr(e, name).__doc__) for name in e.__all__ if name.islower()})
+# For each signature: its functions, its keywords besides x, the keyword of its output, and the output's size.
+SIGNATURES = [
+    ("vabs vcmp vcopy vexp vgather vgatherb vln vnot vrec vrelu vrsqrt vshl vshr vsqrt vtranspose", "", "y", [256]),
+    ("vconv vconv_deq vconv_vdeq", "dtype='FP32'", "y", [256]),
+    ("vcadd vcgadd vcgmax vcgmin vcmax vcmin vcpadd", "reduce_num=8", "y", [32]),
+    ("vbrcb", "broadcast_num=2", "y", [512]),
+    ("vector_dup", "fill_shape=[4, 4]", "y", [4, 4]),
+    ("vadd vaddrelu vand vcmpv vdiv vmadd vmaddrelu vmax vmin vmul vor vsel vsub vsubrelu", "y=x", "z", [256]),
+    ("vmrgsort vaddreluconv vsubreluconv", "y=x", "z", [256]),
+    ("vbitsort", "y=x", "z", [512]),
+    ("vmulconv", "y=x, dtype='INT8'", "z", [256]),
+    ("vmla", "y=x, if_mix=True", "z", [256]),
+    ("vadds vcmpvs vlrelu vmaxs vmins vmuls", "y=0.5", "z", [256]),
+    ("vaxpy", "y=0.5, if_mix=True", "z", [256]),
+    ("vreduce vreducev2", "y=None, reserve_num=5", "z", [5]),
+]
+
+
+def test_every_instruction_takes_mskpps_keywords_and_is_recorded_under_its_own_name(model, tmp_path):
+    calls = [(function, *rest) for functions, *rest in SIGNATURES for function in functions.split()]
+    names = [function.upper().replace("_", "") for function, *_ in calls]
+    types = [f"{second}{output}" for second in ("", "FP16_") for output in ("FP16", "FP32", "INT8")]
+    (tmp_path / "rates.tsv").write_text(
+        "".join(f"vector\t{name}_FP16_{rest}\telements\tbytes/cycle\t1:64\n" for name in names for rest in types))
+    lines = [f"print({function}(x=x, {output}=Tensor('UB'), {keywords})()[0].size)"
+             for function, keywords, output, _ in calls]
+    source = in_chip("\n".join(["x = Tensor('UB', 'FP16', [256], 'ND', True)", *lines]))
+    done = model(source + "import mskpp; print(*sorted(mskpp.__all__))", "--costs", "rates.tsv", "--json")
+
+    *sizes, exported = done.stderr.splitlines()
+    assert sizes == [str(size) for *_, size in calls]
+    others = {"Chip", "Core", "Instruction", "ModelError", "Tensor", "mmad", "set_flag", "wait_flag"}
+    assert set(exported.split()) == others | {function for function, *_ in calls}
+    with open(tmp_path / "out" / "timeline.csv") as file:
+        assert [row["name"] for row in csv.DictReader(file)] == names
+
+
+def bases_of_exceptions(model, mistakes):
+    """Makes each mistake inside a chip, and returns the names of the classes that its exception is an instance of."""
+    done = model(in_chip(f"""
+        x, out = Tensor("UB", "FP16", [16, 32], "ND", True), Tensor("UB")
+        square = Tensor("L0A", "FP16", [16, 16], "ND", True)
+        for mistake in {list(mistakes)!r}:
+            try:
+                exec(mistake)
+                print("accepted")
+            except Exception as error:
+                print(*(kind.__name__ for kind in type(error).__mro__))
     """))
-    assert ast.literal_eval(real.stdout) == keywords
-    assert set(exported) == {*keywords, "ModelError", "Tensor", "Instruction"}
+    return {mistake: set(line.split()) for mistake, line in zip(mistakes, done.stdout.splitlines())}
+
+
+def test_a_mistake_raises_a_model_error_of_the_type_that_mskpp_raises(model):
+    expected = {
+        "x['a']": "TypeError",
+        "x[3]": "TypeError",
+        "x[1, ...]": "TypeError",
+        "x[1.0, :]": "TypeError",
+        "Tensor('UB', size=64)": "TypeError",
+        "vexp(x, 1)": "TypeError",
+        "vaddreluconv(Tensor('UB', 'INT8', [8], 'ND'), x, out)()": "TypeError",
+        "vtranspose(x, out)()": "ValueError",
+        "Tensor('L2')": "ValueError",
+        "Chip('Ascend310')": "ValueError",
+        "Chip(910)": "ValueError",
+        "vcadd(x, out, 0)()": "ZeroDivisionError",
+        "chip.set_cache_hit_ratio({})": "KeyError",
+        "chip.set_cache_hit_ratio(0.5)": "TypeError",
+    }
+    raised = bases_of_exceptions(model, expected)
+    assert [mistake for mistake, kind in expected.items() if not raised[mistake] >= {"ModelError", kind}] == []
+    assert "ValueError" not in raised["x['a']"] and "TypeError" not in raised["vtranspose(x, out)()"]
+
+
+def test_a_deadlock_is_a_runtime_error(python):
+    assert python(textwrap.dedent("""
+        from mskpp import *
+        try:
+            with Chip("Ascend910B1"):
+                Tensor("GM").load(Tensor("UB", "FP16", [64], "ND"))
+        except RuntimeError as error:
+            print(isinstance(error, ModelError), "deadlock" in str(error))
+    """)).stdout == "True True\n"
+
+
+def test_a_boolean_argument_must_be_true_or_false(model):
+    calls = ["Chip('Ascend910B1', {})", "Tensor('UB', is_inited={})", "mmad(square, square, square, {})()",
+             "vmla(x, x, out, {})()", "vaxpy(x, 2, out, if_mix={})()"]
+    wrong = [call.format(value) for call in calls for value in ("'yes'", 1, 0, None)]
+    wrong.append("Chip('Ascend910B1', mskpp_rates='no')")
+    right = [call.format(value) for call in calls for value in (True, False)] + ["Chip('Ascend910B1', mskpp_rates=1)"]
+    raised = bases_of_exceptions(model, wrong + right)
+    assert [call for call in wrong if not raised[call] >= {"ModelError", "TypeError", "ValueError"}] == []
+    assert [call for call in right if raised[call] != {"accepted"}] == []
+
+
+def test_instructions_outside_a_chip_get_their_shapes_and_one_warning_but_enter_no_model(model):
+    done = model(f"""from mskpp import *
+x = Tensor("UB")
+x.load(Tensor("GM", "FP16", [16, 16], format="ND"))
+with Core("aiv0"):
+    set_flag("aiv0_PIPE-V", "aic0_PIPE-M", 0)
+    with Chip("Ascend910B1"):
+        {LOAD}
+print(vexp(x, Tensor("UB"))()[0].size, mmad(x, x[:, :4], x)()[0].size)
+""", "--json")
+    warning, printed = done.stderr.splitlines()
+    assert 'k.py:3: instructions outside a "with Chip(...)" block' in warning
+    assert printed == "[16, 16] [16, 4]"
+    [chip] = json.loads(done.stdout)["chips"]
+    assert chip["instructions"] == 1 and [pipe["core"] for pipe in chip["pipes"]] == ["aiv0"]
+
+
+def test_files_in_an_mskpp_directory_are_private_and_those_in_a_named_one_follow_the_umask(model, python, tmp_path):
+    source = in_chip(f"import os; os.umask(0o022)\nchip.enable_trace()\nchip.enable_metrics()\n{LOAD}\nchip.output_dir")
+    model(source)
+    python(source)
+    python(source.replace('"Ascend910B1"', '"Ascend910B1", output="named"'))
+
+    def modes(directory):
+        return {path.name: path.stat().st_mode & 0o777 for path in [directory, *directory.iterdir()]}
+
+    first, second = tmp_path.glob("MSKPP*")
+    for directory in (first, second):
+        assert modes(directory) == {directory.name: 0o750, **dict.fromkeys(FILES, 0o600)}
+    for name in ("out", "named"):
+        assert modes(tmp_path / name) == {name: 0o755, **dict.fromkeys(FILES, 0o644)}
+
+
+def test_the_pie_shows_the_largest_shares_of_the_cycles_and_sums_the_rest(model, browser, tmp_path):
+    model(in_chip("""
+        x = Tensor("UB", "FP16", [4096], "ND", True)
+        for function in (vabs, vexp, vln, vrec, vrelu, vrsqrt, vsqrt):
+            function(x, Tensor("UB"))()
+        for function in (vadd, vdiv, vmax, vmin, vmul):
+            function(x, x, Tensor("UB"))()
+    """))
+    with open(tmp_path / "out" / "Instruction_statistic.csv") as file:
+        cycles = sorted(((int(row["Cycle"]), row["Instruction"]) for row in csv.DictReader(file)), key=lambda c: -c[0])
+    total = sum(count for count, _ in cycles)
+    slices = [*cycles[:9], (sum(count for count, _ in cycles[9:]), "Others")]
+    page = browser(tmp_path / "out" / "instruction_cycle_consumption.html")
+    legend = [item.text for item in page.find_elements("css selector", "#pie li")]
+    assert legend == [f"{name}: {count / total:.1%}" for count, name in slices]
+    assert page.find_element("css selector", "#pie div").value_of_css_property("background-image").endswith("100%)")
+
+
+def test_the_python_is_the_options_then_the_variables_then_the_one_beside_the_command_then_paths(build_dir, tmp_path):
+    shutil.copytree(build_dir / PACKAGE, tmp_path / PACKAGE)
+    for folder in ("option", "variable", "bin", "path"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "python3").symlink_to(os.path.realpath(sys.executable))
+    tool = shutil.copy(build_dir / "bin" / "hccl-diag", tmp_path / "bin")
+    (tmp_path / "k.py").write_text(in_chip("import sys; print(sys.executable)"))
+
+    def folder_of_python(*options, **variables):
+        environment = {**os.environ, "PATH": str(tmp_path / "path"), "HCCL_DIAG_PYTHON": "", **variables}
+        command = [tool, "pipeline", "k.py", "-o", "out", *options]
+        printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+        return Path(printed.splitlines()[0]).parent.name
+
+    assert folder_of_python("--python", "option/python3", HCCL_DIAG_PYTHON="variable/python3") == "option"
+    assert folder_of_python(HCCL_DIAG_PYTHON="variable/python3") == "variable"
+    assert folder_of_python() == "bin"
+    (tmp_path / "bin" / "python3").unlink()
+    assert folder_of_python() == "path"
 
 
 def test_the_page_zooms_and_describes_the_instruction_under_the_pointer(hccl_diag, browser, tmp_path):

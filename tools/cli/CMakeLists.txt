@@ -2,8 +2,7 @@ find_package(CLI11 REQUIRED)
 
 hccl_diag_program(hccl-diag CLI11::CLI11 tools_export tools_live tools_metrics tools_serving)
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_VERSION="${PROJECT_VERSION}")
-target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_PYTHON_DIR}"
-  HCCL_DIAG_PYTHON="${Python3_EXECUTABLE}" HCCL_DIAG_PYTHON_VERSION="${Python3_VERSION_MAJOR}.${Python3_VERSION_MINOR}")
+target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_PYTHON_DIR}")
 # Nothing here is hot, and optimising CLI11 is slow. Not -O0: the linker keeps these files' copies of shared templates,
 # such as std::string's, for the whole program.
 target_compile_options(hccl-diag PRIVATE -O1)

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <cstdlib>
 #include <memory>
 #include <string>
 #include <vector>
@@ -24,9 +25,8 @@ struct PipelineOptions {
 
 /// Its first argument is the directory of our package. The environment stays as it is, for the program's children.
 constexpr const char* pipeline_bootstrap = R"(import sys
-if "%d.%d" % sys.version_info[:2] != ")" HCCL_DIAG_PYTHON_VERSION R"(":
-    sys.stderr.write("hccl-diag: %s is not Python )" HCCL_DIAG_PYTHON_VERSION
-                                           R"(; name one with --python\n" % sys.executable)
+if sys.version_info < (3, 9):
+    sys.stderr.write("hccl-diag: %s is older than Python 3.9; name a newer one with --python\n" % sys.executable)
     sys.exit(2)
 sys.path.insert(0, sys.argv[1])
 from hccl_diag.pipeline._command import main
@@ -34,8 +34,12 @@ del sys.path[0]
 sys.exit(main(*sys.argv[2:]))
 )";
 
+/// The wheel's `hccl-diag` script sets HCCL_DIAG_PYTHON to the Python of the environment that it is installed in.
 std::string default_python() {
-  return access(HCCL_DIAG_PYTHON, X_OK) == 0 ? HCCL_DIAG_PYTHON : "python" HCCL_DIAG_PYTHON_VERSION;
+  const char* named = std::getenv("HCCL_DIAG_PYTHON");
+  if (named != nullptr && *named != '\0') return named;
+  const std::filesystem::path beside_command = installation_root() / "bin" / "python3";
+  return access(beside_command.c_str(), X_OK) == 0 ? beside_command.string() : "python3";
 }
 
 /// Becomes the interpreter, so signals and the exit status need no passing on.
@@ -54,7 +58,7 @@ std::string default_python() {
   std::vector<char*> argv(words.size() + 1);
   for (std::size_t index = 0; index < words.size(); ++index) argv[index] = words[index].data();
   execvp(argv[0], argv.data());
-  fail_with_errno(python, "run it as Python " HCCL_DIAG_PYTHON_VERSION " (name another with --python)");
+  fail_with_errno(python, "run it as Python (name another with --python)");
 }
 
 Action declare_pipeline_options(CLI::App& app) {
@@ -71,8 +75,7 @@ Action declare_pipeline_options(CLI::App& app) {
                "Price loads into L0A and L0B as msKPP does, 1.72 times too fast");
   app.add_option("--profile", options->profile, "msprof's PipeUtilization.csv, to set beside the prediction")
       ->type_name("FILE");
-  app.add_option("--python", options->python,
-                 "The Python " HCCL_DIAG_PYTHON_VERSION " to use, such as a virtual environment's")
+  app.add_option("--python", options->python, "The Python to use, 3.9 or later; by default this environment's")
       ->type_name("FILE");
   app.add_flag("--json", options->json, "Print the summary as JSON");
   return [options]() -> int { run_pipeline(*options); };

@@ -1,18 +1,23 @@
-set(PYBIND11_NOPYTHON ON)  # Only its headers are used, with the Python found above.
-find_package(pybind11 CONFIG REQUIRED)
-
 # The package lies at the same place relative to bin/ in the build tree and in an installation.
 set(package "${HCCL_DIAG_PYTHON_DIR}/hccl_diag")
 
 _hccl_diag_folder_sources(sources)
-Python3_add_library(pipeline_python MODULE WITH_SOABI ${sources})
+# The engine keeps to the stable ABI, so one build serves every Python from 3.9. It needs only Python's headers.
+add_library(pipeline_python MODULE ${sources})
+target_include_directories(pipeline_python SYSTEM PRIVATE ${Python3_INCLUDE_DIRS})
+target_compile_definitions(pipeline_python PRIVATE Py_LIMITED_API=0x03090000)
 _hccl_diag_expose_folder(pipeline_python PRIVATE)
-target_link_libraries(pipeline_python PRIVATE pybind11::pybind11_headers tools_pipeline)
+target_link_libraries(pipeline_python PRIVATE tools_pipeline)
 target_compile_options(pipeline_python PRIVATE -ffp-contract=off)
 target_link_options(pipeline_python PRIVATE "LINKER:--as-needed" "LINKER:--exclude-libs,ALL")
-set_target_properties(pipeline_python PROPERTIES
-  OUTPUT_NAME _engine LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${package}/pipeline")
+set_target_properties(pipeline_python PROPERTIES PREFIX "" OUTPUT_NAME _engine SUFFIX .abi3.so
+  LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${package}/pipeline")
 install(TARGETS pipeline_python LIBRARY DESTINATION "${package}/pipeline")
+# Python would prefer an engine for its own version, which an earlier release may have left in the build tree.
+file(GLOB stale "${PROJECT_BINARY_DIR}/${package}/pipeline/_engine.cpython-*.so")
+if(stale)
+  file(REMOVE ${stale})
+endif()
 
 file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}/hccl_diag"
   hccl_diag/*.py hccl_diag/*.pyi hccl_diag/py.typed)

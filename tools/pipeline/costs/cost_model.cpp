@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "io/error.hpp"
+#include "pipeline/errors.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {
@@ -20,7 +20,8 @@ constexpr std::int64_t cube_operations_per_cycle = 4096;
     if (other.starts_with(prefix)) supported += (supported.empty() ? "" : ", ") + other.substr(prefix.size());
   }
   if (supported.empty()) fail("{} has no rate for {}", rates.source, key);
-  fail("{} does not take the dtypes {}; {} has it for {}", name, key.substr(prefix.size()), rates.source, supported);
+  throw WrongType(fmt::format("{} does not take the dtypes {}; {} has it for {}", name, key.substr(prefix.size()),
+                              rates.source, supported));
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 #include <limits>
 #include <utility>
 
-#include "io/error.hpp"
+#include "pipeline/errors.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {
@@ -41,7 +41,7 @@ void check_mmad_operands(const Tensor& x, const Tensor& y, const Tensor& b) {
   };
   std::string supported;
   for (const auto& each : mmad_types) supported += (supported.empty() ? "" : ", ") + spell(each);
-  fail("mmad does not take the dtypes {}; x, y and b can be {}", spell(types), supported);
+  throw WrongType(fmt::format("mmad does not take the dtypes {}; x, y and b can be {}", spell(types), supported));
 }
 
 }  // namespace

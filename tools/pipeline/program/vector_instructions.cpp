@@ -4,7 +4,7 @@
 #include <cctype>
 #include <vector>
 
-#include "io/error.hpp"
+#include "pipeline/errors.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {
@@ -55,10 +55,11 @@ std::vector<VectorInstruction> list_instructions() {
 }
 
 std::int64_t checked_count(const VectorCall& call, std::string_view keyword) {
-  if (call.count < 1 || call.count > max_elements) {
-    fail("{}: {} must be from 1 to {}, not {}", call.instruction->function, keyword, max_elements, call.count);
-  }
-  return call.count;
+  if (call.count >= 1 && call.count <= max_elements) return call.count;
+  const std::string message =
+      fmt::format("{}: {} must be from 1 to {}, not {}", call.instruction->function, keyword, max_elements, call.count);
+  if (call.count == 0 && call.instruction->signature == Signature::reduce) throw DivisionByZero(message);
+  throw Error(message);
 }
 
 void apply_signature(const VectorCall& call, Shape& shape) {

@@ -42,7 +42,7 @@ struct VectorInstruction {
   std::int64_t fixed_cycles = 0;  ///< 0 if the cost model prices it.
 };
 
-/// The one list of vector instructions. The Python functions are made from it.
+/// Every vector instruction. Each has a function of its name in the Python package's _instructions.py.
 std::span<const VectorInstruction> vector_instructions();
 
 /// One use of a vector instruction. Fields that its signature lacks stay empty.

@@ -4,6 +4,7 @@
 #include "pipeline/results/chart_page.hpp"
 #include "pipeline/results/chart_picture.hpp"
 #include "pipeline/results/csv_files.hpp"
+#include "pipeline/results/pie_page.hpp"
 #include "pipeline/results/trace_file.hpp"
 
 namespace hccl_diag::pipeline {
@@ -24,6 +25,7 @@ constexpr ResultFile result_files[] = {
     {"Instruction_statistic.csv", &WantedFiles::statistics, write_instruction_statistics},
     {"critical_path.csv", &WantedFiles::statistics, write_critical_path},
     {"stalls.csv", &WantedFiles::statistics, write_stalls},
+    {"instruction_cycle_consumption.html", &WantedFiles::statistics, write_pie_page},
 };
 
 }  // namespace
@@ -34,13 +36,19 @@ std::filesystem::path chip_directory(const std::filesystem::path& directory, std
 
 void write_results(const std::vector<const Simulation*>& chips, const std::filesystem::path& directory,
                    WantedFiles wanted) {
+  using std::filesystem::perms;
   OutputDirectory staged(directory);
+  // A file system that has no modes, such as FAT, is no reason to lose the results.
+  std::error_code ignored;
+  if (wanted.owner_only) std::filesystem::permissions(staged.path(), perms::owner_all, ignored);
   for (std::size_t number = 0; number < chips.size(); ++number) {
     for (const ResultFile& result : result_files) {
       if (!(wanted.*result.group)) continue;
-      OutputFile file(chip_directory(staged.path(), number) / result.name);
+      const std::filesystem::path path = chip_directory(staged.path(), number) / result.name;
+      OutputFile file(path);
       result.write(*chips[number], file);
       file.commit();
+      if (wanted.owner_only) std::filesystem::permissions(path, perms::owner_read | perms::owner_write, ignored);
     }
   }
   staged.commit();

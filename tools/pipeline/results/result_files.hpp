@@ -11,8 +11,9 @@ namespace hccl_diag::pipeline {
 inline constexpr std::string_view page_name = "pipeline.html";
 
 struct WantedFiles {
-  bool timeline = true;    ///< The trace, timeline.csv and the chart.
-  bool statistics = true;  ///< The other CSV files.
+  bool timeline = true;     ///< The trace, timeline.csv and the chart.
+  bool statistics = true;   ///< The other CSV files, and the pie of cycles by instruction.
+  bool owner_only = false;  ///< The files get mode 0600, whatever the umask allows.
 };
 
 /// The first chip of a program writes into `directory`, the others into its folders chip2, chip3 and so on.

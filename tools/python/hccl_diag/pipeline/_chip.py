@@ -7,14 +7,15 @@ import sys
 import time
 
 from . import _engine
+from ._errors import ModelArgumentError, ModelKeyError, checked_bool
 
 
-class Host:
-    """Runs a program and takes over its results. What it sets overrides the arguments of `Chip`."""
+class CommandRun:
+    """The options of `hccl-diag pipeline`, which override the arguments of `Chip`, and the results that it collects."""
 
-    active: Host | None = None
+    active: CommandRun | None = None
 
-    def __init__(self, costs: _engine.RateTable | None, mskpp_rates: bool, measured: _engine.MeasuredRuns | None):
+    def __init__(self, costs: _engine.Rates | None, mskpp_rates: bool, measured: _engine.MeasuredRuns | None):
         self.costs = costs
         self.mskpp_rates = mskpp_rates
         self.measured = measured
@@ -41,13 +42,17 @@ class Chip:
         mskpp_rates: bool = False,
         output: str | os.PathLike[str] | None = None,
     ) -> None:
-        _engine.check_chip_name(name)
+        if not isinstance(name, str):
+            raise ModelArgumentError(f"the chip's name must be a string, not {type(name).__name__}")
+        _engine.check_chip(name)
+        # msKPP lacks this argument, and programs written for this package may pass a number or None for it.
+        mskpp_rates = bool(mskpp_rates) if mskpp_rates in (None, 0, 1) else checked_bool(mskpp_rates, "mskpp_rates")
         self._name = name
-        self._debug_mode = debug_mode
-        self._host = Host.active or Host(None, False, None)
-        self._costs = self._host.costs or (None if costs is None else _engine.RateTable(os.fsencode(costs)))
-        self._mskpp_rates = self._host.mskpp_rates or mskpp_rates
-        self._measured = self._host.measured
+        self._debug_mode = checked_bool(debug_mode, "debug_mode")
+        self._run = CommandRun.active or CommandRun(None, False, None)
+        self._costs = self._run.costs or (None if costs is None else _engine.read_rates(os.fsencode(costs)))
+        self._mskpp_rates = self._run.mskpp_rates or mskpp_rates
+        self._measured = self._run.measured
         self._output = output
         self._timeline = self._statistics = output is not None
         self._hit_ratio = 0.0
@@ -57,7 +62,7 @@ class Chip:
 
     @property
     def output_dir(self) -> str:
-        """Where the enabled results are once the block has ended. Under a host, only a chip that is asked has one."""
+        """Where the enabled results are once the block has ended. Under the command, reading this creates it."""
         self._write_results()
         return self._own_directory()
 
@@ -69,7 +74,9 @@ class Chip:
     def _write_results(self) -> None:
         simulation, self._unwritten = self._unwritten, None
         if simulation is not None:
-            simulation.write(os.fsencode(self._own_directory()), self._timeline, self._statistics)
+            owner_only = not self._output  # msKPP keeps the files in its MSKPP<time> directory private.
+            directory = os.fsencode(self._own_directory())
+            _engine.write_chip(simulation, directory, self._timeline, self._statistics, owner_only)
 
     def enable_trace(self) -> None:
         """Asks for trace.json, timeline.csv and the chart."""
@@ -87,18 +94,21 @@ class Chip:
         """Sets the L2 hit ratio for the instructions that follow: `{"cache_hit_ratio": 0.6}`."""
         try:
             self._hit_ratio = float(config["cache_hit_ratio"])
-        except (KeyError, TypeError, ValueError):
-            raise _engine.ModelError(f'expected {{"cache_hit_ratio": NUMBER}}, not {config!r}') from None
+        except (KeyError, TypeError, ValueError) as error:
+            kind = ModelKeyError if isinstance(error, KeyError) else ModelArgumentError
+            raise kind(f'expected {{"cache_hit_ratio": NUMBER}}, not {config!r}') from None
         if self._open:
             _engine.set_cache_hit_ratio(self._hit_ratio)
 
     def set_prof_summary_path(self, file_path: str | os.PathLike[str]) -> None:
         """Sets the times in msprof's PipeUtilization.csv beside the predicted ones."""
-        self._measured = self._host.measured or _engine.MeasuredRuns(os.fsencode(file_path))
+        self._measured = self._run.measured or _engine.read_measured(os.fsencode(file_path))
 
     def __enter__(self) -> Chip:
         _engine.open_chip(self._costs, self._mskpp_rates, self._hit_ratio, sys._getframe(1))
         self._open = True
+        for core in Core._entered:  # The block stands inside these cores.
+            _engine.enter_core(core)
         if self.total_cycles is not None:  # Entered again: the earlier results keep their directory.
             self.total_cycles = self._directory = self._unwritten = None
         return self
@@ -112,18 +122,21 @@ class Chip:
         finally:
             _engine.close_chip()
 
-        self.total_cycles = simulation.total_cycles
-        hosted = self._host is Host.active
-        if hosted:
-            self._host.simulations.append(simulation)
+        self.total_cycles = _engine.total_cycles(simulation)
+        under_command = self._run is CommandRun.active
+        if under_command:
+            self._run.simulations.append(simulation)
         if (self._timeline or self._statistics) and not self._debug_mode:
             self._unwritten = simulation
-            if not hosted or self._directory is not None:
+            if not under_command or self._directory is not None:
                 self._write_results()
 
 
 class Core:
     """The instructions of a `with` block run on this core. Every core has every pipe."""
+
+    _entered: list[str] = []
+    """The names of the cores whose blocks are open, outermost first."""
 
     def __init__(self, name: str) -> None:
         _engine.declare_core(name)
@@ -131,10 +144,12 @@ class Core:
 
     def __enter__(self) -> Core:
         _engine.enter_core(self._name)
+        Core._entered.append(self._name)
         return self
 
     def __exit__(self, *details: object) -> None:
         _engine.leave_core()
+        del Core._entered[-1:]
 
 
 def _new_directory() -> str:
@@ -143,7 +158,7 @@ def _new_directory() -> str:
     name, number = stem, 1
     while True:
         try:
-            os.mkdir(name)
+            os.mkdir(name, 0o750)
             return name
         except FileExistsError:
             number += 1

@@ -8,14 +8,15 @@ import sys
 from types import ModuleType, TracebackType
 
 from . import _engine
-from ._chip import Host
+from ._chip import CommandRun
+from ._errors import ModelError
 
 BAD_INPUT = 2
 
 
 def _explain_missing_name(name: str) -> object:
     if name == "VecScope" or name.startswith("rv_"):
-        raise _engine.ModelError(f"{name} is for the register pipes of a later chip, which is not modelled")
+        raise ModelError(f"{name} is for the register pipes of a later chip, which is not modelled")
     raise AttributeError(f"module 'mskpp' has no attribute {name!r}")
 
 
@@ -40,7 +41,7 @@ def _run_program(path: str, arguments: list[str]) -> None:
         exec(code, vars(program))
     except SystemExit as stop:
         if stop.code not in (None, 0):  # Its own status might be 1, which stands for a finding.
-            failure = _engine.ModelError(f"the program stopped with exit({stop.code!r})")
+            failure = ModelError(f"the program stopped with exit({stop.code!r})")
             raise failure.with_traceback(stop.__traceback__) from None
 
 
@@ -49,7 +50,7 @@ def _entries_in_program(error: BaseException) -> list[TracebackType]:
     entries = []
     entry = error.__traceback__
     while entry is not None:
-        if entry.tb_frame.f_globals.get("__package__") != __package__:
+        if not str(entry.tb_frame.f_globals.get("__name__")).startswith("hccl_diag.pipeline"):
             entries.append(entry)
         entry = entry.tb_next
     return entries
@@ -57,18 +58,18 @@ def _entries_in_program(error: BaseException) -> list[TracebackType]:
 
 def _report(error: Exception) -> None:
     entries = _entries_in_program(error)
-    if isinstance(error, _engine.ModelError):
+    if isinstance(error, ModelError):
         places = [f"{entry.tb_frame.f_code.co_filename}:{entry.tb_lineno}" for entry in reversed(entries)]
         where = ", called from ".join(places[:5])
-        _engine.print_warning(f"{where}: {error}" if where else str(error))
+        _engine.warn(f"{where}: {error}" if where else str(error))
     else:
         error.__traceback__ = entries[0] if entries else None
         sys.excepthook(type(error), error, error.__traceback__)
 
 
-def _simulate(path: str, arguments: list[str], host: Host, quiet: bool) -> None:
+def _simulate(path: str, arguments: list[str], run: CommandRun, quiet: bool) -> None:
     """With `quiet`, what the program prints goes to standard error."""
-    Host.active = host
+    CommandRun.active = run
     stdout = os.dup(1)
     if quiet:
         os.dup2(2, 1)
@@ -78,8 +79,8 @@ def _simulate(path: str, arguments: list[str], host: Host, quiet: bool) -> None:
         sys.stdout.flush()
         os.dup2(stdout, 1)
         os.close(stdout)
-    if not host.simulations:
-        raise _engine.ModelError(f'{path}: no "with Chip(...)" block ran to its end, so there is nothing to model')
+    if not run.simulations:
+        raise ModelError(f'{path}: no "with Chip(...)" block ran to its end, so there is nothing to model')
 
 
 def main(output: str, costs: str, mskpp_rates: str, profile: str, json: str, program: str, *arguments: str) -> int:
@@ -88,11 +89,11 @@ def main(output: str, costs: str, mskpp_rates: str, profile: str, json: str, pro
         signal.signal(number, signal.SIG_DFL)
     start_directory = os.getcwd()
     try:
-        table = _engine.RateTable(os.fsencode(costs)) if costs else None
-        host = Host(table, bool(mskpp_rates), _engine.MeasuredRuns(os.fsencode(profile)) if profile else None)
-        _simulate(program, list(arguments), host, quiet=bool(json))
+        table = _engine.read_rates(os.fsencode(costs)) if costs else None
+        run = CommandRun(table, bool(mskpp_rates), _engine.read_measured(os.fsencode(profile)) if profile else None)
+        _simulate(program, list(arguments), run, quiet=bool(json))
         os.chdir(start_directory)
-        summary = _engine.write_and_summarise(host.simulations, os.fsencode(output), bool(json))
+        summary = _engine.write_and_summarise(tuple(run.simulations), os.fsencode(output), bool(json))
         with open(1, "wb", closefd=False) as stdout:
             stdout.write(summary)
     except Exception as error:
