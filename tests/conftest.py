@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from mpi_jobs import ON_LOOPBACK, MpiRun
+from needs import lacks
 
 SOURCE_DIR = Path(__file__).resolve().parent.parent
 CTEST_SKIPPED = 77
@@ -58,6 +59,19 @@ def hccl_diag(build_dir):
     return run
 
 
+@pytest.fixture
+def compile_c(tmp_path):
+    """Builds source text into a file of the given name in the test's directory."""
+
+    def build(name, source, *flags, compiler="cc", language="c"):
+        command = [compiler, "-x", language, "-", "-x", "none", "-o", tmp_path / name, f"-L{tmp_path}",
+                   f"-Wl,-rpath,{tmp_path}", *(["-shared", "-fPIC"] if ".so" in name else []), *flags]
+        subprocess.run(command, input=source, text=True, check=True)
+        return tmp_path / name
+
+    return build
+
+
 @pytest.fixture(scope="session")
 def generate_job(build_dir):
     """Writes the captures of a simulated job, and returns its faults and their cost. See `generate-job --help`."""
@@ -97,9 +111,9 @@ def read_capture(build_dir):
 def mpirun(build_dir):
     """Records MPI jobs: `mpirun.record(directory, 4, mpirun.faulty_job, "--fault=sleep")`. Stops any that are left."""
     if not shutil.which("mpirun") or not (build_dir / "lib" / "libhccl_diag_mpi.so").exists():
-        pytest.skip("needs Open MPI and the MPI adapter")
+        lacks("Open MPI and the MPI adapter")
     if subprocess.run([ON_LOOPBACK, "true"], capture_output=True).returncode != 0:
-        pytest.skip("needs a network namespace, to keep mpirun off the network")
+        lacks("a network namespace, to keep mpirun off the network")
     runner = MpiRun(build_dir)
     yield runner
     runner.close()

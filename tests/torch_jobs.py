@@ -1,16 +1,15 @@
 """Finds a PyTorch 2.x, and runs its jobs for tests and benchmarks, each in a network namespace of its own."""
 
-import fcntl
 import os
 import re
 import shutil
 import subprocess
 from pathlib import Path
 
+from conda_environments import find_or_install
 from mpi_jobs import Job
 
 JOBS = Path(__file__).resolve().parent / "e2e" / "pytorch" / "jobs"
-CACHED_ENVIRONMENT = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "hccl-diag" / "torch-env"
 SETTINGS = {"GLOO_SOCKET_IFNAME": "lo", "OMP_NUM_THREADS": "1", "TORCH_CPP_LOG_LEVEL": "ERROR"}
 ONE_RANK = {"RANK": "0", "WORLD_SIZE": "1", "MASTER_ADDR": "127.0.0.1", "MASTER_PORT": "29500"}
 
@@ -30,14 +29,8 @@ def find_or_install_torch():
         return Path(named) / "bin"
     if on_path and _has_torch_2(Path(on_path).parent):
         return Path(on_path).parent
-    cached = CACHED_ENVIRONMENT / "bin"
-    CACHED_ENVIRONMENT.parent.mkdir(parents=True, exist_ok=True)
-    with open(CACHED_ENVIRONMENT.with_suffix(".lock"), "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not _has_torch_2(cached) and shutil.which("micromamba"):
-            subprocess.run(["micromamba", "create", "-q", "-y", "-p", CACHED_ENVIRONMENT, "--override-channels", "-c",
-                            "conda-forge", "pytorch-cpu>=2.6,<3", "py-spy"])
-    return cached if _has_torch_2(cached) else None
+    cached = find_or_install("torch-env", "pytorch-cpu>=2.6,<3", "py-spy")
+    return cached and cached / "bin"
 
 
 def printed_number(job, name):

@@ -1,15 +1,14 @@
 """Waits in file and window calls and in loops of polls, under each MPI that is recorded."""
 
 import json
-import os
 import shutil
 import time
-from pathlib import Path
 
 import pytest
+from conda_environments import find_or_install
+from needs import lacks
 
-# docs/contributing.md says how to make these.
-ENVIRONMENTS = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "hccl-diag"
+PACKAGES = {"mpich": ["mpich"], "openmpi5": ["openmpi=5", "mpi4py", "python"]}
 
 PROGRAM = """
 #include <mpi.h>
@@ -57,9 +56,7 @@ def start(mpirun, compile_c, tmp_path):
 
 
 def environment(name):
-    if not (ENVIRONMENTS / name / "bin" / "mpiexec").exists():
-        pytest.skip(f"needs {ENVIRONMENTS / name}")
-    return ENVIRONMENTS / name
+    return find_or_install(name, *PACKAGES[name]) or lacks(f"micromamba, to install {name}")
 
 
 def record_under(mpirun, mpi, directory, ranks, *program):

@@ -1,14 +1,10 @@
 import json
-import os
 import subprocess
 
 import pytest
 from mpi_jobs import ON_LOOPBACK
+from needs import lacks
 from torch_jobs import TorchRun, find_or_install_torch
-
-
-def lacks(what):
-    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"needs {what}")
 
 
 @pytest.fixture(scope="session")
