@@ -23,6 +23,7 @@ std::string JobEnvironment::get(const std::string& name) const {
 
 // The loader has no quoting. It splits LD_PRELOAD at spaces and colons, and LD_LIBRARY_PATH at colons and semicolons.
 void JobEnvironment::preload(const std::filesystem::path& library) {
+  append("ASAN_OPTIONS", "verify_asan_link_order=0");
   const std::string path = library;
   if (path.find_first_of(" :") == std::string::npos) return append("LD_PRELOAD", path);
   if (path.find_first_of(":;") != std::string::npos) {

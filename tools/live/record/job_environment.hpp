@@ -17,7 +17,8 @@ class JobEnvironment {
   std::string get(const std::string& name) const;
   void set(const std::string& name, std::string value) { values_[name] = std::move(value); }
 
-  /// Preloads `library` behind those that the user preloads, so that theirs see each call first.
+  /// Preloads `library` behind those that the user preloads, so that theirs see each call first. It must not replace
+  /// `malloc`, for programs built with AddressSanitizer are told to accept it in front of their runtime.
   void preload(const std::filesystem::path& library);
 
   /// Makes Python look in `directory` first. Returns false if its path cannot be said in PYTHONPATH.
