@@ -75,20 +75,23 @@ function(hccl_diag_program name)
 endfunction()
 
 # hccl_diag_job_library(NAME [PUBLIC deps...] [PRIVATE deps...]): a shared library that is loaded into other
-# people's processes. It exports what the folder's exports.map lists, and stays mapped after dlclose because its
-# threads may still run.
+# people's processes. It needs only glibc, exports what the folder's exports.map lists, and stays mapped after dlclose
+# because its threads may still run.
 function(hccl_diag_job_library name)
   _hccl_diag_read_arguments(${ARGN})
   set(exports "${CMAKE_CURRENT_SOURCE_DIR}/${arg_FOLDER}/exports.map")
   add_library(${name} SHARED ${sources})
   target_link_libraries(${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}" "LINKER:-z,nodelete" "LINKER:--as-needed")
-  # Preloaded, a shared libstdc++ would take the place of the job's own, which in a conda environment is often newer.
+  # A shared libstdc++ or libgcc_s would take the place of the job's own, which in a conda environment is often newer.
   if(NOT HCCL_DIAG_SANITIZE)
-    target_link_options(${name} PRIVATE -static-libstdc++ "LINKER:--gc-sections")
+    target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+      "LINKER:--undefined=hccl_diag_prepare_unwinder" "LINKER:--gc-sections")
   endif()
-  set_target_properties(${name} PROPERTIES
-    LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} INSTALL_RPATH "$ORIGIN")
+  # To leave room for another path at installation, CMake pads a RUNPATH with empty entries. The loader takes those for
+  # the working directory, so the build tree gets the installed path.
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON
+    LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
   _hccl_diag_expose_folder(${name} PRIVATE "${arg_FOLDER}")
   install(TARGETS ${name} EXPORT hccl_diag LIBRARY DESTINATION lib)
   add_library(hccl_diag::${name} ALIAS ${name})

@@ -1,3 +1,8 @@
+# CMake pads a RUNPATH that installation will change with empty entries, which the loader takes for the working
+# directory. So the build tree and the installation get the same one.
+set(CMAKE_BUILD_WITH_INSTALL_RPATH ON)
+set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
+
 find_package(fmt REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)

@@ -1,3 +1,2 @@
 hccl_diag_job_library(hccl_diag_hccl PRIVATE hccl_diag actors)
 target_compile_definitions(hccl_diag_hccl PRIVATE HCCL_DIAG_HOST_SONAME="$<TARGET_SONAME_FILE_NAME:hccl_diag>")
-set_target_properties(hccl_diag_hccl PROPERTIES BUILD_RPATH_USE_ORIGIN ON INSTALL_RPATH "$ORIGIN")

@@ -1,3 +1,2 @@
 # It needs no MPI to build, and links none: see abi.hpp.
 hccl_diag_job_library(hccl_diag_mpi PRIVATE hccl_diag support Threads::Threads ${CMAKE_DL_LIBS})
-set_target_properties(hccl_diag_mpi PROPERTIES BUILD_RPATH_USE_ORIGIN ON)

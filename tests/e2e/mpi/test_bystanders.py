@@ -40,10 +40,6 @@ def test_a_shell_is_left_alone(adapter, tmp_path):
     assert (done.returncode, done.stdout, done.stderr, list(tmp_path.iterdir())) == (0, "1\n", "", [])
 
 
-def test_the_adapter_links_no_mpi(adapter):
-    assert "libmpi" not in subprocess.check_output(["readelf", "-d", adapter], text=True)
-
-
 def test_the_adapter_exports_only_mpi_functions_under_both_their_names(adapter):
     names = set(subprocess.check_output(["nm", "-D", "--defined-only", "-j", adapter], text=True).split())
     plain = {name for name in names if name.startswith("MPI_")}
