@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -52,7 +53,7 @@ bool must_end_process() {
   for (std::filesystem::directory_iterator thread(threads, error), end; !error && thread != end;
        thread.increment(error)) {
     const std::size_t claimed = threads_claimed_by(thread->path());
-    if (claimed != 0 && ours == 0 && thread->path().filename() != std::to_string(::gettid())) return false;
+    if (claimed != 0 && ours == 0 && thread->path().filename() != std::to_string(::syscall(SYS_gettid))) return false;
     ours += claimed;
   }
   // A listing can miss threads that come and go. The count of links is that of one moment.

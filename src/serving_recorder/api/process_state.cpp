@@ -1,6 +1,7 @@
 #include "serving_recorder/api/process_state.hpp"
 
 #include <pthread.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -92,7 +93,7 @@ const Session& current_session() noexcept {
 }
 
 std::int64_t calling_thread_id() noexcept {
-  if (cached_thread_id == 0) cached_thread_id = gettid();
+  if (cached_thread_id == 0) cached_thread_id = ::syscall(SYS_gettid);
   return cached_thread_id;
 }
 

@@ -2,6 +2,7 @@
 
 #include <dirent.h>
 #include <fcntl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <array>
@@ -27,7 +28,7 @@ void remove_tree(int parent, const char* name) {
     const int directory = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
     if (directory < 0) return;
     alignas(dirent64) std::array<char, 2048> entries;
-    for (ssize_t size = 0; (size = getdents64(directory, entries.data(), entries.size())) > 0;) {
+    for (ssize_t size = 0; (size = syscall(SYS_getdents64, directory, entries.data(), entries.size())) > 0;) {
       for (ssize_t at = 0; at < size;) {
         const auto* entry = reinterpret_cast<const dirent64*>(entries.data() + at);
         const std::string_view child = entry->d_name;

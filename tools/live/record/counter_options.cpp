@@ -1,5 +1,6 @@
 #include "live/record/counter_options.hpp"
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "counters/perf_group.hpp"
@@ -38,7 +39,7 @@ void set_counters(const CounterOptions& options, JobEnvironment& environment, co
       fail("--counters: the group of {} needs {} slots at once, but --counter-slots is {}", leader, group.events.size(),
            *options.slots);
     }
-    const std::string why = counters::PerfGroup(group, static_cast<ThreadId>(gettid())).why_unavailable();
+    const std::string why = counters::PerfGroup(group, static_cast<ThreadId>(::syscall(SYS_gettid))).why_unavailable();
     const std::string_view what = group.events.size() == 1 ? "" : "the group of ";
     if (!why.empty()) warn(fmt::format("{}{} is unavailable on this host: {}", what, leader, why));
   }
