@@ -57,6 +57,16 @@ std::string valid_utf8(std::string_view text) {
   return result;
 }
 
+std::u32string code_points(std::string_view text) {
+  std::u32string result;
+  while (!text.empty()) {
+    const std::size_t size = utf8_character_size(text);
+    const std::string_view character = take_character(text);
+    result += size == 0 ? U'\uFFFD' : size == 1 ? static_cast<char32_t>(character[0]) : code_point_of(character);
+  }
+  return result;
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   while (!text.empty()) width += width_of(take_character(text));

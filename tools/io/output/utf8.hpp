@@ -14,6 +14,9 @@ std::size_t utf8_character_size(std::string_view text);
 /// `text` with U+FFFD in place of each NUL and each byte that is not UTF-8.
 std::string valid_utf8(std::string_view text);
 
+/// The characters of `text`, with U+FFFD for each byte that is not UTF-8.
+std::u32string code_points(std::string_view text);
+
 /// The columns that `text` fills in a terminal, where Chinese characters take two.
 std::size_t display_width(std::string_view text);
 
