@@ -14,6 +14,10 @@ extern "C" {
  * takes hccl_diag_step and hccl_diag_sample. Every call in one process gives the same handle. */
 HCCL_DIAG_EXPORT HcclResult hccl_diag_process(HcclComm* process);
 
+/* Does what hccl_diag_step does with that handle, but never starts the library. So it is safe in a process that may be
+ * no rank, such as a launcher or a data loader's worker. HCCL_E_UNAVAIL if nothing is being recorded yet. */
+HCCL_DIAG_EXPORT HcclResult hccl_diag_process_step(uint64_t step);
+
 typedef struct HcclDiagGroup {
   uint32_t size;
   uint32_t rank_count;

@@ -24,6 +24,14 @@ HcclResult hccl_diag_process(HcclComm* process) {
   return guarded([&] { return library.get().open_process(*process); }, HCCL_E_MEMORY);
 }
 
+HcclResult hccl_diag_process_step(uint64_t step) {
+  Library* const current = library.find();
+  if (current == nullptr || current->recorder().pipeline() == nullptr) return HCCL_E_UNAVAIL;
+  HcclComm process = nullptr;
+  if (const HcclResult failure = hccl_diag_process(&process)) return failure;
+  return hccl_diag_step(process, step);
+}
+
 HcclResult hccl_diag_describe_group(const HcclDiagGroup* group) {
   if (const HcclResult wrong = check_struct(group)) return wrong;
   if (group->name == nullptr || group->members == nullptr) return HCCL_E_PTR;

@@ -26,3 +26,7 @@ foreach(file IN LISTS files)
   cmake_path(GET file PARENT_PATH folder)
   install(FILES "hccl_diag/${file}" DESTINATION "${package}/${folder}")
 endforeach()
+
+# Below /usr, this puts the package on the path of Debian's Python.
+file(CONFIGURE OUTPUT hccl_diag.pth CONTENT "../../../${HCCL_DIAG_PYTHON_DIR}\n")
+install(FILES "${CMAKE_CURRENT_BINARY_DIR}/hccl_diag.pth" DESTINATION lib/python3/dist-packages)

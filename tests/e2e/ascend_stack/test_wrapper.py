@@ -36,6 +36,20 @@ def test_the_capture_has_the_arguments(stack):
     assert len(set(sites)) == len(EACH) and all("libstand_in_job.so+0x" in site for site in sites)
 
 
+@pytest.mark.native_only
+def test_a_python_job_can_mark_its_steps(stack, build_dir):
+    program = """import ctypes, hccl_diag
+job = ctypes.CDLL("libstand_in_job.so", ctypes.RTLD_LOCAL)
+def call(word):
+    job.stand_in_job(1, (ctypes.c_char_p * 1)(word))
+call(b"comm:world:1:4")
+for _ in range(3):
+    hccl_diag.step()
+    call(b"allreduce:1")"""
+    stack.run("", [sys.executable, "-B", "-c", program], preload=BOTH, PYTHONPATH=build_dir / "lib/hccl-diag/python")
+    assert stack.query("SELECT rank, step FROM ops") == [(1, 0), (1, 1), (1, 2)]
+
+
 def test_where_both_layers_fire_the_op_gets_what_each_knows(stack):
     stack.run("comm:world:1:4 capture:1 each", preload=BOTH)
     assert stack.query("SELECT comm_peer, algorithm, engine, mode FROM ops WHERE count = 19") == [

@@ -8,9 +8,21 @@ TYPE_CHECKING = False  # Importing `typing` would slow the start of every Python
 if TYPE_CHECKING:
     from importlib.machinery import ModuleSpec
     from types import ModuleType
-    from typing import Any
+    from typing import Any, Callable
 
 _has_warned = False
+
+job_marks_steps = False
+"""The job has called `hccl_diag.step()`, so optimisers mark no more steps."""
+on_job_step: Callable[[], int] | None = None
+"""The adapter's part of `job_stepped`, once PyTorch is imported."""
+
+
+def job_stepped() -> int:
+    """`hccl_diag.step()` calls this. Returns how many steps the optimisers had begun before the job took over."""
+    global job_marks_steps
+    job_marks_steps = True
+    return 0 if on_job_step is None else on_job_step()
 
 
 def warn_once(loss: str, cause: object) -> None:

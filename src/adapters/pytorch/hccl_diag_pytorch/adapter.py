@@ -10,6 +10,8 @@ import sys
 from types import CodeType
 from typing import Any, Mapping
 
+import hccl_diag_pytorch
+
 from . import kernels, warn_once
 from .c10d import C10dRecorder, label_of
 from .early_kernels import EarlyKernels
@@ -53,14 +55,17 @@ class Rank:
                 warn_once(f"the ops of PyTorch {self._torch.__version__} will not be recorded", repr(error))
 
     def begin_training(self) -> None:
-        self._steps.start()
+        if not hccl_diag_pytorch.job_marks_steps:
+            self._steps.start()
 
     def optimizer_stepped(self, optimizer: object) -> None:
-        self._sampler.follow_this_thread()
-        self._note_progress()
-        if self._ops is not None:
-            self._ops.open.end_finished()
-        self._steps.optimizer_stepped(id(optimizer))
+        self._note_step()
+        if not hccl_diag_pytorch.job_marks_steps:
+            self._steps.optimizer_stepped(id(optimizer))
+
+    def job_stepped(self) -> int:
+        self._note_step()
+        return self._steps.steps_begun
 
     def finish(self) -> None:
         self._sampler.finish()
@@ -70,6 +75,12 @@ class Rank:
     def abandon(self) -> None:
         self._sampler.abandon()
         self._stop_ops()
+
+    def _note_step(self) -> None:
+        self._sampler.follow_this_thread()
+        self._note_progress()
+        if self._ops is not None:
+            self._ops.open.end_finished()
 
     def _note_progress(self) -> None:
         self._sampler.has_progressed = True
@@ -115,6 +126,7 @@ class Adapter:
 
         c10d._new_process_group_helper = new_process_group
         optimizer.__init__ = new_optimizer
+        hccl_diag_pytorch.on_job_step = self._on_job_step
         os.register_at_fork(after_in_child=self._after_fork)
         atexit.register(self._at_exit)
 
@@ -134,6 +146,9 @@ class Adapter:
         # torch.compile traces hooks, and cannot put a call of ours into its graph.
         if not self._is_compiling() and self._rank is not None:
             self._rank.optimizer_stepped(optimizer)
+
+    def _on_job_step(self) -> int:
+        return 0 if self._rank is None else self._rank.job_stepped()
 
     def _after_fork(self) -> None:
         rank, self._rank = self._rank, None

@@ -18,6 +18,10 @@ class StepCounter:
         self._leader: int | None = None
         self._others: set[int] = set()
 
+    @property
+    def steps_begun(self) -> int:
+        return self._next
+
     def start(self) -> None:
         """Begins step 0, unless that has happened."""
         if self._next == 0:
