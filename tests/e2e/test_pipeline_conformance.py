@@ -6,6 +6,7 @@ import random
 from pathlib import Path
 
 import pytest
+from perfetto_rules import load_trace
 
 CASES = Path(__file__).parent.parent / "data" / "pipeline"
 # Total cycles under the 910B1 table, with repeat curves converted from GiB/s.
@@ -67,6 +68,7 @@ def test_the_built_in_model_is_within_a_tenth_and_warns_of_nothing(hccl_diag, tm
     done = hccl_diag("pipeline", CASES / case / "program.py", "-o", tmp_path, "--json")
     assert total_cycles(done) == pytest.approx(TOTALS[case], rel=0.1)
     assert "built-in" in done.stdout and done.stderr == ""
+    assert load_trace(tmp_path / "trace.json") == []
 
     def without_times(path):
         return [[cell for column, cell in row.items() if "cycle" not in column] for row in rows(path)]

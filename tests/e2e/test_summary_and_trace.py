@@ -5,6 +5,7 @@ import shutil
 import subprocess
 
 import pytest
+from perfetto_rules import load_trace
 
 
 @pytest.fixture(scope="module")
@@ -58,6 +59,14 @@ def test_a_trace_can_be_cut_by_rank(hccl_diag, job, tmp_path):
     assert [event["args"]["name"] for event in events if event["name"] == "process_name"] == ["Rank 0", "Rank 4"]
     assert sum(event["ph"] == "X" for event in events) == result["slices"] == 2 * (540 + 20)
     assert sum(event["ph"] == "f" for event in events) == result["arrows"] == 160
+
+
+def test_perfetto_loads_every_slice_and_arrow_of_a_trace(hccl_diag, generate_job, tmp_path):
+    generate_job(tmp_path / "job", "--steps=2", "--tasks", "--ranks-per-host=4")
+    result = json.loads(hccl_diag("trace", tmp_path / "job", "-o", tmp_path / "trace.json", "--json").stdout)
+    arrows = load_trace(tmp_path / "trace.json")
+    assert len(arrows) == result["arrows"]
+    assert {(tail["name"], head["name"]) for tail, head in arrows} == {("Send", "Receive")}
 
 
 @pytest.mark.parametrize("option, cause", [("--since=noon", '--since: "noon" is not a time'),

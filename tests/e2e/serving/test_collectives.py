@@ -4,6 +4,7 @@ import json
 import subprocess
 
 import pytest
+from perfetto_rules import load_trace
 from recordings import EPOCH_NS, column, span, write_process
 
 CAPTURE_START_MS = (1_790_000_000 * 10**9 - EPOCH_NS) // 10**6
@@ -27,6 +28,7 @@ def test_collectives_join_the_trace_and_each_forward_gets_their_time(parse, buil
     collectives = [event for event in results.trace("X") if event["tid"].startswith("Collectives")]
     assert {event["pid"] for event in collectives} == {4000, 4001} and "AllReduce" in column(collectives, "name")
     assert len(results.table("slice")) == len(collectives) + 20
+    assert len(load_trace(results.directory / "chrome_tracing.json")) == 19
 
     def overlap_ms(a, b):
         return max(0, min(a["ts"] + a["dur"], b["ts"] + b["dur"]) - max(a["ts"], b["ts"])) / 1000

@@ -1,5 +1,6 @@
 """Where ms_service_profiler.parse is wrong, our results follow from the input."""
 
+import json
 import sqlite3
 from collections import Counter, defaultdict
 from contextlib import closing
@@ -246,14 +247,15 @@ def test_the_lane_order_names_real_lanes(run):
              for event in results.trace("M") if event["name"] == "thread_sort_index"}
     assert set(order) == {(event["pid"], event["tid"]) for event in results.trace("XIC")}
     assert order[4150, "Execute(4150)"] < order[4150, "Schedule(4150)"] < order[4150, "Schedule.KVCache"]
-    assert {(int(row["pid"]), row["tid"]): row["thread_sort_index"] for row in results.table("thread")} == order
+    assert {(int(row["pid"]), row["tid"]): row["thread_sort_index"] for row in results.table("thread")} == {
+        lane: index for lane, index in order.items() if " (" not in lane[1]}
 
 
 @pytest.mark.parametrize("name", ["vllm_single", "mindie_single", "mindie_legacy", "pd_disaggregated", "eplb_dynamic"])
 def test_each_flow_starts_once_and_finishes_once(run, name):
     results, phases = run(name)[1], defaultdict(str)
     for event in results.trace("stf"):
-        phases[event["id"]] += event["ph"]
+        phases[event["cat"]] += event["ph"]
     assert all(text == "s" + "t" * (len(text) - 2) + "f" for text in phases.values())
     assert set(phases) == (set() if name == "eplb_dynamic" else set(column(results.csv("request"), "http_rid")))
     assert column(results.table("flow"), "type") == column(results.trace("stf"), "ph")
@@ -272,3 +274,21 @@ def test_equal_pids_on_two_hosts_stay_apart(parse, tmp_path):
     labels = {event["pid"]: event["args"]["labels"] for event in results.trace("M") if "labels" in event["args"]}
     assert {event["name"]: labels[event["pid"]] for event in results.trace("X")} == {"on a": "a", "on b": "b"}
     assert all((event["args"]["id"], event["args"]["pid"]) == (3, 4) for event in results.trace("X"))
+
+
+@pytest.mark.parametrize("types, prefill_ms, decode_ms", [
+    (["prefill", "decode", "decode"], 50, 40), (["Prefill", "Decode", "Decode"], 50, 40),
+    (["prefill", "prefill", "decode"], 70, 20), (["unknown"] * 3, 50, 40)])
+def test_sglangs_batches_of_plain_ids_count_in_their_phase(parse, tmp_path, types, prefill_ms, decode_ms):
+    rows = [instant(0, "Request", "httpReq", {"rid": "r0"}), instant(100, "Request", "httpRes", {"rid": "r0"})]
+    for batch_type, (start, end) in zip(types, [(1, 51), (52, 72), (73, 93)]):
+        batch = {"rid": ["r0"], "batch_type": batch_type}
+        rows += [span(start, start + 1, "Schedule", "batchFrameworkProcessing", batch),
+                 span(start + 1, end, "ModelExecute", "modelExec", batch)]
+    write_process(tmp_path, rows)
+    results = parse(tmp_path, "--json")
+    [request] = json.loads(results.stdout)["slowest_requests"]
+    assert (request["stages_ms"]["prefill"], request["stages_ms"]["decode"]) == (prefill_ms, decode_ms)
+    assert [(row["batch_type"], row["prefill_batch_size"], row["decode_batch_size"])
+            for row in results.csv("batch") if row["name"] == "modelExec"] == [
+        (name, name.lower() == "prefill", name.lower() == "decode") for name in types]

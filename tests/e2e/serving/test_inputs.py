@@ -232,7 +232,9 @@ def test_exported_traces_are_merged_and_operator_tables_copied(parse, tmp_path):
     assert results.stderr == ""
     assert {name for name in results.files() if "/" in name} == {"PROF_1/op_summary_1.csv", "PROF_1/op_statistic_1.csv"}
     trace = results.trace()
-    assert trace[0] == {**common[1], "id": "1_1"} and trace[-3] == {**common[1], "id": "1_0"} and trace[-1] == kernel
+    assert [{**trace[at], "id": 1} for at in (0, -3)] == [common[1]] * 2 and trace[-1] == kernel
+    assert trace[0]["id"] != trace[-3]["id"]
+    assert column(results.query("SELECT flow_id FROM flow WHERE name = 'launch'"), "flow_id") == ["1_1", "1_0"]
     assert [event["pid"] for event in trace if event["name"] == "process_sort_index"] == [9]
     assert results.query("SELECT timestamp, duration, process_name FROM slice JOIN thread USING (track_id) "
                          "JOIN process USING (pid) WHERE name = 'MatMul'") == [

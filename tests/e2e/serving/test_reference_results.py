@@ -2,10 +2,12 @@
 
 import gzip
 import json
+import re
 from datetime import datetime
 from types import SimpleNamespace
 
 import pytest
+from perfetto_rules import load_trace
 from recordings import column, read_csv, typed
 
 CASES = ["vllm_single", "mindie_single", "mindie_legacy", "pd_disaggregated", "moe_mspti", "eplb_dynamic",
@@ -113,20 +115,29 @@ def test_database_values(case):
         assert_same_rows(case, name, ours, theirs)
 
 
+def in_first_rows(events):
+    """The reference leaves spans that overlap in one lane, where we give them rows named "LANE (2)" and so on."""
+    return [{**event, "tid": re.sub(r" \(\d+\)$", "", event["tid"])} if "tid" in event else event for event in events]
+
+
 def in_time_order(events, phases):
     return sorted((event for event in events if event["ph"] in phases), key=lambda e: (e["ts"], e["pid"], e["tid"]))
 
 
 def test_trace_slices(case):
-    assert in_time_order(case.ours.trace(), "XI") == in_time_order(case.trace, "XI")
+    assert in_time_order(in_first_rows(case.ours.trace()), "XI") == in_time_order(case.trace, "XI")
 
 
 def test_trace_flows_pass_through_the_same_points(case):
     def points(events):
-        return [(e["name"], e["id"], e["cat"], e["ts"], e["pid"], e["tid"])
+        return [(e["name"], e["cat"], e["ts"], e["pid"], e["tid"])
                 for e in events if e["ph"] in "stf" and e["id"]]
 
-    assert points(case.ours.trace()) == points(case.trace)
+    assert points(in_first_rows(case.ours.trace())) == points(case.trace)
+
+
+def test_perfetto_loads_every_slice_and_arrow(case):
+    assert len(load_trace(case.ours.directory / "chrome_tracing.json")) == len(case.ours.trace("tf"))
 
 
 def test_trace_counters(case):

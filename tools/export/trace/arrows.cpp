@@ -18,7 +18,7 @@ bool sends_notification(TaskType type) {
 
 }  // namespace
 
-void Arrows::add(const Membership& member, const Task& task, const Placement& place) {
+void Arrows::add(const Membership& member, const Task& task, const DrawnSlice& slice) {
   const bool is_head = awaits_notification(task.type);
   if (!is_head && !sends_notification(task.type)) return;
   OpId turn = task.op;
@@ -27,19 +27,19 @@ void Arrows::add(const Membership& member, const Task& task, const Placement& pl
     turn = OpId::point_to_point(call == nullptr ? 0 : call->pair_number);
   }
   const Rank to = is_head || task.peer == no_rank ? member.rank : task.peer;
-  notifications_.push_back({member.comm, to, turn.token, task.notify, is_head, place, task.peer == no_rank});
+  notifications_.push_back({member.comm, to, turn.token, task.notify, is_head, slice, task.peer == no_rank});
 }
 
-void Arrows::add(const Call& call, const Shape& shape, const Placement& place) {
+void Arrows::add(const Call& call, const Shape& shape, const DrawnSlice& slice) {
   if (shape.kind == OpKind::send || (shape.kind == OpKind::receive && call.is_complete())) {
-    message_ends_.emplace(&call, place);
+    message_ends_.emplace(&call, slice);
   }
 }
 
-void Arrows::draw_one(std::string_view name, const Placement& tail, const Placement& head, TraceWriter& trace) {
-  const auto point = [&](FlowPoint which, const Placement& place, std::int64_t time) {
+void Arrows::draw_one(std::string_view name, const DrawnSlice& tail, const DrawnSlice& head, TraceWriter& trace) {
+  const auto point = [&](FlowPoint which, const DrawnSlice& slice, std::int64_t time) {
     trace.flow(which, drawn_,
-               {.name = name, .process = place.process, .thread = place.lane, .time = time, .category = name});
+               {.name = name, .process = slice.process, .thread = slice.lane, .time = time, .category = name});
   };
   ++drawn_;
   point(FlowPoint::start, tail, tail.begin);
@@ -63,7 +63,7 @@ void Arrows::join_notifications(TraceWriter& trace) {
   std::vector<End>& ends = notifications_;
   const auto key = [](const End& end) { return std::tie(end.comm, end.to, end.turn, end.notify); };
   std::ranges::sort(ends, {}, [&](const End& end) {
-    return std::tuple_cat(key(end), std::tie(end.is_head, end.place.begin, end.place.process));
+    return std::tuple_cat(key(end), std::tie(end.is_head, end.slice.begin, end.slice.process));
   });
 
   std::vector<End> unmatched;
@@ -71,7 +71,7 @@ void Arrows::join_notifications(TraceWriter& trace) {
     const auto last = std::find_if(tail, ends.end(), [&](const End& end) { return key(end) != key(*tail); });
     const auto heads = std::find_if(tail, last, [](const End& end) { return end.is_head; });
     auto head = heads;
-    for (; tail != heads && head != last; ++tail, ++head) draw_one("Notify", tail->place, head->place, trace);
+    for (; tail != heads && head != last; ++tail, ++head) draw_one("Notify", tail->slice, head->slice, trace);
     unmatched.insert(unmatched.end(), tail, heads);
     unmatched.insert(unmatched.end(), head, last);
     tail = last;

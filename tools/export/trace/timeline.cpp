@@ -8,6 +8,7 @@
 
 #include "analysis/counters/counter_tracks.hpp"
 #include "export/trace/arrows.hpp"
+#include "io/output/trace_rows.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -23,7 +24,7 @@ struct Canvas {
 /// Lanes of one name: as many as its slices overlap.
 struct LaneGroup {
   std::string name;
-  RowPacker packer;
+  DisjointRows rows;
   std::vector<std::uint32_t> lanes;
 };
 
@@ -85,25 +86,26 @@ class RankPainter {
   }
 
   template <class Args>
-  Placement slice(LaneGroup& group, std::string_view name, std::string_view category, Period period, const Args& args) {
-    Placement place{.process = process(), .begin = trace_time(period.begin)};
-    place.end = std::max(place.begin + 1, period.empty() ? 0 : trace_time(period.end));
-    const std::size_t row = group.packer.place(place.begin, place.end);
+  DrawnSlice slice(LaneGroup& group, std::string_view name, std::string_view category, Period period,
+                   const Args& args) {
+    DrawnSlice drawn{.process = process(), .begin = trace_time(period.begin)};
+    drawn.end = std::max(drawn.begin + 1, period.empty() ? 0 : trace_time(period.end));
+    const std::size_t row = group.rows.add(drawn.begin, drawn.end);
     if (row == group.lanes.size()) {
       group.lanes.push_back(++lanes_);
       canvas_.trace.thread_name(process(), lanes_, row == 0 ? group.name : fmt::format("{} ({})", group.name, row + 1));
       canvas_.trace.thread_sort_index(process(), lanes_, lanes_);
     }
-    place.lane = group.lanes[row];
+    drawn.lane = group.lanes[row];
     canvas_.trace.slice({.name = name,
-                         .process = place.process,
-                         .thread = place.lane,
-                         .time = place.begin,
-                         .duration = place.end - place.begin,
+                         .process = drawn.process,
+                         .thread = drawn.lane,
+                         .time = drawn.begin,
+                         .duration = drawn.end - drawn.begin,
                          .category = category},
                         args);
     ++canvas_.totals.slices;
-    return place;
+    return drawn;
   }
 
   void draw_steps() {
@@ -176,9 +178,9 @@ class RankPainter {
   void draw_call(LaneGroup& group, const Membership& member, const Call& call) {
     const Shape& shape = rank_.shape_of(call);
     const Time end = call.state == CallState::open ? rank_.period.end : call.end;
-    const Placement place = slice(group, name_of(shape.kind), "op", {call.start(), end},
-                                  [&](JsonWriter& args) { describe_call(args, member, call); });
-    canvas_.arrows.add(call, shape, place);
+    const DrawnSlice drawn = slice(group, name_of(shape.kind), "op", {call.start(), end},
+                                   [&](JsonWriter& args) { describe_call(args, member, call); });
+    canvas_.arrows.add(call, shape, drawn);
   }
 
   void describe_call(JsonWriter& args, const Membership& member, const Call& call) const {
@@ -230,9 +232,9 @@ class RankPainter {
     for (const auto& [stream, tasks] : by_stream) {
       LaneGroup group{fmt::format("Stream {} of {}", stream, comm_name)};
       for (const Task* task : tasks) {
-        const Placement place = slice(group, name_of(task->type), "task", {task->begin, task->end},
-                                      [&](JsonWriter& args) { describe_task(args, member, *task); });
-        canvas_.arrows.add(member, *task, place);
+        const DrawnSlice drawn = slice(group, name_of(task->type), "task", {task->begin, task->end},
+                                       [&](JsonWriter& args) { describe_task(args, member, *task); });
+        canvas_.arrows.add(member, *task, drawn);
       }
     }
   }

@@ -132,8 +132,10 @@ BatchSizes BatchEvent::sizes() const {
     const Entry& entry = event->entries[position];
     Phase phase = entry.phase();
     if (phase == Phase::unknown && formed_by != nullptr) phase = formed_by->entries[position].phase();
-    if (phase == Phase::unknown || entry.fields == nullptr) continue;
+    if (entry.fields == nullptr) phase = event->stated_phase();
+    if (phase == Phase::unknown) continue;
     ++(phase == Phase::prefill ? sizes.prefills : sizes.decodes);
+    if (entry.fields == nullptr) continue;
     (phase == Phase::prefill ? sizes.prefill_tokens : sizes.decode_tokens) +=
         static_cast<double>(entry.fields->scheduled_tokens.value_or(0));
   }

@@ -28,7 +28,8 @@ struct BatchEvent {
   const Event* formed_by = nullptr;  ///< The latest schedule event with the same key; itself for a schedule event.
   std::int64_t batch_id = 0;         ///< Counts schedule events from 1. 0 for an event that belongs to none.
 
-  /// An entry that does not tell its phase has the one that its scheduler gave it. Plain ids do not count.
+  /// An entry that does not tell its phase has the one that its scheduler gave it. A plain id has the phase
+  /// that the event states, and is not counted if the event states none.
   BatchSizes sizes() const;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace hccl_diag::serving {
 namespace {
@@ -27,14 +28,17 @@ std::vector<double> batch_ends(const Recording& recording, const Batches& batche
 
 void add_batches(const Recording& recording, const Batches& batches, Activities& activities) {
   const std::vector<double> ends = batch_ends(recording, batches);
+  std::set<RequestId> batched;
   for (const BatchEvent& batch : batches.events) {
     if (batch.kind != BatchEvent::Kind::schedule || !batch.fits_role) continue;
     const Interval whole{batch.event->start, ends[static_cast<std::size_t>(batch.batch_id)]};
     for (const Entry& entry : batch.event->entries) {
       const auto found = activities.find(entry.request);
       if (found == activities.end()) continue;
-      const bool is_prefill =
-          entry.phase() == Phase::unknown ? batch.event->batch_type == "Prefill" : entry.phase() == Phase::prefill;
+      const Phase phase = entry.phase() != Phase::unknown ? entry.phase() : batch.event->stated_phase();
+      // Where nothing tells the phase, a request's first batch is its prefill.
+      const bool is_first = batched.insert(entry.request).second;
+      const bool is_prefill = phase == Phase::unknown ? is_first : phase == Phase::prefill;
       found->second.push_back({whole, is_prefill ? Stage::prefill : Stage::decode});
     }
   }

@@ -5,6 +5,7 @@
 #include <span>
 #include <string_view>
 
+#include "io/input/text.hpp"
 #include "serving/model/value.hpp"
 
 namespace hccl_diag::serving {
@@ -87,6 +88,12 @@ struct Event : Interval {
   std::string_view text(std::string_view key) const {
     const Value* value = find(key);
     return value == nullptr ? std::string_view{} : value->text;
+  }
+
+  /// The phase that `batch_type` names, or unknown for a mixed batch. SGLang writes these names in lower case.
+  Phase stated_phase() const {
+    if (equal_ignoring_case(batch_type, "prefill")) return Phase::prefill;
+    return equal_ignoring_case(batch_type, "decode") ? Phase::decode : Phase::unknown;
   }
 
   std::size_t batch_size() const { return has_list ? entries.size() : 0; }

@@ -39,8 +39,8 @@ void derive_batch_types(Recording& recording) {
     }
     event->batch_type = stated_or_apparent_batch_type(*event);
     const Phase role = recording.processes[event->process].role;
-    if (role == Phase::prefill && event->batch_type == "Decode") event->batch_type = "Other";
-    if (role == Phase::decode && event->batch_type == "Prefill") {
+    if (role == Phase::prefill && event->stated_phase() == Phase::decode) event->batch_type = "Other";
+    if (role == Phase::decode && event->stated_phase() == Phase::prefill) {
       const bool is_last = first_decodes.emplace(event->process, event->name, recording.key_of(*event)).second;
       event->batch_type = is_last ? "Decode" : "Other";
     }

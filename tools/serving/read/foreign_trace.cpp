@@ -6,6 +6,7 @@
 
 #include "io/error.hpp"
 #include "serving/read/json_copy.hpp"
+#include "support/hash.hpp"
 
 namespace hccl_diag::serving {
 namespace {
@@ -44,7 +45,8 @@ ForeignEvent foreign_event_of(simdjson::dom::element source, std::string_view fl
   json.begin_object();
   for (const auto [key, value] : simdjson::dom::object(source)) {
     if (key == "id" && !event.flow_id.empty()) {
-      json.member(key, event.flow_id);
+      // Perfetto reads the id as a hexadecimal number of 64 bits, which leaves no room for the suffix itself.
+      json.member(key, fmt::format("{:x}", hash_bytes(event.flow_id)));
     } else if (key != "ph") {
       copy_json(value, json.key(key));
     }

@@ -1,11 +1,15 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "serving/timeline/draw.hpp"
 
 namespace hccl_diag::serving {
 namespace {
 
-void draw_operator_lane(const std::vector<Operator>& operators, const Lane& lane, Timeline& timeline) {
+/// Kernels of different streams do not start in the order of their launch, so the operators are sorted first.
+void draw_operator_lane(std::vector<Operator> operators, Lane& lane, Timeline& timeline) {
+  std::ranges::stable_sort(operators, {}, &Operator::start_ns);
   for (const Operator& each : operators) {
     const std::int64_t start = each.start_ns / 1000;
     const std::int64_t end = each.end_ns / 1000;
@@ -36,7 +40,9 @@ void draw_collectives(const std::vector<CapturedRank>& capture, Timeline& timeli
     const bool is_new = !timeline.knows_process(rank.host, rank.pid);
     const std::int64_t pid = timeline.pid_of(rank.host, rank.pid);
     if (is_new) timeline.name_process(pid, fmt::format("rank {}", rank.rank), rank.host);
-    for (const Collective& collective : rank.collectives) {
+    std::vector<Collective> by_start = rank.collectives;
+    std::ranges::stable_sort(by_start, {}, &Collective::start_ns);
+    for (const Collective& collective : by_start) {
       JsonWriter(args, JsonStyle::trace)
           .begin_object()
           .member("rank", rank.rank)

@@ -25,7 +25,7 @@ class EventDrawing {
         zone_(zone),
         timeline_(timeline),
         any_source_names_requests_(std::ranges::any_of(recording.sources, &Source::names_requests)),
-        progress_("Writing the timeline", 2 * recording.events.size()) {
+        progress_("Writing the timeline", recording.events.size()) {
     for (const Process& process : recording.processes) pids_.push_back(timeline.pid_of(process.host, process.pid));
   }
 
@@ -40,12 +40,25 @@ class EventDrawing {
     }
   }
 
+  /// Draws each event, with a point of the flow of each request that it names.
   void draw_slices() {
+    std::vector<Flow> flows = flows_by_request();
+    std::vector<RequestFlowPoint> points;
     for (const Event& event : recording_.events) {
       count_progress();
       if (!is_drawn_as_slice(event)) continue;
+      points.clear();
+      for (const Entry& entry : event.entries) {
+        Flow& flow = flows[entry.request];
+        // A request with a single slice has nothing to connect, and one that an event names twice gets one point.
+        if (flow.first == flow.last || std::exchange(flow.drawn_to, &event) == &event) continue;
+        const FlowPoint kind = &event == flow.first  ? FlowPoint::start
+                               : &event == flow.last ? FlowPoint::finish
+                                                     : FlowPoint::step;
+        points.push_back({kind, entry.request, recording_.requests[entry.request].text, flow.name});
+      }
       timeline_.add_slice(lane_of(event), event.name, event, args_json_of(event),
-                          event.duration() == 0 ? Timeline::Shape::instant : Timeline::Shape::slice);
+                          event.duration() == 0 ? Timeline::Shape::instant : Timeline::Shape::slice, points);
     }
   }
 
@@ -72,14 +85,16 @@ class EventDrawing {
     }
   }
 
-  /// A request with a single slice has nothing to connect.
-  void draw_flows() {
-    struct Flow {
-      const Event* first = nullptr;
-      const Event* last = nullptr;
-      const Event* drawn_to = nullptr;
-      std::string name;
-    };
+ private:
+  /// The slices that one request's flow connects.
+  struct Flow {
+    const Event* first = nullptr;
+    const Event* last = nullptr;
+    const Event* drawn_to = nullptr;
+    std::string name;
+  };
+
+  std::vector<Flow> flows_by_request() const {
     std::vector<Flow> flows(recording_.requests.size());
     for (const Event& event : recording_.events) {
       if (!is_drawn_as_slice(event)) continue;
@@ -89,29 +104,16 @@ class EventDrawing {
         flow.last = &event;
       }
     }
-    for (const Event& event : recording_.events) {
-      count_progress();
-      if (event.entries.empty() || !is_drawn_as_slice(event)) continue;
-      const Lane& lane = lane_of(event);
-      for (const Entry& entry : event.entries) {
-        Flow& flow = flows[entry.request];
-        if (flow.first == flow.last || std::exchange(flow.drawn_to, &event) == &event) continue;
-        const FlowPoint point = &event == flow.first  ? FlowPoint::start
-                                : &event == flow.last ? FlowPoint::finish
-                                                      : FlowPoint::step;
-        timeline_.add_flow(lane, point, recording_.requests[entry.request].text, flow.name, event.start);
-      }
-    }
+    return flows;
   }
 
- private:
   void count_progress() {
     if (++steps_ % events_per_progress_step == 0) progress_.advance(events_per_progress_step);
   }
 
   /// A request's own events share a lane, whichever thread handled them.
-  const Lane& lane_of(const Event& event) {
-    const Lane*& lane = lanes_[{event.process, event.tid, event.domain}];
+  Lane& lane_of(const Event& event) {
+    Lane*& lane = lanes_[{event.process, event.tid, event.domain}];
     if (lane == nullptr) {
       const bool is_shared = event.domain == "Request" || event.domain == "RequestState";
       lane = &timeline_.lane(pids_[event.process],
@@ -158,7 +160,7 @@ class EventDrawing {
   Progress progress_;
   std::size_t steps_ = 0;
   std::vector<std::int64_t> pids_;  ///< By process.
-  std::map<std::tuple<std::uint32_t, std::int64_t, std::string_view>, const Lane*> lanes_;
+  std::map<std::tuple<std::uint32_t, std::int64_t, std::string_view>, Lane*> lanes_;
   StringSink scratch_;
   std::string request_list_;
 };
@@ -172,7 +174,6 @@ void draw_events(const Recording& recording, const TimeZone& zone, Timeline& tim
   drawing.draw_slices();
   drawing.draw_npu_counters();
   drawing.draw_queue_counters();
-  drawing.draw_flows();
 }
 
 }  // namespace hccl_diag::serving

@@ -57,12 +57,12 @@ void draw_processes(const Recording& recording, Timeline& timeline) {
                       processes[index].pid);
   });
 
-  std::int64_t place = 0;
+  std::int64_t sort_index = 0;
   for (const std::size_t index : order) {
     const Process& process = processes[index];
     const std::int64_t pid = timeline.pid_of(process.host, process.pid);
     const std::string label = process.dp_rank.empty() ? process.host : process.host + ",dp" + process.dp_rank;
-    timeline.place_process(pid, place++);
+    timeline.set_process_order(pid, sort_index++);
     timeline.name_process(pid,
                           duties[index].name.empty() ? std::to_string(process.pid) : std::string(duties[index].name),
                           process.names_requests || pid != process.pid ? label : "");

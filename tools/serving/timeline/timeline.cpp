@@ -1,5 +1,7 @@
 #include "serving/timeline/timeline.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -54,63 +56,80 @@ void Timeline::name_process(std::int64_t pid, std::string_view name, std::string
   if (!label.empty()) process.label = label;
 }
 
-void Timeline::place_process(std::int64_t pid, std::int64_t index) {
+void Timeline::set_process_order(std::int64_t pid, std::int64_t index) {
   if (json_) json_->process_sort_index(pid, index);
   if (tables_) tables_->process(std::to_string(pid)).sort_index = index;
 }
 
-const Lane& Timeline::lane(std::int64_t pid, const std::string& name, std::string_view domain) {
+Lane& Timeline::lane(std::int64_t pid, const std::string& name, std::string_view domain) {
   const auto [lane, is_new] = lanes_.try_emplace({pid, name});
   if (is_new) {
     TraceTables::Thread* thread = tables_ ? &tables_->thread(std::to_string(pid), name) : nullptr;
-    lane->second = {pid, name, thread != nullptr ? thread->track_id : 0};
-    place_lane(pid, name, thread, domain);
+    lane->second = {.pid = pid,
+                    .name = name,
+                    .domain = std::string(domain),
+                    .track_id = thread != nullptr ? thread->track_id : 0,
+                    .row_names = {name}};
+    set_lane_order(pid, name, thread, domain);
   }
   return lane->second;
 }
 
-void Timeline::place_lane(std::int64_t pid, std::string_view lane, TraceTables::Thread* thread,
-                          std::string_view domain) {
+void Timeline::set_lane_order(std::int64_t pid, std::string_view lane, TraceTables::Thread* thread,
+                              std::string_view domain) {
   const std::int64_t index = std::ranges::find(domains_from_the_top, domain) - domains_from_the_top.begin();
   if (index == std::ssize(domains_from_the_top)) return;
   if (thread != nullptr) thread->sort_index = index;
-  if (json_ && placed_lanes_.emplace(pid, lane).second) json_->thread_sort_index(pid, lane, index);
+  if (json_ && ordered_lanes_.emplace(pid, lane).second) json_->thread_sort_index(pid, lane, index);
 }
 
 void Timeline::name_lane(const Lane& lane) {
   if (json_) json_->thread_name(lane.pid, lane.name, lane.name);
 }
 
-void Timeline::add_slice(const Lane& lane, std::string_view name, Interval time, std::string_view args_json,
-                         Shape shape) {
+const std::string& Timeline::thread_for_slice(Lane& lane, std::int64_t start, std::int64_t duration) {
+  const std::size_t row = lane.rows.add(start, duration);
+  if (row == lane.row_names.size()) {
+    lane.row_names.push_back(fmt::format("{} ({})", lane.name, row + 1));
+    set_lane_order(lane.pid, lane.row_names.back(), nullptr, lane.domain);
+  }
+  return lane.row_names[row];
+}
+
+void Timeline::add_slice(Lane& lane, std::string_view name, Interval time, std::string_view args_json, Shape shape,
+                         std::span<const RequestFlowPoint> flows) {
   const std::int64_t start = whole_nanoseconds(time.start);
   const std::int64_t duration = whole_nanoseconds(time.duration());
-  const TraceEvent event{.name = name, .process = lane.pid, .thread = lane.name, .time = start, .duration = duration};
-  if (json_ && shape == Shape::slice) json_->slice(event, members_of(args_json));
-  if (json_ && shape == Shape::instant) json_->instant(event, members_of(args_json));
-  if (tables_) tables_->add_slice(lane.track_id, name, start, duration, args_json);
+  if (json_) {
+    const std::string& thread = thread_for_slice(lane, start, duration);
+    const TraceEvent event{.name = name, .process = lane.pid, .thread = thread, .time = start, .duration = duration};
+    shape == Shape::slice ? json_->slice(event, members_of(args_json)) : json_->instant(event, members_of(args_json));
+    // Perfetto wants a number for a flow's id, and attaches a point to the slice that it has read last.
+    for (const RequestFlowPoint& point : flows) {
+      json_->flow(
+          point.kind, std::int64_t{point.request} + 1,
+          {.name = point.name, .process = lane.pid, .thread = thread, .time = start, .category = point.request_text});
+    }
+  }
+  if (!tables_) return;
+  tables_->add_slice(lane.track_id, name, start, duration, args_json);
+  for (const RequestFlowPoint& point : flows) {
+    tables_->add_flow(lane.track_id, point.request_text, point.name, point.request_text, start,
+                      static_cast<char>(point.kind));
+  }
 }
 
 void Timeline::add_counter(std::int64_t pid, std::string_view lane, const std::string& name, double time,
                            std::string_view series, double value) {
   // In the database a counter has a thread of its own, under its name.
   if (counters_.emplace(pid, name).second) {
-    place_lane(pid, lane, tables_ ? &tables_->thread(std::to_string(pid), name) : nullptr, lane);
+    set_lane_order(pid, lane, tables_ ? &tables_->thread(std::to_string(pid), name) : nullptr, lane);
   }
   JsonWriter(scratch_, JsonStyle::trace).begin_object().member(series, value).end_object();
   const std::string args = scratch_.take();
   const std::int64_t nanoseconds = whole_nanoseconds(time);
   if (json_) json_->counter({.name = name, .process = pid, .thread = lane, .time = nanoseconds}, members_of(args));
   if (tables_) tables_->add_counter(std::to_string(pid), name, nanoseconds, args);
-}
-
-void Timeline::add_flow(const Lane& lane, FlowPoint point, std::string_view id, std::string_view name, double time) {
-  const std::int64_t nanoseconds = whole_nanoseconds(time);
-  if (json_) {
-    json_->flow(point, id,
-                {.name = name, .process = lane.pid, .thread = lane.name, .time = nanoseconds, .category = id});
-  }
-  if (tables_) tables_->add_flow(lane.track_id, id, name, id, nanoseconds, static_cast<char>(point));
 }
 
 void Timeline::add_foreign(const ForeignEvent& event) {

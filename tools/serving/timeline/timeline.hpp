@@ -4,9 +4,12 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "io/output/trace_rows.hpp"
 #include "io/output/trace_writer.hpp"
 #include "serving/model/event.hpp"
 #include "serving/read/foreign_trace.hpp"
@@ -14,11 +17,23 @@
 
 namespace hccl_diag::serving {
 
-/// A row of the timeline.
+/// A named strip of a process's timeline. In profiler.db it is one thread. In chrome_tracing.json, slices that overlap
+/// without nesting go to further threads, named "NAME (2)" and so on.
 struct Lane {
   std::int64_t pid = 0;
   std::string name;
+  std::string domain;
   std::int64_t track_id = 0;
+  NestingRows rows;
+  std::vector<std::string> row_names;
+};
+
+/// A point of the flow that runs through the slices of one request.
+struct RequestFlowPoint {
+  FlowPoint kind = FlowPoint::step;
+  RequestId request = 0;
+  std::string_view request_text;
+  std::string_view name;
 };
 
 /// Draws into chrome_tracing.json and the trace tables of profiler.db at once. Either may be null.
@@ -32,24 +47,26 @@ class Timeline {
   bool knows_process(std::string_view host, std::int64_t pid) const;
 
   void name_process(std::int64_t pid, std::string_view name, std::string_view label);
-  void place_process(std::int64_t pid, std::int64_t index);
+  void set_process_order(std::int64_t pid, std::int64_t index);
 
-  /// Lanes of the same `domain` get the same place in every process.
-  const Lane& lane(std::int64_t pid, const std::string& name, std::string_view domain);
+  /// Finds or creates a lane. Its `domain` decides where it is sorted among the lanes of its process.
+  Lane& lane(std::int64_t pid, const std::string& name, std::string_view domain);
   void name_lane(const Lane& lane);
 
   enum class Shape : std::uint8_t { slice, instant };
-  void add_slice(const Lane& lane, std::string_view name, Interval time, std::string_view args_json,
-                 Shape shape = Shape::slice);
+  /// The slices of a lane must be added in the order of their start. `flows` are the points that lie in this slice.
+  void add_slice(Lane& lane, std::string_view name, Interval time, std::string_view args_json,
+                 Shape shape = Shape::slice, std::span<const RequestFlowPoint> flows = {});
   void add_counter(std::int64_t pid, std::string_view lane, const std::string& name, double time,
                    std::string_view series, double value);
-  void add_flow(const Lane& lane, FlowPoint point, std::string_view id, std::string_view name, double time);
   void add_foreign(const ForeignEvent& event);
 
   void finish();
 
  private:
-  void place_lane(std::int64_t pid, std::string_view lane, TraceTables::Thread* thread, std::string_view domain);
+  void set_lane_order(std::int64_t pid, std::string_view lane, TraceTables::Thread* thread, std::string_view domain);
+  /// Assigns a slice to a row of its lane, and returns that row's thread in chrome_tracing.json.
+  const std::string& thread_for_slice(Lane& lane, std::int64_t start, std::int64_t duration);
 
   std::optional<TraceWriter> json_;
   std::optional<TraceTables> tables_;
@@ -57,7 +74,7 @@ class Timeline {
   std::set<std::int64_t> taken_pids_;
   std::map<std::pair<std::int64_t, std::string>, Lane> lanes_;
   std::set<std::pair<std::int64_t, std::string>> counters_;
-  std::set<std::pair<std::int64_t, std::string>> placed_lanes_;
+  std::set<std::pair<std::int64_t, std::string>> ordered_lanes_;
   StringSink scratch_;
 };
 
