@@ -1,11 +1,16 @@
 """Reads a PROF_* directory by msprof's rules. Where msprof would silently lose something, an assertion fails."""
 
 import bisect
+import itertools
 import json
 import re
 import struct
 from collections import defaultdict
 from types import SimpleNamespace
+
+SDMA, RDMA = 0, 1
+PAYLOAD = 1
+SDMA_LINKS = {0: "LOCAL", 1: "HCCS", 2: "PCIE", 4: "SIO", 5: "HCCS"}  # msprof can name no other.
 
 
 def one_line_json(path):
@@ -121,18 +126,34 @@ def read_ops(directory):
     return ops.all
 
 
-def analyse(op):
-    """Elapse, transit and wait in milliseconds, as `msprof --analyze` works them out."""
-    tasks = sorted((task for task in op.tasks if task.kind == "master"), key=lambda task: task.start)
-    transit = wait = at = 0
+def transfers_and_waits(op, plane):
+    """What `msprof --analyze` finds on one plane: transfers as (peer, transport, bytes, ns), and the waiting in ns."""
+    tasks = sorted((task for task in op.tasks if task.plane == plane), key=lambda task: task.start)
+    handshake = 2 if "send" in op.name.lower() or "receive" in op.name.lower() else 4
+    assert all(task.rdma != PAYLOAD for task in tasks) or len({task.start for task in tasks}) == len(tasks)
+    transfers, wait, at = [], 0, 0
     while at < len(tasks):
         task = tasks[at]
-        if task.rdma == 1:
-            at += 4
-            transit += tasks[at].stop - task.start
-        elif task.name in ("Memcpy", "Reduce_Inline") and task.transport == 0 and task.link != 0:
-            transit += task.stop - task.start
+        if task.rdma == PAYLOAD:
+            payloads = list(itertools.takewhile(lambda each: each.rdma == PAYLOAD, tasks[at:]))
+            at += len(payloads) - 1 + handshake
+            assert task.transport == RDMA and at < len(tasks), "too few tasks follow a payload"
+            transfers.append((task.peer, "RDMA", sum(each.bytes for each in payloads), tasks[at].stop - task.start))
+        elif task.name in ("Memcpy", "Reduce_Inline") and task.transport == SDMA:
+            transfers.append((task.peer, SDMA_LINKS[task.link], task.bytes, task.stop - task.start))
         elif task.name == "Notify_Wait":
             wait += task.stop - task.start
         at += 1
-    return (max(task.stop for task in tasks) - tasks[0].start) / 1e6, transit / 1e6, wait / 1e6
+    return transfers, wait
+
+
+def transfers_of(op):
+    return [each for plane in sorted({task.plane for task in op.tasks}) for each in transfers_and_waits(op, plane)[0]]
+
+
+def analyse(op):
+    """Elapse, transit and wait in milliseconds, as `msprof --analyze` works them out."""
+    masters = [task for task in op.tasks if task.kind == "master"]
+    transfers, wait = transfers_and_waits(op, masters[0].plane)
+    transit = sum(time for _, transport, _, time in transfers if transport != "LOCAL")
+    return (max(task.stop for task in masters) - min(task.start for task in masters)) / 1e6, transit / 1e6, wait / 1e6

@@ -8,8 +8,8 @@ import time
 
 NONE = 2**32 - 1
 TASK_TYPES = {"Memcpy": 0, "RDMASend": 1, "Reduce_Inline": 2, "Notify_Record": 4, "Notify_Wait": 5, "Ccu": 10,
-              "AicpuKernel": 11, "Ub_Write_Or_Read": 16}
-ON_CHIP, HCCS, ROCE, UB = 0, 1, 3, 7
+              "AicpuKernel": 11, "Ub_Write_Or_Read": 16, "Dpu_Notify_Record": 20, "Dpu_Write_With_Notify": 22}
+ON_CHIP, HCCS, ROCE, UB, UBOE, UNKNOWN = 0, 1, 3, 7, 8, 9
 
 
 def task(name, start, duration, **fields):
@@ -20,7 +20,7 @@ def task(name, start, duration, **fields):
 
 def op(*tasks, **fields):
     return {"comm": "world", "kind": 2, "count": 1024, "type": 4, "peer": NONE, "duration": 0, "ends": "now",
-            "tasks": tasks, **fields}
+            "flags": 0, "tasks": tasks, **fields}
 
 
 class Library:
@@ -33,7 +33,8 @@ class Library:
         assert getattr(self.library, f"hccl_diag_{function}")(self.comms[comm], *arguments) == 0, function
 
     def create(self, name, rank, members, device):
-        text, ranks = ctypes.create_string_buffer(name.encode()), (ctypes.c_uint32 * len(members))(*members)
+        text = ctypes.create_string_buffer(name.encode(errors="surrogateescape"))
+        ranks = (ctypes.c_uint32 * len(members))(*members)
         description = struct.pack("IIPIIIIPII", 48, 1, ctypes.addressof(text), rank, len(members), device, NONE,
                                   ctypes.addressof(ranks), 0, 0)
         self.comms[name] = ctypes.c_void_p()
@@ -68,7 +69,7 @@ class Library:
             if "step" in one:
                 self.call("step", one["comm"], ctypes.c_uint64(one["step"]))
             self.call("op_begin", one["comm"], struct.pack(
-                "7IiQQP", 56, one["kind"], 0, one["type"], 0, NONE, one["peer"], -1, one["count"], 0, 0),
+                "7IiQQP", 56, one["kind"], one["flags"], one["type"], 0, NONE, one["peer"], -1, one["count"], 0, 0),
                 ctypes.byref(token))
             origin = self.now()
             for each in one["tasks"]:

@@ -6,10 +6,11 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from msprof_reader import analyse, read_ops
-from scripted_capture import HCCS, ROCE, UB, op, task
+from msprof_reader import analyse, read_ops, transfers_of
+from scripted_capture import HCCS, ROCE, UB, UBOE, UNKNOWN, op, task
 
-SEND, SCAN = 4, 128
+ALL_REDUCE, SEND, SCAN = 2, 4, 128
+LAUNCH_ONLY = 2
 
 
 @pytest.fixture
@@ -62,7 +63,67 @@ def test_an_op_that_real_msprof_analysed_gives_the_same_figures(record_rank, exp
     assert [(each.device, each.rank, each.peer, each.size, each.bytes) for each in one.tasks[1:4]] == [
         (5, 0, 0, 4, 4_000_000), (5, 0, 1, 4, 40_000_000), (5, 0, 3, 4, 8_000_000)]
     for label in (export.done.stdout, (directory / "README.txt").read_text()):
-        assert "derived from host times" in label
+        assert "derived from host times" in label and "RDMA_Padding" not in label and "link type" not in label
+    assert len(one.tasks) == 10
+
+
+def test_msprof_counts_all_traffic_between_hosts(generate_job, export, recorded, tmp_path):
+    generate_job(tmp_path / "job", "--tensor=1", "--data=2", "--pipeline=1", "--ranks-per-host=1", "--steps=1",
+                 "--microbatches=1", "--layers=1", "--tasks")
+    directories = export(tmp_path / "job")
+    assert len(directories) == 2
+    for rank, directory in enumerate(directories):
+        sent = recorded(f"SELECT comm_peer, 'RDMA', bytes, duration_ns FROM tasks WHERE rank={rank} ORDER BY begin_ns")
+        assert len(sent) == 3 and [each for one in read_ops(directory) for each in transfers_of(one)] == sent
+        assert "RDMA_Padding were added behind 3 RDMA payloads" in (directory / "README.txt").read_text()
+    assert "behind 6 RDMA payloads" in export.done.stdout
+
+
+@pytest.mark.parametrize("kind", [ALL_REDUCE, SEND])
+def test_a_payload_without_a_handshake_swallows_no_other_task(record_rank, export, recorded, kind):
+    def payload(start, peer, **fields):
+        return task("RDMASend", start, 50, peer=peer, link=ROCE, bytes=1000 + start + peer, **fields)
+
+    [directory] = export(record_rank(op(
+        payload(0, 1), payload(0, 2), payload(10, 1, stream=2, main=False),
+        task("Memcpy", 20, 5, peer=3, link=HCCS, bytes=64), payload(100, 1),
+        *[task("Notify_Wait", 200 + 100 * n, 100, peer=1) for n in range(4)], payload(700, 3), kind=kind, peer=1)))
+    [one] = read_ops(directory)
+    expected = recorded("SELECT comm_peer, replace(link, 'ROCE', 'RDMA'), bytes, duration_ns FROM tasks"
+                        " WHERE bytes ORDER BY bytes")
+    assert sorted(transfers_of(one), key=lambda transfer: transfer[2]) == [
+        (*transfer, pytest.approx(time, abs=10)) for *transfer, time in expected]
+    assert analyse(one)[2] == recorded("SELECT sum(duration_ns) / 1e6 FROM tasks WHERE type = 'Notify_Wait'")[0][0]
+
+
+@pytest.mark.parametrize("name, link, transport, is_made_up", [
+    ("Memcpy", UNKNOWN, "HCCS", True), ("Reduce_Inline", UNKNOWN, "HCCS", True), ("Ub_Write_Or_Read", UB, "HCCS", True),
+    ("Ub_Write_Or_Read", UBOE, "RDMA", True), ("Dpu_Write_With_Notify", ROCE, "RDMA", False),
+    ("Memcpy", ROCE, "RDMA", False), ("RDMASend", UNKNOWN, "RDMA", False), ("Memcpy", HCCS, "HCCS", False)])
+def test_every_transfer_has_a_link_that_msprof_can_name(record_rank, export, name, link, transport, is_made_up):
+    [directory] = export(record_rank(op(task("Dpu_Notify_Record", 0, 5, peer=1, link=ROCE, bytes=4096),
+                                        task(name, 10, 5, peer=1, link=link, bytes=4096))))
+    assert [transfer[:3] for one in read_ops(directory) for transfer in transfers_of(one)] == [(1, transport, 4096)]
+    for label in (export.done.stdout, (directory / "README.txt").read_text()):
+        assert ("The link type of 1 transfer" in label) == is_made_up
+
+
+@pytest.mark.parametrize("flags, ends, timing", [(0, "now", "completion"), (LAUNCH_ONLY, "never", "launch_only")])
+def test_what_msprof_makes_of_an_export_is_not_taken_for_device_times(record_rank, export, hccl_diag, tmp_path, flags,
+                                                                      ends, timing):
+    for rank in range(2):
+        copy = task("Memcpy", 0, 100, peer=1 - rank, link=HCCS, bytes=4096)
+        job = record_rank(*[op(copy, duration=200, flags=flags, ends=ends)] * 3, comms=[("world", rank, [0, 1], rank)])
+    for directory in export(job):
+        (directory / "analyze").mkdir()
+        (directory / "analyze" / "communication.json").write_text(json.dumps({
+            f"{one.name}_{one.group_id % 1000:03}_{index}_1@{one.group_id}": {"Communication Time Info": {
+                "Start Timestamp(us)": one.begin / 1000, "Elapse Time(ms)": analyse(one)[0]}}
+            for index, one in enumerate(read_ops(directory))}))
+    assert json.loads(hccl_diag("summary", tmp_path / "out", "--json").stdout)["timing"] == timing
+    for command in ("summary", "slow"):
+        text = " ".join(hccl_diag(command, tmp_path / "out", status=None).stdout.split())
+        assert "derived from host times" in text and "device's own" not in text
 
 
 def test_tasks_that_do_not_nest_keep_their_times_on_the_device(record_rank, export, recorded):

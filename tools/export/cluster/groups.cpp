@@ -5,48 +5,21 @@
 
 #include "formats/ascend/files/op_name.hpp"
 #include "io/input/text.hpp"
+#include "job/disjoint_sets.hpp"
 
 namespace hccl_diag::cluster {
 namespace {
 
-/// Sets of ranks that merge when they share a rank.
-class RankSets {
- public:
-  void join(const Ranks& ranks) {
-    for (const std::int32_t rank : ranks) parents_.try_emplace(rank, rank);
-    for (const std::int32_t rank : ranks) {
-      const std::int32_t a = root_of(rank);
-      const std::int32_t b = root_of(ranks.front());
-      parents_[std::max(a, b)] = std::min(a, b);
-    }
-  }
+using collectives::DisjointSets;
 
-  bool empty() const { return parents_.empty(); }
+void join_all(DisjointSets& sets, const Ranks& ranks) {
+  for (const std::int32_t rank : ranks) sets.join(rank, ranks.front());
+}
 
-  bool holds_two_in_one_set(const Ranks& ranks) {
-    std::set<std::int32_t> roots;
-    return std::any_of(ranks.begin(), ranks.end(), [&](std::int32_t rank) {
-      return parents_.contains(rank) && !roots.insert(root_of(rank)).second;
-    });
-  }
-
-  std::vector<Ranks> sets() {
-    std::map<std::int32_t, Ranks> by_root;
-    for (const auto& [rank, parent] : parents_) by_root[root_of(rank)].push_back(rank);
-    std::vector<Ranks> sets;
-    sets.reserve(by_root.size());
-    for (auto& [root, ranks] : by_root) sets.push_back(std::move(ranks));
-    return sets;
-  }
-
- private:
-  std::int32_t root_of(std::int32_t rank) {
-    while (parents_[rank] != rank) rank = parents_[rank] = parents_[parents_[rank]];
-    return rank;
-  }
-
-  std::map<std::int32_t, std::int32_t> parents_;
-};
+bool has_two_in_one_set(DisjointSets& sets, const Ranks& ranks) {
+  std::set<std::size_t> seen;
+  return std::ranges::any_of(ranks, [&](std::int32_t rank) { return !seen.insert(sets.find(rank)).second; });
+}
 
 }  // namespace
 
@@ -97,16 +70,34 @@ Ranks Groups::members_in_databases(std::string_view id) const {
 }
 
 std::vector<Ranks> pipeline_stages(const std::vector<GroupRow>& groups) {
-  RankSets pipelines;
+  std::size_t rank_count = 0;
   for (const GroupRow& group : groups) {
-    if (group.key.p2p && lower_case(group.role).starts_with("pp")) pipelines.join(group.members);
+    for (const std::int32_t rank : group.members) rank_count = std::max<std::size_t>(rank_count, rank + 1);
   }
-  if (pipelines.empty()) return {};
-  RankSets stages;
+  DisjointSets pipelines(rank_count);
+  bool has_pipelines = false;
   for (const GroupRow& group : groups) {
-    if (!group.key.p2p && !pipelines.holds_two_in_one_set(group.members)) stages.join(group.members);
+    if (!group.key.p2p || !lower_case(group.role).starts_with("pp")) continue;
+    join_all(pipelines, group.members);
+    has_pipelines = true;
   }
-  return stages.sets();
+  if (!has_pipelines) return {};
+
+  DisjointSets stage_sets(rank_count);
+  std::set<std::int32_t> staged_ranks;
+  for (const GroupRow& group : groups) {
+    if (group.key.p2p || has_two_in_one_set(pipelines, group.members)) continue;
+    join_all(stage_sets, group.members);
+    staged_ranks.insert(group.members.begin(), group.members.end());
+  }
+  std::vector<Ranks> stages;
+  std::map<std::size_t, std::size_t> stage_of_set;
+  for (const std::int32_t rank : staged_ranks) {
+    const auto [stage, is_new] = stage_of_set.try_emplace(stage_sets.find(rank), stages.size());
+    if (is_new) stages.emplace_back();
+    stages[stage->second].push_back(rank);
+  }
+  return stages;
 }
 
 }  // namespace hccl_diag::cluster

@@ -8,6 +8,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "export/task_roles.hpp"
 #include "formats/ascend/files/exported_folders.hpp"
 #include "formats/ascend/files/link_statistics.hpp"
 #include "formats/ascend/files/op_name.hpp"
@@ -18,6 +19,7 @@
 #include "formats/ascend/vocabulary.hpp"
 #include "io/input/text.hpp"
 #include "io/output/output_file.hpp"
+#include "io/output/utf8.hpp"
 
 namespace hccl_diag::cluster {
 namespace {
@@ -38,7 +40,7 @@ struct CommFacts {
 std::vector<CommFacts> facts_of_communicators(const Job& job) {
   std::vector<CommFacts> all;
   for (const auto& participants : collectives::participants_by_communicator(job)) {
-    CommFacts facts{ascend::group_id_of(job.communicators[all.size()].name), "SDMA"};
+    CommFacts facts{ascend::group_id_of(valid_utf8(job.communicators[all.size()].name)), "SDMA"};
     for (const auto& [rank, member] : participants) {
       if (rank->host != participants.front().rank->host) facts.transport = "RDMA";
       for (const Call& call : member->collectives) {
@@ -60,19 +62,29 @@ std::string hcom_type_of(OpKind kind) {
   return type;
 }
 
-/// Whatever moves data to or from a peer becomes a copy: RDMA's handshakes are not in every capture.
-ascend::Task profile_task_of(const Task& task, Rank own_rank) {
-  const bool waits = task.type == TaskType::notify_wait || task.type == TaskType::dpu_notify_wait;
-  const bool signals = task.type == TaskType::notify_record || task.type == TaskType::send_notify;
-  const bool over_roce = task.link == Link::roce || task.link == Link::standard_roce;
+ascend::TimeSource source_of_op_times(const Job& job) {
+  if (job.timing == collectives::Timing::device) return ascend::TimeSource::device;
+  return job.timing == collectives::Timing::completion ? ascend::TimeSource::host : ascend::TimeSource::launch;
+}
+
+constexpr std::string_view derived_figures =
+    "The figures were worked out by hccl-diag, and not by a profiler. Where an op has no tasks that wait or move\n"
+    "data, its shortest time on any rank counts as transit and the rest as waiting, and its transport is given as\n"
+    "SDMA within a host and as RDMA across hosts. Each op has a link from the rank to itself, which may be empty.\n"
+    "All time between ops counts as free. The rows of CANN_API repeat the ops' times, and hostUid is a hash of the\n"
+    "host's name.\n";
+
+/// Every transfer becomes a copy, also over RDMA, because not every capture has RDMA's handshakes.
+ascend::Task profile_task_of(const Task& task, Rank own_rank, bool over_rdma) {
+  const bool copies = collectives::is_transfer(task) && task.bytes != 0;
   const bool over_ub = task.link == Link::ub || task.link == Link::uboe;
-  return {.name = waits                         ? "Notify_Wait"
-                  : !signals && task.bytes != 0 ? "Memcpy"
-                                                : "Notify_Record",
-          .transport = over_roce ? "ROCE"
+  return {.name = collectives::is_wait(task) ? "Notify_Wait"
+                  : copies                   ? "Memcpy"
+                                             : "Notify_Record",
+          .transport = over_rdma ? "ROCE"
                        : over_ub ? "UB"
                                  : "SDMA",
-          .link = name_of(task.link),
+          .link = name_of(over_rdma ? Link::roce : task.link),
           .begin_ns = static_cast<std::int64_t>(task.begin),
           .end_ns = static_cast<std::int64_t>(std::max(task.begin, task.end)),
           .bytes = task.bytes,
@@ -88,7 +100,9 @@ class ProfileBuilder {
       : job_(job), comms_(comms), rank_(rank) {}
 
   ascend::Profile build() {
-    profile_.facts = {.rank = static_cast<std::int32_t>(rank_.rank), .host = rank_.host};
+    profile_.facts = {
+        .rank = static_cast<std::int32_t>(rank_.rank), .host = rank_.host, .time_source = source_of_op_times(job_)};
+    if (!rank_.memberships.empty()) profile_.facts.device = rank_.memberships.front().device;
     for (const char* transport : {"RDMA", "HCCS", "PCIE", "SDMA", "SIO"}) profile_.list_transport(transport);
     for (const collectives::Membership& member : rank_.memberships) {
       add_group(member);
@@ -128,13 +142,16 @@ class ProfileBuilder {
                                   ref.op.is_point_to_point()},
                           .group_label = profile_.text.intern(job_.communicator(*ref.membership).name),
                           .data_type = size_of(shape.data_type) == 0 ? "INT8" : name_of(shape.data_type),
-                          .begin_ns = static_cast<std::int64_t>(ref.call->begin),
-                          .end_ns = static_cast<std::int64_t>(ref.call->begin + ref.call->duration()),
+                          .begin_ns = static_cast<std::int64_t>(ref.call->start()),
+                          .end_ns = static_cast<std::int64_t>(ref.call->start() + ref.call->duration()),
                           .count = size_of(shape.data_type) == 0 ? shape.bytes : shape.count};
 
     profile_.tasks.clear();
     if (const auto tasks = tasks_.find({ref.membership->comm, ref.op}); tasks != tasks_.end()) {
-      for (const Task* task : tasks->second) profile_.tasks.push_back(profile_task_of(*task, ref.membership->rank));
+      for (const Task* task : tasks->second) {
+        const bool over_rdma = collectives::uses_rdma(*task, job_, rank_, *ref.membership);
+        profile_.tasks.push_back(profile_task_of(*task, ref.membership->rank, over_rdma));
+      }
     }
     // Of an op that a kernel carries out, the host sees only that kernel's launch.
     if (std::ranges::all_of(profile_.tasks, [](const ascend::Task& task) { return task.name == "Notify_Record"; })) {
@@ -203,7 +220,7 @@ class ProfileBuilder {
 }  // namespace
 
 ProfileSource profiles_of(Job job, const WarningSink& warn) {
-  if (job.timing == collectives::Timing::launch_only || job.timing == collectives::Timing::mixed) {
+  if (source_of_op_times(job) == ascend::TimeSource::launch) {
     warn("the input has no end for some or all ops; their times are those of their launch on the host");
   }
   const auto comms = std::make_shared<const std::vector<CommFacts>>(facts_of_communicators(job));
@@ -215,7 +232,7 @@ ProfileSource profiles_of(Job job, const WarningSink& warn) {
 void export_profiles(const ProfileSource& source, const std::filesystem::path& output, const WarningSink& warn) {
   OutputDirectory folder(output);
   for_each_profile(source, warn, [&](const ascend::Profile& profile) {
-    ascend::write_profile(profile, folder.path());
+    ascend::write_profile(profile, folder.path(), derived_figures);
     return [] {};
   });
   ascend::check_export_destination(folder.path(), output);

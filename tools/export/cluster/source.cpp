@@ -17,7 +17,8 @@ ProfileSource open_profiles(const std::filesystem::path& input, Mode mode, const
   const bool is_recipe = mode == Mode::slow_rank || mode == Mode::slow_link;
   const auto timeline = is_recipe ? ascend::Timeline::always : ascend::Timeline::where_figures_are_missing;
   return {folders.size(), [=](std::size_t index) { return ascend::read_profile(folders[index], timeline); },
-          std::any_of(folders.begin(), folders.end(), [](const auto& folder) { return folder.has_database(); })};
+          std::any_of(folders.begin(), folders.end(),
+                      [](const auto& folder) { return folder.has_database() && !folder.is_exported_text(); })};
 }
 
 }  // namespace hccl_diag::cluster

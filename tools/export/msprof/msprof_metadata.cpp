@@ -4,6 +4,7 @@
 
 #include <ctime>
 
+#include "formats/ascend/files/exported_folders.hpp"
 #include "io/output/json_writer.hpp"
 #include "io/output/output_file.hpp"
 #include "support/hash.hpp"
@@ -23,7 +24,7 @@ std::string info_json(std::uint32_t device, const RankRecord& rank) {
   JsonWriter json(out);
   json.begin_object().member("version", "1.0").member("platform_version", platform);
   json.member("drvVersion", whole_run_driver).member("pid", std::to_string(rank.pid));
-  json.member("hostname", rank.host).member("hostUid", std::to_string(hash_bytes(rank.host) >> 32));
+  json.member("hostname", rank.host).member("hostUid", ascend::host_uid_of(rank.host));
   json.member("rank_id", rank.rank).member("devices", std::to_string(device)).member("memoryTotal", 0);
   json.key("netCard").raw("[]").key("CPU").raw(R"([{"Frequency":"1000.000000"}])");
   json.key("DeviceInfo")

@@ -3,9 +3,12 @@
 #include <algorithm>
 #include <map>
 #include <queue>
+#include <span>
 #include <unordered_map>
 
+#include "export/task_roles.hpp"
 #include "io/error.hpp"
+#include "io/input/text.hpp"
 
 namespace hccl_diag::collectives {
 namespace {
@@ -14,13 +17,13 @@ namespace {
 /// its task ids are used up, it continues on an unused one.
 class TaskNumbering {
  public:
-  void number(PlacedTask& placed) {
-    const std::uint32_t wanted = placed.task->stream;
+  void number(PlannedTask& planned) {
+    const std::uint32_t wanted = planned.task->stream;
     auto [entry, is_new] = streams_.try_emplace(wanted);
     Stream& stream = entry->second;
     if (is_new || stream.next_task == task_ids) stream = {.id = claim(wanted)};
-    placed.stream = stream.id;
-    placed.id = stream.next_task++;
+    planned.stream = stream.id;
+    planned.id = stream.next_task++;
   }
 
  private:
@@ -44,37 +47,106 @@ class TaskNumbering {
   std::vector<bool> taken_ = std::vector<bool>(stream_ids);
 };
 
-/// A span of at least one nanosecond.
+/// Returns a span of at least one nanosecond.
 Period span_of(Time begin, Time end) { return {begin, std::max(end, begin + 1)}; }
 
+void sort_by_beginning(std::vector<PlannedTask>& tasks) {
+  std::ranges::stable_sort(tasks, {}, [](const PlannedTask& planned) { return planned.device.begin; });
+}
+
+bool is_payload(const PlannedTask& planned) { return planned.kind.rdma_type == RdmaType::payload; }
+
+/// msprof takes a run of RDMA payloads and this many tasks after it, whatever they are, for one transfer.
+std::size_t handshake_length(OpKind kind) {
+  const std::string name = lower_case(msprof_op_name(kind));
+  return name.find("send") != std::string::npos || name.find("receive") != std::string::npos ? 2 : 4;
+}
+
+/// Whether `tasks` begin with HCCL's own handshake: an RDMA notification, and then other tasks that move no data.
+bool starts_with_handshake(std::span<const PlannedTask> tasks, std::size_t length) {
+  return tasks.size() >= length && tasks.front().kind.rdma_type == RdmaType::notify &&
+         std::ranges::none_of(tasks.first(length), [](const PlannedTask& one) { return one.kind.moves_data(); });
+}
+
+/// Appends one stream's tasks to `out`, with padding behind each payload that no handshake follows. Without it msprof
+/// would drop the payload, or count the next tasks as part of it. Returns the number of payloads that were padded.
+std::uint64_t append_with_padding(std::span<const PlannedTask> stream, std::size_t length,
+                                  std::vector<PlannedTask>& out) {
+  // msprof orders a stream's tasks by their beginning, so no two may begin together.
+  Time earliest = 0;
+  const auto append = [&](PlannedTask planned) {
+    planned.device = span_of(std::max(planned.device.begin, earliest), planned.device.end);
+    earliest = planned.device.begin + 1;
+    out.push_back(planned);
+  };
+  std::uint64_t padded = 0;
+  std::size_t run_end = 0;  // The index behind the current run of payloads to one peer.
+  for (std::size_t index = 0; index < stream.size(); ++index) {
+    const PlannedTask& planned = stream[index];
+    append(planned);
+    if (!is_payload(planned)) continue;
+    run_end = std::max(run_end, index);
+    while (run_end < stream.size() && is_payload(stream[run_end]) && stream[run_end].task->peer == planned.task->peer) {
+      ++run_end;
+    }
+    if (starts_with_handshake(stream.subspan(run_end), length)) continue;
+
+    // The padding takes the last nanoseconds before the next task, and ends with the payload to keep its duration.
+    const Time end = planned.device.end;
+    const Time limit = index + 1 < stream.size() ? std::min(end, stream[index + 1].device.begin) : end;
+    for (std::size_t left = length; left > 0; --left) {
+      const Time begin = limit - std::min<Time>(limit, left);
+      append({.task = planned.task,
+              .kind = msprof_padding_kind(),
+              .is_padding = true,
+              .device = {begin, left == 1 ? end : begin + 1}});
+    }
+    ++padded;
+  }
+  return padded;
+}
+
+/// Makes msprof count each RDMA payload of the op. Returns the number of payloads that needed padding.
+std::uint64_t pad_payloads(PlannedOp& op, OpKind kind) {
+  if (std::ranges::none_of(op.tasks, is_payload)) return 0;
+  sort_by_beginning(op.tasks);
+  std::map<std::uint32_t, std::vector<PlannedTask>> streams;
+  for (const PlannedTask& planned : op.tasks) streams[planned.task->stream].push_back(planned);
+  op.tasks.clear();
+  std::uint64_t padded = 0;
+  for (const auto& [id, stream] : streams) padded += append_with_padding(stream, handshake_length(kind), op.tasks);
+  return padded;
+}
+
 /// Cuts each task's host span short of the next, and widens the op's to hold them.
-void nest_tasks(PlacedOp& op) {
-  std::ranges::stable_sort(op.tasks, {}, [](const PlacedTask& placed) { return placed.device.begin; });
+void nest_tasks(PlannedOp& op) {
+  sort_by_beginning(op.tasks);
   Time free_from = 0;
   for (std::size_t i = 0; i < op.tasks.size(); ++i) {
-    PlacedTask& placed = op.tasks[i];
+    PlannedTask& planned = op.tasks[i];
     const Time limit = i + 1 < op.tasks.size() ? op.tasks[i + 1].device.begin - 1 : end_of_time;
-    placed.host = span_of(std::max(placed.device.begin, free_from), std::min(placed.device.end, limit));
-    free_from = placed.host.end + 1;
+    planned.host = span_of(std::max(planned.device.begin, free_from), std::min(planned.device.end, limit));
+    free_from = planned.host.end + 1;
   }
   op.host.include(Period{op.tasks.front().host.begin - 1, free_from});
 }
 
-/// `planes` numbers the other streams of the op's communicator.
-void assign_planes(PlacedOp& op, std::map<std::uint32_t, std::uint32_t>& planes) {
-  const auto flagged = std::ranges::find_if(op.tasks, [](const PlacedTask& one) { return one.task->main_stream; });
+/// The main stream is plane 0. `planes` holds the numbers already given to the communicator's other streams.
+void assign_planes(PlannedOp& op, std::map<std::uint32_t, std::uint32_t>& planes) {
+  const auto flagged = std::ranges::find_if(op.tasks, [](const PlannedTask& one) { return one.task->main_stream; });
   const std::uint32_t main_stream = (flagged == op.tasks.end() ? op.tasks.front() : *flagged).task->stream;
-  for (PlacedTask& placed : op.tasks) {
-    if (placed.task->stream == main_stream) continue;
-    placed.plane = planes.try_emplace(placed.task->stream, planes.size() + 1).first->second;
+  for (PlannedTask& planned : op.tasks) {
+    if (planned.task->stream == main_stream) continue;
+    planned.plane = planes.try_emplace(planned.task->stream, planes.size() + 1).first->second;
   }
 }
 
-void assign_threads(std::vector<PlacedOp>& ops) {
+/// Moves each op that overlaps an earlier one of its thread to a spare thread.
+void assign_threads(std::vector<PlannedOp>& ops) {
   using BusyUntil = std::pair<Time, ThreadId>;
   std::unordered_map<ThreadId, Time> own_threads;
   std::priority_queue<BusyUntil, std::vector<BusyUntil>, std::greater<>> spares;
-  for (PlacedOp& op : ops) {
+  for (PlannedOp& op : ops) {
     if (Time& busy_until = own_threads[op.thread]; busy_until < op.host.begin) {
       busy_until = op.host.end;
       continue;
@@ -90,18 +162,20 @@ void assign_threads(std::vector<PlacedOp>& ops) {
 
 }  // namespace
 
-MsprofPlan plan_for_msprof(const RankRecord& rank) {
+MsprofPlan plan_for_msprof(const Job& job, const RankRecord& rank) {
   MsprofPlan plan;
-  std::unordered_map<const Call*, std::vector<PlacedTask>> tasks_of;
+  std::unordered_map<const Call*, std::vector<PlannedTask>> tasks_of;
   for (const Membership& member : rank.memberships) {
     for (const Task& task : member.tasks) {
       const Call* call = member.find(task.op);
       if (call == nullptr || call->begin == 0 || task.begin <= 1) {
-        ++plan.tasks_left_out;
+        ++plan.counts.left_out;
         continue;
       }
-      tasks_of[call].push_back({.task = &task, .device = span_of(task.begin, task.end)});
-      ++plan.tasks;
+      const MsprofTaskKind kind = msprof_kind_of(task, uses_rdma(task, job, rank, member));
+      tasks_of[call].push_back({.task = &task, .kind = kind, .device = span_of(task.begin, task.end)});
+      ++plan.counts.written;
+      if (kind.link_is_substituted) ++plan.counts.substituted_links;
     }
   }
 
@@ -110,20 +184,21 @@ MsprofPlan plan_for_msprof(const RankRecord& rank) {
   for (const CallRef& ref : calls_in_time_order(rank)) {
     if (ref.call->begin == 0) continue;
     const ThreadId thread = rank.shape_of(*ref.call).thread;
-    PlacedOp op{.call = ref, .host = span_of(ref.call->begin, ref.call->end), .thread = thread == 0 ? 1 : thread};
+    PlannedOp op{.call = ref, .host = span_of(ref.call->begin, ref.call->end), .thread = thread == 0 ? 1 : thread};
     if (const auto found = tasks_of.find(ref.call); found != tasks_of.end()) {
       op.tasks = std::move(found->second);
+      plan.counts.padded_payloads += pad_payloads(op, rank.shape_of(*ref.call).kind);
       nest_tasks(op);
       assign_planes(op, planes[ref.membership->comm]);
     }
-    for (PlacedTask& placed : op.tasks) {
-      devices[ref.membership->device].number(placed);
-      plan.period.include(placed.device);
+    for (PlannedTask& planned : op.tasks) {
+      devices[ref.membership->device].number(planned);
+      plan.period.include(planned.device);
     }
     plan.period.include(op.host);
     plan.ops.push_back(std::move(op));
   }
-  std::ranges::stable_sort(plan.ops, {}, [](const PlacedOp& op) { return op.host.begin; });
+  std::ranges::stable_sort(plan.ops, {}, [](const PlannedOp& op) { return op.host.begin; });
   assign_threads(plan.ops);
   return plan;
 }

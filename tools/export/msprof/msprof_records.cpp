@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cctype>
 #include <map>
 #include <optional>
 #include <set>
@@ -53,20 +52,12 @@ class Slices {
   unsigned count_ = 0;
 };
 
-/// HCCL's name, or one in its style for a kind that HCCL lacks.
-std::string msprof_op_name(OpKind kind) {
-  if (profapi::op_index(kind) != profapi::invalid_op_index) return std::string(profapi::api_name(kind));
-  std::string name(name_of(kind));
-  name[0] = static_cast<char>(std::tolower(static_cast<unsigned char>(name[0])));
-  return "hcom_" + name + "_";
-}
-
 class RecordWriter {
  public:
   RecordWriter(const std::filesystem::path& directory, const Job& job, const RankRecord& rank, const MsprofClock& clock)
       : directory_(directory), job_(job), rank_(rank), clock_(clock) {}
 
-  void write(const PlacedOp& op) {
+  void write(const PlannedOp& op) {
     const Shape& shape = rank_.shape_of(*op.call.call);
     const profapi::StringId name = id_of(msprof_op_name(shape.kind));
     write_api(profapi::level::node, profapi::api_type::node_launch, op.thread, op.host, name);
@@ -95,7 +86,7 @@ class RecordWriter {
         .context = UINT32_MAX,
         .op_index = shape.reduce <= ReduceOp::min ? static_cast<std::uint32_t>(shape.reduce) : UINT32_MAX,
         .data_type = data_type};
-    for (const PlacedTask& task : op.tasks) write_task(op, task, common);
+    for (const PlannedTask& task : op.tasks) write_task(op, task, common);
   }
 
   std::vector<std::uint32_t> finish() {
@@ -152,38 +143,41 @@ class RecordWriter {
                                  .item = name});
   }
 
-  void write_task(const PlacedOp& op, const PlacedTask& placed, profapi::TaskPayload detail) {
-    const Task& task = *placed.task;
-    const MsprofTaskKind kind = msprof_kind_of(task);
+  void write_task(const PlannedOp& op, const PlannedTask& planned, profapi::TaskPayload detail) {
+    const Task& task = *planned.task;
+    const MsprofTaskKind& kind = planned.kind;
     detail.item = id_of(kind.name);
     detail.remote_rank = task.peer == no_rank ? detail.rank : task.peer;
-    detail.plane = placed.plane;
-    detail.notify = task.notify;
-    detail.source = task.source;
-    detail.destination = task.destination;
-    detail.bytes = task.bytes;
-    detail.link = kind.link;
+    detail.plane = planned.plane;
+    if (!planned.is_padding) {
+      detail.notify = task.notify;
+      detail.source = task.source;
+      detail.destination = task.destination;
+      detail.bytes = task.bytes;
+    }
+    detail.link = kind.link == Link::unknown ? UINT32_MAX : static_cast<std::uint32_t>(kind.link);
     detail.transport = kind.transport;
-    detail.rdma_type = kind.rdma_type;
+    detail.rdma_type = static_cast<std::uint32_t>(kind.rdma_type);
 
-    write_api(profapi::level::hccl, placed.plane == 0 ? profapi::api_type::main_stream : profapi::api_type::side_stream,
-              op.thread, placed.host, detail.item);
+    write_api(profapi::level::hccl,
+              planned.plane == 0 ? profapi::api_type::main_stream : profapi::api_type::side_stream, op.thread,
+              planned.host, detail.item);
     // A record belongs to a span if it is stamped after the span's beginning and no later than its end.
-    const std::uint64_t stamp = clock_.ticks(placed.host.end);
+    const std::uint64_t stamp = clock_.ticks(planned.host.end);
     const std::uint16_t device = device_of(*op.call.membership);
     details_.add(profapi::Additional<profapi::TaskPayload>{.thread = op.thread, .time = stamp, .data = detail});
     launches_.add(profapi::Compact<TaskTrackPayload>{
         .thread = op.thread,
         .time = stamp,
-        .data = {.device = device, .stream = placed.stream, .task = placed.id, .task_type = kind.runtime.code}});
+        .data = {.device = device, .stream = planned.stream, .task = planned.id, .task_type = kind.runtime.code}});
     runtime_types_.emplace(kind.runtime.code, kind.runtime.name);
 
     Slices& scheduler = scheduler_of(device);
-    SchedulerRecord record{.stream = placed.stream, .task = placed.id, .ticks = clock_.ticks(placed.device.begin)};
+    SchedulerRecord record{.stream = planned.stream, .task = planned.id, .ticks = clock_.ticks(planned.device.begin)};
     record.header = static_cast<std::uint16_t>(kind.runtime.queue_entry << SchedulerRecord::queue_entry_shift);
     scheduler.add(record);
     record.header |= 1;
-    record.ticks = clock_.ticks(placed.device.end);
+    record.ticks = clock_.ticks(planned.device.end);
     scheduler.add(record);
   }
 
@@ -217,7 +211,7 @@ std::vector<std::uint32_t> write_msprof_records(const std::filesystem::path& dir
                                                 const RankRecord& rank, const MsprofPlan& plan,
                                                 const MsprofClock& clock) {
   RecordWriter writer(directory, job, rank, clock);
-  for (const PlacedOp& op : plan.ops) writer.write(op);
+  for (const PlannedOp& op : plan.ops) writer.write(op);
   return writer.finish();
 }
 

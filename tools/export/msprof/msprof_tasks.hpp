@@ -2,9 +2,11 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 
 #include "backends/profapi/wire/envelopes.hpp"
+#include "events/op.hpp"
 #include "events/task.hpp"
 
 namespace hccl_diag::collectives {
@@ -16,17 +18,30 @@ struct RuntimeTaskType {
   std::uint16_t queue_entry;
 };
 
+enum class RdmaType : std::uint32_t { notify = 0, payload = 1, none = UINT32_MAX };
+
 struct MsprofTaskKind {
   std::string_view name;
   RuntimeTaskType runtime;
   std::uint32_t transport;
-  std::uint32_t rdma_type;
-  std::uint32_t link;
+  RdmaType rdma_type = RdmaType::none;
+  Link link = Link::unknown;
+  bool link_is_substituted = false;  ///< The task named no link, or one that msprof does not know.
+
+  /// A transfer always has a link. So has an RDMA notification, which moves no data.
+  bool moves_data() const { return link != Link::unknown && rdma_type != RdmaType::notify; }
 };
 
-/// msprof knows a transfer by the name Memcpy or Reduce_Inline with the SDMA transport, or as an RDMA payload, and a
-/// wait by the name Notify_Wait. Unified Bus and DPU tasks take those names, or they would count for nothing.
-MsprofTaskKind msprof_kind_of(const Task& task);
+/// Returns HCCL's name, or one in its style for a kind that HCCL lacks.
+std::string msprof_op_name(OpKind kind);
+
+/// msprof knows a wait by the name Notify_Wait. It knows a transfer as an RDMA payload, or by the name Memcpy or
+/// Reduce_Inline with the SDMA transport and a link inside a host. Other waits and transfers are described as the
+/// nearest of these, or they would count for nothing.
+MsprofTaskKind msprof_kind_of(const Task& task, bool over_rdma);
+
+/// The kind of the tasks that the export adds behind an RDMA payload.
+MsprofTaskKind msprof_padding_kind();
 
 /// The runtime's record of a task's launch.
 struct TaskTrackPayload {

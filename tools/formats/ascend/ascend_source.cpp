@@ -21,7 +21,10 @@ struct RankOutline {
 };
 
 std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
-  constexpr std::array<std::pair<ProfileLack, std::string_view>, 7> sentences{{
+  constexpr std::array<std::pair<ProfileLack, std::string_view>, 8> sentences{{
+      {lacks_device_clock,
+       "The profiles of {} were exported by hccl-diag. Their times are derived from host times, and no device "
+       "measured them."},
       {lacks_device_times,
        "The profiles of {} have no tasks, as at Level0, so waiting and transfer were not measured, and links are "
        "unknown."},
@@ -114,7 +117,12 @@ class AscendSource final : public JobSource {
 
     Job job = assemble_job(std::move(placed), world_size, unread);
     job.format = Format::ascend_profile;
-    job.timing = Timing::device;
+    const auto has_host_times = [](const RankOutline& rank) { return (rank.lacks & lacks_device_clock) != 0; };
+    if (std::ranges::none_of(outlines, has_host_times)) {
+      job.timing = Timing::device;
+    } else if (job.timing == Timing::device) {
+      job.timing = Timing::completion;
+    }
     job.has = {.signs_of_life = false, .unfinished_calls = false, .consecutive_numbers = false};
     job.window = window;
     job.notes = notes_on(outlines);

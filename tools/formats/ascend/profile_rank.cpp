@@ -39,6 +39,8 @@ class RankConverter {
     for (const ascend::Link& link : profile_.links) add_link_total(link);
     for (std::size_t index = 0; index < groups_.size(); ++index) finish_group(index);
     rank_.record.shapes = shapes_.shapes();
+    if (facts.time_source != ascend::TimeSource::device) rank_.lacks |= lacks_device_clock;
+    if (facts.time_source == ascend::TimeSource::launch) mark_as_launch_only();
     if (rank_.record.steps.empty()) take_steps_from_marks();
     if (profile_.tracks != nullptr) {
       if (!profile_.tracks->has_work()) rank_.lacks |= lacks_compute;
@@ -247,6 +249,21 @@ class RankConverter {
     }
     std::ranges::stable_sort(member.transfers, {}, &Transfer::op);
     std::ranges::stable_sort(member.device_times, {}, &DeviceTimes::op);
+  }
+
+  /// The times of a launch tell nothing about waits and transfers, so the figures made from them are dropped.
+  void mark_as_launch_only() {
+    for (Membership& member : rank_.record.memberships) {
+      member.device_times.clear();
+      member.transfers.clear();
+      for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
+        for (Call& call : *calls) {
+          call.state = CallState::launch_only;
+          call.taken_at = TakenAt::launch;
+          call.arrival = 0;
+        }
+      }
+    }
   }
 
   NameId name_id(std::string_view name) {

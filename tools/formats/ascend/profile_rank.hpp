@@ -31,6 +31,7 @@ enum ProfileLack : std::uint32_t {
   lacks_links = 16,
   lacks_some_times = 32,
   lacks_compute = 64,
+  lacks_device_clock = 128,  ///< The profile is an export of ours, with times that the host took.
 };
 
 /// A rank before it has met the others: each `Membership::comm` is a place in `groups`, no call has a

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "formats/ascend/files/duplicates.hpp"
+#include "formats/ascend/files/exported_folders.hpp"
 #include "formats/ascend/files/readers.hpp"
 #include "io/error.hpp"
 #include "io/input/text.hpp"
@@ -149,6 +150,7 @@ class ProfileSearch {
     if (found.size() != found_before) return false;
 
     if (profile.has_results()) {
+      profile.exported_times = read_export_note(folder);
       identify(profile, info_files, warn_);
       found.push_back(std::move(profile));
       return true;

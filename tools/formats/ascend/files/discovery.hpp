@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "formats/ascend/files/profile.hpp"
 #include "io/console.hpp"
 
 namespace hccl_diag::ascend {
@@ -17,6 +18,7 @@ struct ProfileFolder {
   std::optional<std::int64_t> device;
   std::string host;
   std::string host_id;
+  std::optional<TimeSource> exported_times;  ///< It is set only for a folder that `hccl-diag export` wrote.
 
   std::filesystem::path profiler_info;
   std::filesystem::path metadata;
@@ -32,6 +34,8 @@ struct ProfileFolder {
     return has_database() || !timeline.empty() || !communication_json.empty() || !matrix_json.empty() ||
            !step_csv.empty();
   }
+  /// Our `ascend-pt` export holds its figures twice. The databases are for msprof-analyze, and the text form counts.
+  bool is_exported_text() const { return exported_times && !profiler_info.empty() && !communication_json.empty(); }
   bool has_database() const { return !analysis_db.empty() || !profiler_db.empty(); }
 };
 

@@ -179,6 +179,13 @@ struct ParallelSizes {
   std::string json;  ///< All of `distributed_args` but the rank.
 };
 
+/// Who took the times of a profile. A real profile has the device's; one that we exported may have the host's.
+enum class TimeSource : std::uint8_t {
+  device,
+  host,    ///< They run from a call to the end that the host saw.
+  launch,  ///< Some or all show only how long the host took to launch the work.
+};
+
 /// The part of a profile that is small whatever the number of ops.
 struct RankFacts {
   std::int32_t rank = 0;
@@ -189,6 +196,7 @@ struct RankFacts {
   std::vector<ParallelGroup> groups;
   std::optional<ParallelSizes> sizes;
   StepTable steps;
+  TimeSource time_source = TimeSource::device;
 };
 
 struct Profile {

@@ -37,7 +37,7 @@ void attempt_ops(const std::filesystem::path& path, Profile& profile,
 }
 
 void read_stored_figures(const ProfileFolder& folder, Profile& profile) {
-  attempt_ops(folder.analysis_db, profile, read_analysis_db);
+  if (!folder.is_exported_text()) attempt_ops(folder.analysis_db, profile, read_analysis_db);
   if (profile.ops.empty()) attempt_ops(folder.communication_json, profile, read_communication_json);
   if (profile.links.empty())
     attempt(folder.matrix_json, profile, [&](const auto& path) { read_matrix_json(path, profile); });
@@ -50,6 +50,7 @@ void read_stored_figures(const ProfileFolder& folder, Profile& profile) {
 
 Profile read_profile(const ProfileFolder& folder, Timeline timeline, collectives::TrackBuilder* tracks) {
   Profile profile{.facts = {folder.rank, folder.path, folder.device, folder.host, folder.host_id}, .tracks = tracks};
+  profile.facts.time_source = folder.exported_times.value_or(TimeSource::device);
   attempt(folder.metadata, profile, [&](const auto& path) { read_metadata_json(path, profile.facts); });
   const bool has_profiler_db =
       attempt(folder.profiler_db, profile, [&](const auto& path) { read_profiler_db_facts(path, profile.facts); });

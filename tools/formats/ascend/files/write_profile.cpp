@@ -48,13 +48,16 @@ void write_matrix_section(JsonWriter& json, const std::vector<const Link*>& link
   }
 }
 
-void write_group_info(JsonWriter& json, const RankFacts& facts) {
-  json.begin_object("parallel_group_info");
+std::string group_info_json(const RankFacts& facts) {
+  StringSink out;
+  JsonWriter json(out);
+  json.begin_object();
   for (const ParallelGroup& group : facts.groups) {
     json.begin_object(group.label).member("group_name", group.role).member("group_rank", group.position);
     json.member("global_ranks", group.members).end_object();
   }
   json.end_object();
+  return out.take();
 }
 
 void write_step_table(const std::filesystem::path& path, const StepTable& table) {
@@ -67,13 +70,15 @@ void write_step_table(const std::filesystem::path& path, const StepTable& table)
 
 }  // namespace
 
-void write_profile(const Profile& profile, const std::filesystem::path& parent) {
+void write_profile(const Profile& profile, const std::filesystem::path& parent, std::string_view remarks) {
   const RankFacts& facts = profile.facts;
   const std::filesystem::path folder = parent / fmt::format("rank{}_ascend_pt", facts.rank);
-  write_export_note(folder, facts.rank);
+  write_export_note(folder, facts.rank, facts.time_source, remarks);
+  const std::string groups = group_info_json(facts);
   write_json_object(folder / fmt::format("profiler_info_{}.json", facts.rank),
                     [&](JsonWriter& json) { json.member("rank_id", facts.rank); });
-  write_json_object(folder / "profiler_metadata.json", [&](JsonWriter& json) { write_group_info(json, facts); });
+  write_json_object(folder / "profiler_metadata.json",
+                    [&](JsonWriter& json) { json.key("parallel_group_info").raw(groups); });
 
   const std::filesystem::path output = folder / "ASCEND_PROFILER_OUTPUT";
   write_by_step(output / "communication.json", profile.ops, [&](JsonWriter& json, const std::vector<const Op*>& ops) {
@@ -81,6 +86,8 @@ void write_profile(const Profile& profile, const std::filesystem::path& parent) 
   });
   write_by_step(output / "communication_matrix.json", profile.links, write_matrix_section);
   write_step_table(output / "step_trace_time.csv", facts.steps);
+  write_analysis_db(profile, output / "analysis.db");
+  write_profiler_db(profile, groups, output / fmt::format("ascend_pytorch_profiler_{}.db", facts.rank));
 }
 
 }  // namespace hccl_diag::ascend
