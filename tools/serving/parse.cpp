@@ -12,8 +12,8 @@ namespace {
 
 constexpr std::size_t most_listed_results = 16;
 
-Inputs find_some_inputs(const ParseOptions& options, const Complaints& complaints, const ParseLog& log) {
-  Inputs inputs = find_inputs(options.input, complaints);
+Inputs find_some_inputs(const ParseOptions& options, const InputWarnings& warnings, const ParseLog& log) {
+  Inputs inputs = find_inputs(options.input, warnings);
   if (inputs.empty()) {
     fail(
         "{}: has no serving profile; looked at every depth for ms_service_*.db, ascend_service_profiler_*.db, PROF_* "
@@ -34,16 +34,16 @@ bool has_exported_data(const Inputs& inputs) {
 }
 
 std::vector<CapturedRank> capture_of_same_run(const std::filesystem::path& input, const CaptureReader& read_capture,
-                                              const Recording& recording, const Complaints& complaints) {
+                                              const Recording& recording, const InputWarnings& warnings) {
   std::vector<CapturedRank> capture;
   try {
-    capture = read_capture(input, complaints.warn);
+    capture = read_capture(input, warnings.warn);
   } catch (const Error& error) {
-    complaints.skipped(error.what());
+    warnings.skipped(error.what());
   }
   if (capture.empty() || recording.events.empty()) return capture;
   cut_to_recording(capture, recording);
-  if (capture.empty()) complaints.warn("the capture has no collective in the time of the recording, so it is left out");
+  if (capture.empty()) warnings.warn("the capture has no collective in the time of the recording, so it is left out");
   return capture;
 }
 
@@ -60,20 +60,20 @@ std::string written_line(const std::filesystem::path& directory, const std::vect
 
 bool parse_recordings(const ParseOptions& options, const CaptureReader& read_capture, const ParseLog& log) {
   std::vector<std::string> skipped;
-  const Complaints complaints{.warn = log.warning, .skipped = [&](std::string_view problem) {
-                                skipped.emplace_back(problem);
-                                log.error(fmt::format("{}; skipped it", problem));
-                              }};
-  const Inputs inputs = find_some_inputs(options, complaints, log);
-  const Recording recording = load_recording(inputs, complaints);
+  const InputWarnings warnings{.warn = log.warning, .skipped = [&](std::string_view problem) {
+                                 skipped.emplace_back(problem);
+                                 log.error(fmt::format("{}; skipped it", problem));
+                               }};
+  const Inputs inputs = find_some_inputs(options, warnings, log);
+  const Recording recording = load_recording(inputs, warnings);
   const std::vector<OperatorFile> operator_files =
-      options.spans ? std::vector<OperatorFile>{} : load_operator_files(inputs, complaints);
+      options.spans ? std::vector<OperatorFile>{} : load_operator_files(inputs, warnings);
   if (recording.events.empty() && operator_files.empty() && !has_exported_data(inputs)) {
     if (recording.sources.empty()) fail("{}: has nothing that could be read", options.input.string());
     log.warning(options.input.string() + ": the recording has no events");
   }
 
-  const std::vector<CapturedRank> capture = capture_of_same_run(options.input, read_capture, recording, complaints);
+  const std::vector<CapturedRank> capture = capture_of_same_run(options.input, read_capture, recording, warnings);
   const Analysis analysis(recording, capture);
   if (!capture.empty() && !analysis.communication.is_known()) {
     log.warning(
@@ -82,8 +82,8 @@ bool parse_recordings(const ParseOptions& options, const CaptureReader& read_cap
   }
   const Summary summary = summarize(analysis, options.spans.value_or(std::vector<std::string>{}));
   const std::vector<std::string> written =
-      options.spans ? write_span_results(recording, options, complaints)
-                    : write_results({inputs, operator_files, capture, analysis, summary, skipped}, options, complaints);
+      options.spans ? write_span_results(recording, options, warnings)
+                    : write_results({inputs, operator_files, capture, analysis, summary, skipped}, options, warnings);
 
   StandardOutput out;
   if (options.print_json) {

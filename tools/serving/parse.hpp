@@ -25,7 +25,7 @@ struct ParseOptions {
   bool print_json = false;
 };
 
-/// Where messages go, by how much they matter.
+/// The destinations of log messages, one for each level.
 struct ParseLog {
   WarningSink debug;
   WarningSink warning;

@@ -9,21 +9,22 @@
 
 namespace hccl_diag::serving {
 
-/// All that the output directory is made from.
-struct Findings {
+/// Everything that the files in the output directory are made from.
+struct Results {
   const Inputs& inputs;
   const std::vector<OperatorFile>& operator_files;
   const std::vector<CapturedRank>& capture;
   const Analysis& analysis;
   const Summary& summary;
-  const std::vector<std::string>& skipped;  ///< What `Complaints::skipped` has been told so far.
+  const std::vector<std::string>& skipped;  ///< What `InputWarnings::skipped` has been told so far.
 };
 
-// Both replace older files by name, and only once all are complete. They return the names that they wrote.
+// Both functions replace older files of the same names, but only once all new files are complete. They return the
+// names that they wrote.
 
-std::vector<std::string> write_results(const Findings& findings, const ParseOptions& options,
-                                       const Complaints& complaints);
+std::vector<std::string> write_results(const Results& results, const ParseOptions& options,
+                                       const InputWarnings& warnings);
 std::vector<std::string> write_span_results(const Recording& recording, const ParseOptions& options,
-                                            const Complaints& complaints);
+                                            const InputWarnings& warnings);
 
 }  // namespace hccl_diag::serving

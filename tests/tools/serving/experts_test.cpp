@@ -20,8 +20,8 @@ class PlottedCase {
   explicit PlottedCase(const std::string& name) {
     const std::filesystem::path directory = test::data_path("serving") / name;
     const WarningSink unexpected = [](std::string_view message) { FAIL(message); };
-    const Complaints complaints{unexpected, unexpected};
-    recording = load_recording(find_inputs(directory / "input", complaints), complaints);
+    const InputWarnings warnings{unexpected, unexpected};
+    recording = load_recording(find_inputs(directory / "input", warnings), warnings);
     load = find_expert_loads(recording, fail_on_warning).at(0);
     plots_ = reader_.read(directory / "expected" / "plots.json", mebibyte);
   }

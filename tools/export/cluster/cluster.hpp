@@ -18,10 +18,11 @@ enum class Mode { all, communication_time, communication_matrix, slow_rank, slow
 struct ProfileSource {
   std::size_t count = 0;
   std::function<ascend::Profile(std::size_t)> read;
-  bool is_database = false;  ///< Then the result is a database too.
+  bool is_database = false;  ///< Whether the profiles are databases, in which case the result is one too.
 };
 
-/// The profiles in and below `input`, read as far as `mode` needs them; without any, the job of another format there.
+/// Opens the profiles in and below `input`, to be read as far as `mode` needs. If there are none, it loads the job in
+/// any other format and converts that.
 ProfileSource open_profiles(const std::filesystem::path& input, Mode mode, const WarningSink& warn);
 
 /// Hands each profile to `prepare`, on any thread, and runs the steps that it returns one at a time and in order.

@@ -49,7 +49,7 @@ class CommunicationFile {
   void write_step(JsonWriter& json, const std::vector<std::pair<std::string_view, const Section*>>& sections);
   std::string_view text_of(const Record& record);
 
-  /// What was last read for a rank. Its next op mostly lies right behind the last.
+  /// The block of the temporary file that was last read for a rank. It usually holds the rank's next op too.
   struct Window {
     std::uint64_t offset = 0;
     std::string text;

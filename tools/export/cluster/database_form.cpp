@@ -54,8 +54,8 @@ void ClusterDatabase::add_ops(const ascend::Profile& profile) {
     }
     totals[{op.key.step, op.key.group}].add(op, profile);
   }
-  for (const auto& [place, sums] : totals) {
-    const ascend::OpKey key{place.first, ascend::keys::total, place.second};
+  for (const auto& [step_and_group, sums] : totals) {
+    const ascend::OpKey key{step_and_group.first, ascend::keys::total, step_and_group.second};
     tables.add_times(key, rank, sums.times());
     for (const auto& [traffic, packets] : sums.transports()) {
       if (traffic.megabytes != 0 || traffic.ms != 0 || !packets.empty())

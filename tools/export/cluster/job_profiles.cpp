@@ -54,7 +54,7 @@ std::vector<CommFacts> facts_of_communicators(const Job& job) {
   return all;
 }
 
-/// "allReduce", "alltoallv".
+/// Returns the kind as HCCL spells it in an op's name, such as "allReduce" or "alltoallv".
 std::string hcom_type_of(OpKind kind) {
   std::string type(name_of(kind));
   if (type.starts_with("AllToAll")) return lower_case(type);
@@ -153,7 +153,7 @@ class ProfileBuilder {
         profile_.tasks.push_back(profile_task_of(*task, ref.membership->rank, over_rdma));
       }
     }
-    // Of an op that a kernel carries out, the host sees only that kernel's launch.
+    // When a kernel carries out the op, the only task is that kernel's launch, which tells no wait or transfer.
     if (std::ranges::all_of(profile_.tasks, [](const ascend::Task& task) { return task.name == "Notify_Record"; })) {
       profile_.tasks.clear();
       add_inferred_tasks(ref, timed);
@@ -164,7 +164,8 @@ class ProfileBuilder {
     timed.tasks = {};
     profile_.timed_ops.push_back(timed);
 
-    // msprof-analyze knows a rank by its link to itself, where inferred bytes without a peer must not show.
+    // msprof-analyze identifies a rank by its link to itself, so every op needs one. Inferred bytes without a peer
+    // would land on that link, and are removed from it.
     ascend::Link self = ascend::link_between(timed.key, ref.membership->rank, ref.membership->rank);
     self.transport = "LOCAL";
     const auto own = std::find_if(links_.begin() + static_cast<std::ptrdiff_t>(first_link), links_.end(),
@@ -176,7 +177,7 @@ class ProfileBuilder {
     }
   }
 
-  /// A wait and then a transfer. A call that was only launched has neither.
+  /// Makes up a wait and a transfer for an op without tasks. If the op was only launched, both take no time.
   void add_inferred_tasks(const CallRef& ref, const ascend::TimedOp& timed) {
     const CommFacts& comm = comms_[ref.membership->comm];
     const Shape& shape = rank_.shape_of(*ref.call);

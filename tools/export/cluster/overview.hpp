@@ -37,10 +37,10 @@ class Overview {
   /// A row per rank and step, then the largest values of each pipeline stage.
   ClusterSteps steps(Form form) const;
 
-  /// The first rank's that has them.
+  /// Returns the parallel sizes of the first rank that states them, or null.
   const ascend::ParallelSizes* parallel_sizes() const;
 
-  /// What was read and what is missing, for people.
+  /// Returns text for the user on what was read and what is missing.
   std::string account() const;
 
   Groups groups;

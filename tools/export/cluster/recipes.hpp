@@ -16,7 +16,7 @@
 
 namespace hccl_diag::cluster {
 
-/// Every op but sends and receives.
+/// How long each op took on each of its ranks. Sends and receives are left out.
 struct OpDurations {
   struct Record {
     std::int32_t rank = 0;
@@ -34,7 +34,7 @@ struct OpDurations {
     std::vector<Op> ops;
   };
 
-  /// Uses the timeline's ops, or else the stored times.
+  /// Adds one rank's ops, with the timeline's times if there is one, and otherwise with those that msprof stored.
   void add(const ascend::Profile& profile);
 
   ascend::TextPool text;

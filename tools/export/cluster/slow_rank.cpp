@@ -14,7 +14,7 @@ struct VotedOp {
   Distribution microseconds;
 };
 
-/// Otherwise the ranks' profiles cover different ops, whose names may not correspond.
+/// Where ops differ in their number of ranks, the profiles cover different ops, and a name may not mean the same one.
 bool has_same_ranks_throughout(const OpDurations::Group& group) {
   return std::all_of(group.ops.begin(), group.ops.end(),
                      [&](const auto& op) { return op.records.size() == group.ops[0].records.size(); });

@@ -20,9 +20,9 @@ class OpTotals {
   void add(const ascend::Op& op, const ascend::Profile& profile);
   void add(const OpTotals& other);
 
-  /// With ratios, and without a start.
+  /// Returns the summed times with their ratios. The start time is absent.
   ascend::OpTimes times() const;
-  /// Also those that no op used. Valid as long as this object.
+  /// Returns the sums for each transport, including the unused ones. The result points into this object.
   std::vector<Transport> transports() const;
 
  private:

@@ -34,7 +34,7 @@ class MsprofClock {
 /// The device id under which msprof files the host.
 inline constexpr std::uint32_t msprof_host = 64;
 
-/// "PROF_000001_...": the same whenever that rank of that capture is exported.
+/// Returns a name such as "PROF_000001_...", which is the same each time that rank of that capture is exported.
 std::string msprof_directory_name(const RankRecord& rank, Time job_begin);
 
 /// Writes the small files that describe `host/` or one `device_N/`.

@@ -30,7 +30,7 @@ struct PlannedTask {
 struct PlannedOp {
   CallRef call;
   Period host;
-  ThreadId thread = 0;  ///< Its own, unless another op occupies that.
+  ThreadId thread = 0;  ///< The op's real thread, or a spare one if it overlaps another op there.
   std::vector<PlannedTask> tasks;
 };
 

@@ -111,7 +111,7 @@ class RecordWriter {
     return directory_ / "host" / "data" / fmt::format("unaging.{}", stream);
   }
 
-  /// The profiler's own hash, because msprof-analyze works it out again from a communicator's name.
+  /// Returns a string's id. It must be the profiler's own hash, which msprof-analyze recomputes from a group's name.
   profapi::StringId id_of(std::string_view text) {
     if (const auto found = ids_.find(text); found != ids_.end()) return found->second;
     std::string line = valid_utf8(text);

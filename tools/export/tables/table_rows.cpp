@@ -48,7 +48,7 @@ Value step_at(const RankRecord& rank, Time time) {
   return later == rank.steps.begin() ? Value() : Value(std::prev(later)->number);
 }
 
-/// Text, because an address need not fit a signed 64-bit integer.
+/// An address is stored as text, because it need not fit a signed 64-bit integer.
 std::string address_text(std::uint64_t address) { return address == 0 ? "" : fmt::format("{:#x}", address); }
 
 void list_ranks(const Job& job, const AddRow& add) {

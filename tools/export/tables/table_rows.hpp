@@ -22,7 +22,7 @@ struct ExportTable {
 inline sqlite::Column integer_column(std::string_view name) { return {name, "INTEGER"}; }
 inline sqlite::Column text_column(std::string_view name) { return {name, "TEXT"}; }
 
-/// The job must outlive them.
+/// Returns all tables of the export. The job must outlive them.
 std::vector<ExportTable> export_tables(const Job& job);
 
 }  // namespace hccl_diag::collectives

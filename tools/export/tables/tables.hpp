@@ -7,10 +7,10 @@
 
 namespace hccl_diag::collectives {
 
-/// One database that holds all the tables.
+/// Writes one database that holds all the tables.
 void export_sqlite(const Job& job, const std::filesystem::path& file);
 
-/// A file for each table.
+/// Writes a CSV file for each table.
 void export_csv(const Job& job, const std::filesystem::path& directory);
 
 }  // namespace hccl_diag::collectives

@@ -21,13 +21,13 @@ bool sends_notification(TaskType type) {
 void Arrows::add(const Membership& member, const Task& task, const DrawnSlice& slice) {
   const bool is_head = awaits_notification(task.type);
   if (!is_head && !sends_notification(task.type)) return;
-  OpId turn = task.op;
-  if (turn.is_point_to_point()) {
+  OpId op_key = task.op;
+  if (op_key.is_point_to_point()) {
     const Call* call = member.find(task.op);
-    turn = OpId::point_to_point(call == nullptr ? 0 : call->pair_number);
+    op_key = OpId::point_to_point(call == nullptr ? 0 : call->pair_number);
   }
   const Rank to = is_head || task.peer == no_rank ? member.rank : task.peer;
-  notifications_.push_back({member.comm, to, turn.token, task.notify, is_head, slice, task.peer == no_rank});
+  notifications_.push_back({member.comm, to, op_key.token, task.notify, is_head, slice, task.peer == no_rank});
 }
 
 void Arrows::add(const Call& call, const Shape& shape, const DrawnSlice& slice) {
@@ -61,7 +61,7 @@ void Arrows::join_messages(const Job& job, TraceWriter& trace) {
 
 void Arrows::join_notifications(TraceWriter& trace) {
   std::vector<End>& ends = notifications_;
-  const auto key = [](const End& end) { return std::tie(end.comm, end.to, end.turn, end.notify); };
+  const auto key = [](const End& end) { return std::tie(end.comm, end.to, end.op_key, end.notify); };
   std::ranges::sort(ends, {}, [&](const End& end) {
     return std::tuple_cat(key(end), std::tie(end.is_head, end.slice.begin, end.slice.process));
   });

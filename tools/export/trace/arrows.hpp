@@ -21,7 +21,7 @@ struct DrawnSlice {
 /// Gathers the slices that send or await something, and then joins them across ranks.
 class Arrows {
  public:
-  /// These ignore a task or call that does neither.
+  /// These ignore a task or call that neither sends nor awaits anything.
   void add(const Membership& member, const Task& task, const DrawnSlice& slice);
   void add(const Call& call, const Shape& shape, const DrawnSlice& slice);
 
@@ -33,7 +33,7 @@ class Arrows {
   struct End {
     CommIndex comm;
     Rank to;
-    std::uint64_t turn;  ///< The op, in terms that both sides share.
+    std::uint64_t op_key;  ///< The op's number, or for a message its number between the two ranks.
     std::uint64_t notify;
     bool is_head;
     DrawnSlice slice;

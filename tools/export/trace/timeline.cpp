@@ -21,7 +21,7 @@ struct Canvas {
   TimelineTotals totals;
 };
 
-/// Lanes of one name: as many as its slices overlap.
+/// The lanes that share a name. There are as many as there are slices that overlap at one time.
 struct LaneGroup {
   std::string name;
   DisjointRows rows;
@@ -33,7 +33,7 @@ std::string_view describe_gap(Gap::Cause cause) {
   return cause == Gap::Cause::capture_off ? "Capturing is off" : "Tasks are not captured";
 }
 
-/// Pointers to the items, by their beginning.
+/// Returns pointers to the items, sorted by their beginning.
 template <class Item, class Beginning>
 std::vector<const Item*> by_beginning(const std::vector<Item>& items, Beginning beginning) {
   std::vector<const Item*> sorted;
@@ -49,9 +49,9 @@ std::string_view category_of(SpanKind kind) {
   return names.at(static_cast<std::size_t>(kind));
 }
 
-class RankPainter {
+class RankWriter {
  public:
-  RankPainter(Canvas& canvas, const RankRecord& rank) : canvas_(canvas), rank_(rank) {}
+  RankWriter(Canvas& canvas, const RankRecord& rank) : canvas_(canvas), rank_(rank) {}
 
   void draw() {
     canvas_.trace.process_name(process(), fmt::format("Rank {}", rank_.rank));
@@ -150,7 +150,7 @@ class RankPainter {
     }
   }
 
-  /// A range within another comes to lie on a lane below it.
+  /// Draws a host thread's ranges. A range that lies within another gets a lane below it.
   void draw_thread(const Track& track) {
     LaneGroup group{fmt::format("Thread {}", track.id)};
     for (const Span& span : track.spans) draw_span(group, span);
@@ -276,7 +276,7 @@ TimelineTotals write_timeline(Sink& out, const Job& job, const Clocks& clocks) {
                 .clocks = clocks,
                 .trace = TraceWriter(out, {.nanosecond_display = true}),
                 .totals = {.origin = earliest_time(job, clocks)}};
-  for (const RankRecord& rank : job.ranks) RankPainter(canvas, rank).draw();
+  for (const RankRecord& rank : job.ranks) RankWriter(canvas, rank).draw();
   canvas.totals.arrows = canvas.arrows.draw(job, canvas.trace);
   canvas.trace.finish();
   return canvas.totals;

@@ -12,7 +12,7 @@
 namespace hccl_diag::collectives {
 namespace {
 
-/// What the other ranks need to know of one.
+/// The facts about a rank from which the job's period, size and notes are made.
 struct RankOutline {
   Rank rank = 0;
   std::uint32_t lacks = 0;
@@ -51,7 +51,7 @@ std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
   return notes;
 }
 
-/// Totals over the whole profile go too.
+/// Removes the calls outside the window. Totals over the whole profile are removed too, as they include those calls.
 void keep_only(const Period& window, RankRecord& rank) {
   rank.period = rank.period.intersection(window);
   keep_spans_within(window, rank);
@@ -109,13 +109,13 @@ class AscendSource final : public JobSource {
       ranks.clear();
       return load_spans_within(window, selection, [](std::string_view) {});
     }
-    std::vector<LoneRank> placed;
+    std::vector<LoneRank> matched;
     for (ProfileRank& rank : ranks) {
-      placed.push_back(views.place(std::move(rank)));
-      if (selection.has_window()) keep_only(window, placed.back().record);
+      matched.push_back(views.match_communicators(std::move(rank)));
+      if (selection.has_window()) keep_only(window, matched.back().record);
     }
 
-    Job job = assemble_job(std::move(placed), world_size, unread);
+    Job job = assemble_job(std::move(matched), world_size, unread);
     job.format = Format::ascend_profile;
     const auto has_host_times = [](const RankOutline& rank) { return (rank.lacks & lacks_device_clock) != 0; };
     if (std::ranges::none_of(outlines, has_host_times)) {

@@ -37,9 +37,9 @@ void complete_calls(Membership& member, std::uint32_t size, const std::vector<Sh
   std::map<std::pair<OpKind, Rank>, std::uint32_t> pair_counts;
   for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
     for (Call& call : *calls) {
-      const auto [place, is_new] = moved.try_emplace(call.shape);
-      if (is_new) place->second = shapes.intern(completed(drafts[call.shape], member.rank, size));
-      call.shape = place->second;
+      const auto [entry, is_new] = moved.try_emplace(call.shape);
+      if (is_new) entry->second = shapes.intern(completed(drafts[call.shape], member.rank, size));
+      call.shape = entry->second;
       const Shape& shape = shapes[call.shape];
       if (shape.peer != no_rank) call.pair_number = ++pair_counts[{shape.kind, shape.peer}];
     }
@@ -95,7 +95,7 @@ GroupViews::Group GroupViews::group_from(const std::string& id, const std::vecto
   return group;
 }
 
-LoneRank GroupViews::place(ProfileRank rank) const {
+LoneRank GroupViews::match_communicators(ProfileRank rank) const {
   LoneRank lone{std::move(rank.record)};
   ShapeTable shapes;
   for (Membership& member : lone.record.memberships) {

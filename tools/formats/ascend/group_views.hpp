@@ -15,8 +15,8 @@ class GroupViews {
   /// `hints` are in the order of their ranks.
   explicit GroupViews(const std::vector<GroupHints>& hints);
 
-  /// Gives the rank the agreed names, members and numbers of ops, and the peers and sizes that follow from them.
-  LoneRank place(ProfileRank rank) const;
+  /// Gives the rank the communicators and op numbers that all ranks agree on, and the peers and sizes that follow.
+  LoneRank match_communicators(ProfileRank rank) const;
 
   /// Whether some communicator's size is only the number of ranks that mention it.
   bool has_guessed_sizes() const;

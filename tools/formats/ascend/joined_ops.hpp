@@ -12,7 +12,7 @@ struct JoinedOp {
   const ascend::TimedOp* timed = nullptr;
   std::int64_t begin_ns = 0;  ///< 0 in files too old to say.
   std::int64_t end_ns = 0;
-  /// The file's other ops have a start time, but its own is 0 or as impossible. `begin_ns` then only keeps its place.
+  /// Whether its start time is 0 or impossible, though other ops have one. `begin_ns` then only keeps it in order.
   bool lacks_time = false;
 
   const ascend::OpKey& key() const { return stored != nullptr ? stored->key : timed->key; }

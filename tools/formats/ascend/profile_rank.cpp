@@ -56,10 +56,10 @@ class RankConverter {
   };
 
   std::size_t group_of(const ascend::OpKey& key) {
-    const auto [place, is_new] = group_places_.try_emplace(key.group, groups_.size());
-    if (!is_new) return place->second;
+    const auto [index, is_new] = group_indices_.try_emplace(key.group, groups_.size());
+    if (!is_new) return index->second;
     groups_.emplace_back();
-    rank_.record.memberships.push_back({.comm = static_cast<CommIndex>(place->second),
+    rank_.record.memberships.push_back({.comm = static_cast<CommIndex>(index->second),
                                         .device = static_cast<std::uint32_t>(profile_.facts.device.value_or(0))});
     GroupHints& hints = rank_.groups.emplace_back(GroupHints{rank_.record.rank, std::string(key.group)});
     for (const ascend::ParallelGroup& group : profile_.facts.groups) {
@@ -67,7 +67,7 @@ class RankConverter {
       hints.name = group.role.empty() || group.role == group.label ? group.label : group.role + ":" + group.label;
       hints.members.assign(group.members.begin(), group.members.end());
     }
-    return place->second;
+    return index->second;
   }
 
   static void note_ranks(GroupHints& hints, std::int32_t own, std::int32_t other) {
@@ -230,15 +230,15 @@ class RankConverter {
   }
 
   void add_link_total(const ascend::Link& link) {
-    const auto place = group_places_.find(link.key.group);
-    if (place == group_places_.end()) return;
-    note_ranks(rank_.groups[place->second], link.source, link.target);
+    const auto index = group_indices_.find(link.key.group);
+    if (index == group_indices_.end()) return;
+    note_ranks(rank_.groups[index->second], link.source, link.target);
     if (link.source == link.target || !ascend::is_summable(link.key.name)) return;
-    groups_[place->second].totals.push_back(
+    groups_[index->second].totals.push_back(
         transfer_of({}, link.megabytes, link.ms, static_cast<Rank>(link.target), link.transport));
   }
 
-  /// Each byte is listed once, in the greatest detail that the files have.
+  /// Keeps the most detailed list of transfers that the files have, and only that one, so no byte counts twice.
   void finish_group(std::size_t index) {
     Membership& member = rank_.record.memberships[index];
     GroupState& group = groups_[index];
@@ -278,7 +278,7 @@ class RankConverter {
   ProfileRank rank_;
   ShapeTable shapes_;
   std::vector<GroupState> groups_;
-  std::map<std::string_view, std::size_t> group_places_;
+  std::map<std::string_view, std::size_t> group_indices_;
   std::map<std::string_view, OpKind> kinds_;
   std::map<std::string_view, NameId> name_ids_;
   std::string_view last_step_;

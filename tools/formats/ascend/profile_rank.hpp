@@ -17,7 +17,7 @@ struct GroupHints {
   std::string name;            ///< For people; empty if unknown.
   std::vector<Rank> members;   ///< Empty if unknown.
   std::uint32_t min_size = 0;  ///< The highest rank that was mentioned, plus 1.
-  Rank position = no_rank;     ///< Of this rank.
+  Rank position = no_rank;     ///< This rank's rank within the group.
   /// The indices in the ops' names may differ between ranks: sends and receives count too, or a graph was replayed.
   bool irregular = false;
 };
@@ -34,9 +34,9 @@ enum ProfileLack : std::uint32_t {
   lacks_device_clock = 128,  ///< The profile is an export of ours, with times that the host took.
 };
 
-/// A rank before it has met the others: each `Membership::comm` is a place in `groups`, no call has a
-/// `pair_number`, and a shape with bytes but no count has all that the rank moved over its links. A call that
-/// begins at 0 only holds the place of an op without times.
+/// A rank as its own profile describes it, before it is matched with the others. Each `Membership::comm` is an index
+/// into `groups`, and no call has a `pair_number` yet. A shape with bytes but no count has all the bytes that the rank
+/// moved over its links. A call that begins at 0 stands for an op without times, and keeps the numbering right.
 struct ProfileRank {
   RankRecord record;
   std::vector<GroupHints> groups;

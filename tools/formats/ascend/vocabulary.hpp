@@ -18,7 +18,7 @@ std::uint32_t blocks_moved(OpKind kind, std::uint32_t comm_size);
 
 DataType data_type_named(std::string_view name);
 
-/// Of a link or a transport.
+/// Accepts the name of a link or of a transport.
 Link link_named(std::string_view name);
 
 /// A task that we have no name for counts as a kernel.

@@ -11,7 +11,7 @@
 
 namespace hccl_diag::serving {
 
-/// What more than one output needs, worked out once. It points into the recording.
+/// The results that several outputs need, computed once. They point into the recording, which must outlive them.
 struct Analysis {
   Analysis(const Recording& events, const std::vector<CapturedRank>& capture)
       : recording(events),

@@ -67,8 +67,9 @@ Phase apparent_phase(const Event& event) {
   return std::ranges::none_of(event.entries, is_first) ? Phase::decode : Phase::unknown;
 }
 
-/// A decode node's first step on a request looks like a prefill, so it keeps the last of those.
-void mark_role_misfits(const Recording& recording, std::vector<BatchEvent>& events) {
+/// Marks the batches whose phase is not their node's role. A decode node's first step on a request looks like a
+/// prefill, so the last such batch there is accepted.
+void mark_batches_of_other_role(const Recording& recording, std::vector<BatchEvent>& events) {
   std::set<std::tuple<std::uint32_t, std::string_view, std::uint32_t>> kept_on_decode_node;
   for (auto batch = events.rbegin(); batch != events.rend(); ++batch) {
     const Event& event = *batch->event;
@@ -107,7 +108,7 @@ void number_by_next_event(const Recording& recording, std::vector<BatchEvent>& e
   }
 }
 
-/// What is left belongs to the latest batch of its own process or its parent, or else of any scheduler.
+/// An event that still has no batch belongs to the latest one of its process or its parent, or else of any scheduler.
 void number_by_scheduler(const Recording& recording, std::vector<BatchEvent>& events) {
   std::map<std::pair<std::string_view, std::int64_t>, std::int64_t> latest_of_scheduler;
   std::int64_t latest = 0;
@@ -156,7 +157,7 @@ Batches find_batches(const Recording& recording) {
           {.event = &event, .kind = *kind, .key = keys.number_of(event), .list = lists.number_of(event)});
     }
   }
-  mark_role_misfits(recording, batches.events);
+  mark_batches_of_other_role(recording, batches.events);
   number_by_key(batches.events);
   number_by_next_event(recording, batches.events);
   number_by_scheduler(recording, batches.events);

@@ -8,7 +8,8 @@
 
 namespace hccl_diag::serving {
 
-/// A capture may be left on for days. This keeps what lies within a minute of the recording, which must have events.
+/// Drops the collectives that lie more than a minute outside the recording, since a capture may cover days. The
+/// recording must have events.
 void cut_to_recording(std::vector<CapturedRank>& capture, const Recording& recording);
 
 /// When each process of a recording was inside a collective, by an hccl-diag capture of the same run.

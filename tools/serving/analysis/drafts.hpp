@@ -24,7 +24,7 @@ struct Draft {
   std::vector<double> accepted_ratio_by_position() const;
 };
 
-/// In start order.
+/// Returns the drafts in the order of their start.
 std::vector<Draft> find_drafts(const Recording& recording, const Batches& batches);
 
 }  // namespace hccl_diag::serving

@@ -12,7 +12,7 @@
 namespace hccl_diag::serving {
 namespace {
 
-/// Layers times experts. The largest models have about 30,000.
+/// This limits the number of layers times the number of experts. The largest models have about 30,000.
 constexpr std::size_t most_expert_cells = 1'000'000;
 
 /// What one rank recorded under one routing table.

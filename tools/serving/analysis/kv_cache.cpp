@@ -6,7 +6,7 @@
 namespace hccl_diag::serving {
 namespace {
 
-/// MindIE does not record a cache's size, so the most that is ever free after a release stands for it.
+/// MindIE does not record a cache's size, so the largest number of free blocks after a release is taken for it.
 void derive_usage_from_free_blocks(KvHistory& history) {
   const auto cache_of = [](const Event& event) { return std::pair(event.source, event.text("scope#dp")); };
   std::map<std::pair<std::uint32_t, std::string_view>, double> sizes;

@@ -7,7 +7,7 @@
 namespace hccl_diag::serving {
 namespace {
 
-/// In upper case; empty if the event does not say.
+/// Returns the name of the event's queue in upper case, or empty text if the event names none.
 std::string queue_named_by(const Event& event) {
   const std::optional<double> number = event.number("scope#queue");
   std::string_view name = event.text("status");

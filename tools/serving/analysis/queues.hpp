@@ -7,7 +7,7 @@
 
 namespace hccl_diag::serving {
 
-/// For each request, by id, its finished stays in the queues where it waits: every queue but the running one.
+/// Returns each request's finished waits, indexed by its id. Time in any queue but the running one is a wait.
 std::vector<std::vector<Interval>> find_waits(const Recording& recording);
 
 struct QueueLength {

@@ -24,7 +24,7 @@ struct Request {
   std::optional<double> total_wait() const;
 };
 
-/// Indexed by request id.
+/// Returns every request of the recording, indexed by its id.
 std::vector<Request> find_requests(const Recording& recording, const Batches& batches);
 
 }  // namespace hccl_diag::serving

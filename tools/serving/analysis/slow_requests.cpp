@@ -13,7 +13,7 @@ struct Activity : Interval {
 
 using Activities = std::map<RequestId, std::vector<Activity>>;
 
-/// Indexed by batch id. Only the scheduler's host counts, as other hosts' clocks may differ from it.
+/// Returns when each batch ended, by batch id. Only events on the scheduler's host count, since clocks may differ.
 std::vector<double> batch_ends(const Recording& recording, const Batches& batches) {
   std::vector<double> ends(batches.events.size() + 1);
   for (const BatchEvent& batch : batches.events) {
@@ -54,7 +54,7 @@ void add_transfers(const Recording& recording, Activities& activities) {
   }
 }
 
-/// Where activities overlap, the one that began first keeps the time.
+/// Time in which two activities overlap counts towards the one that began first.
 void divide_lifetime(const Interval& lifetime, std::vector<Activity> activities, SlowRequest& slow) {
   std::ranges::sort(activities, {}, &Activity::start);
   double now = lifetime.start;

@@ -10,13 +10,13 @@
 
 namespace hccl_diag::serving {
 
-/// What a request can be doing. At every moment of its life it is in exactly one stage.
+/// The stages of a request. At every moment between its arrival and its end it is in exactly one.
 enum class Stage : std::uint8_t {
   front_end,        ///< Before it first reaches a queue or a batch: parsing and tokenizing.
   queued,           ///< Waiting, preempted or swapped out.
-  prefill,          ///< In a batch, from its forming to the end of its run.
+  prefill,          ///< In a prefill batch, from its forming to the end of its run.
   kv_transfer,      ///< Its cache is pulled from the prefill node.
-  decode,           ///< Likewise.
+  decode,           ///< In a decode batch, from its forming to the end of its run.
   between_batches,  ///< Admitted but in no batch, as while others' prefills run.
   response,         ///< After its last batch.
 };

@@ -19,7 +19,7 @@ struct Distribution {
 /// Interpolates linearly at rank (n - 1) * percent / 100. `sorted` must not be empty.
 double percentile(std::span<const double> sorted, double percent);
 
-/// All zeros for no values.
+/// These return a distribution of zeros if there are no values.
 Distribution describe_sorted(std::span<const double> sorted);
 Distribution describe(std::vector<double> values);
 

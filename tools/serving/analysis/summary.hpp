@@ -11,7 +11,7 @@
 
 namespace hccl_diag::serving {
 
-/// The spans that are always described, and `further_names`.
+/// Returns the names of the spans that every summary describes, together with `further_names`.
 std::set<std::string_view> span_names_with(const std::vector<std::string>& further_names);
 
 struct NamedDistribution {
@@ -30,7 +30,7 @@ struct Summary {
   Distribution end_to_end;
   Throughput throughput;
   Distribution tokens_per_second;
-  std::vector<NamedDistribution> spans;  ///< Those that occur.
+  std::vector<NamedDistribution> spans;  ///< Only the spans that occur in the recording are listed.
   Distribution forward_gaps;
   Distribution forward_communication;
   std::vector<SlowRequest> slowest;

@@ -15,7 +15,7 @@ struct Operator {
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
 
-  /// Wraps instead of overflowing on nonsense input.
+  /// The subtraction wraps around, so that impossible times in the input cannot overflow it.
   std::int64_t duration_ns() const {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(end_ns) - static_cast<std::uint64_t>(start_ns));
   }
@@ -34,12 +34,12 @@ struct OperatorFile {
 
 /// A collective operation from an hccl-diag capture, in wall time.
 struct Collective {
-  std::string_view operation;  ///< Static text.
+  std::string_view operation;  ///< It points at a string literal.
   std::string communicator;
   std::uint64_t bytes = 0;
   std::int64_t start_ns = 0;
   std::int64_t end_ns = 0;
-  bool completion_known = false;  ///< Otherwise `end_ns` is when its launch returned.
+  bool completion_known = false;  ///< If false, `end_ns` is when the op's launch returned.
 };
 
 /// The collectives of one captured process.

@@ -23,7 +23,7 @@ struct Interval {
   double duration() const { return end - start; }
 };
 
-/// The conversion that ms_service_profiler uses. It leaves today's times on a grid of 0.25 us.
+/// Converts as ms_service_profiler does. A double holds a present-day time only to the nearest 0.25 us.
 inline double to_microseconds(std::int64_t nanoseconds) { return static_cast<double>(nanoseconds) / 1000.0; }
 
 /// What a batch says about one of its requests, as in {"rid": "a", "iter": 0, "num_scheduled_tokens": 24}.
@@ -58,20 +58,20 @@ struct Entry {
 
 /// A span or, with no duration, an instant. Its views point into its recording's arenas.
 struct Event : Interval {
-  Interval wall_time;  ///< For dates. It differs from the interval in a simulation, which has a logical clock.
+  Interval wall_time;  ///< Dates are made from this. In a simulation, `start` and `end` are logical times.
   std::int64_t pid = 0;
   std::int64_t tid = 0;
   std::string_view name;
   std::string_view domain;
   std::string_view batch_type;            ///< Empty when unknown.
-  std::span<const Attribute> attributes;  ///< Each key once; without name, domain, type and rid.
+  std::span<const Attribute> attributes;  ///< They have distinct keys, and exclude name, domain, type and rid.
   std::span<Entry> entries;               ///< From the attribute `rid`.
-  std::uint32_t source = 0;               ///< Indexes into the recording.
+  std::uint32_t source = 0;               ///< This and `process` are indices into the recording's lists.
   std::uint32_t process = 0;
-  bool has_name = true;   ///< An empty name is still a name.
+  bool has_name = true;   ///< It is true even if the recorded name is empty.
   bool has_list = false;  ///< Whether `rid` was a list, not a single id.
 
-  /// Null when the attribute is missing or null.
+  /// Returns the attribute's value, or null if the attribute is missing or is JSON's null.
   const Value* find(std::string_view key) const {
     for (const Attribute& attribute : attributes) {
       if (attribute.key == key) return attribute.value.kind == Value::Kind::null ? nullptr : &attribute.value;
@@ -84,7 +84,7 @@ struct Event : Interval {
     return value == nullptr ? std::nullopt : value->as_number();
   }
 
-  /// Empty when the attribute is missing.
+  /// Returns the attribute's text, which is empty if the attribute is missing.
   std::string_view text(std::string_view key) const {
     const Value* value = find(key);
     return value == nullptr ? std::string_view{} : value->text;
@@ -98,7 +98,7 @@ struct Event : Interval {
 
   std::size_t batch_size() const { return has_list ? entries.size() : 0; }
 
-  /// The request, if the event is about exactly one.
+  /// Returns the request if the event names exactly one.
   std::optional<RequestId> sole_request() const {
     return entries.size() == 1 ? std::optional(entries.front().request) : std::nullopt;
   }

@@ -13,7 +13,7 @@
 
 namespace hccl_diag::serving {
 
-/// Early MindIE records a request's states and queues by their position here.
+/// Early versions of MindIE record a request's state or queue as an index into this list.
 inline constexpr std::array<std::string_view, 16> request_states = {
     "WAITING", "PENDING",      "RUNNING", "RUNNING2", "SWAPPED",      "RECOMPUTE", "SUSPENDED", "END",
     "STOP",    "PREFILL_HOLD", "END_PRE", "STOP_PRE", "WAITING_PULL", "PULLING",   "PULLED",    "D2D_PULLING"};
@@ -25,11 +25,11 @@ struct Source {
   std::string host;
   std::optional<std::int64_t> parent_pid;
   std::string dp_rank;
-  std::int64_t lost_events = 0;  ///< As counted by our recorder.
+  std::int64_t lost_events = 0;  ///< Our recorder counts these; other recorders leave it 0.
   bool names_requests = false;
 };
 
-/// Equal pids on two hosts are two processes.
+/// A process of the server, identified by its host and its pid.
 struct Process {
   std::string host;
   std::int64_t pid = 0;
@@ -41,7 +41,7 @@ struct Process {
 
 struct RequestName {
   std::string text;
-  std::string json;  ///< Quoted and escaped.
+  std::string json;  ///< The same text as a JSON string, with its quotes.
 };
 
 /// The service events of all processes, with every request under the id that its client used.

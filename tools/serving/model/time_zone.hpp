@@ -28,7 +28,7 @@ class TimeZone {
 
   const std::string& name() const { return name_; }
 
-  /// Cuts off the fraction of a microsecond.
+  /// Returns the local date and time, rounded down to a whole microsecond.
   DateTime at(double microseconds_since_epoch) const;
 
  private:

@@ -26,13 +26,13 @@ struct Attribute {
   Value value;
 };
 
-/// `number` without its fraction, held to the range of the result.
+/// Returns `number` without its fraction, clamped to the range of the result.
 std::int64_t saturated_integer(double number);
 
 /// The elements of a list, with NaN for those that are not numbers. Empty for any other kind.
 std::vector<double> numbers_of(const Value& list);
 
-/// The same for a list of lists.
+/// Returns `numbers_of` each row of a list of lists.
 std::vector<std::vector<double>> rows_of(const Value& matrix);
 
 /// The members of an object that are numbers.

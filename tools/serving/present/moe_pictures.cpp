@@ -9,7 +9,7 @@ namespace {
 
 using chart::Unit;
 
-/// Large enough to give each cell a few pixels.
+/// Returns a picture size that gives each cell a few pixels.
 chart::Size size_for_cells(std::size_t columns, std::size_t rows) {
   return {static_cast<int>(std::clamp<std::size_t>(240 + 3 * columns, 900, 4000)),
           static_cast<int>(std::clamp<std::size_t>(140 + 9 * rows, 420, 2000))};

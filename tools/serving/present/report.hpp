@@ -9,7 +9,7 @@
 
 namespace hccl_diag::serving {
 
-/// report.html. `skipped` tells, a line each, what could not be read.
+/// Returns the content of report.html. `skipped` has a line for each input that could not be read.
 std::string report_page(const Analysis& analysis, const Summary& summary, const std::vector<Picture>& pictures,
                         const std::vector<std::string>& skipped, const TimeZone& zone);
 

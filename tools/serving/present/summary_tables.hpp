@@ -23,7 +23,7 @@ Table slowest_request_table(const Analysis& analysis, const Summary& summary, st
 /// A row for each request that never finished, the oldest first.
 Table unfinished_request_table(const Analysis& analysis, std::size_t count);
 
-/// What the reader must know to trust the figures.
+/// Returns a sentence for each thing that qualifies the figures.
 std::vector<std::string> caveats(const Analysis& analysis, const Summary& summary);
 
 void write_summary_text(const Analysis& analysis, const Summary& summary, Sink& out);

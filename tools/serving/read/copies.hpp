@@ -9,7 +9,7 @@
 namespace hccl_diag::serving {
 
 // Hosts that record to a shared directory each have every file, and people copy a running recording more than once.
-// Of files with the same name and host, these drop each whose records all begin another, and say so.
+// Among files with the same name and host, these drop any whose records are a prefix of another's, with a warning.
 
 void drop_copies(std::vector<EventFile>& files, const WarningSink& warn);
 void drop_copies(std::vector<OperatorFile>& files, const WarningSink& warn);

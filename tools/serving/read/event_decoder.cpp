@@ -19,7 +19,7 @@ class MessageParser {
     simdjson::dom::element root;
     if (strict_.parse(text.data(), text.size()).get(root) != simdjson::SUCCESS) {
       try {
-        root = forgiving_.parse(without_python_extensions(valid_utf8(text)), {});
+        root = lenient_reader_.parse(without_python_extensions(valid_utf8(text)), {});
       } catch (const Error&) {
         return std::nullopt;
       }
@@ -44,7 +44,7 @@ class MessageParser {
 
  private:
   simdjson::dom::parser strict_;
-  JsonReader forgiving_;  ///< Python writes NaN and Infinity.
+  JsonReader lenient_reader_;  ///< Python writes NaN and Infinity.
 };
 
 Value::Kind kind_of_json(simdjson::dom::element value) {
@@ -118,7 +118,7 @@ class EventDecoder::Implementation {
     }
   }
 
-  /// Of a repeated key the last value counts.
+  /// If a key is repeated, its last value counts.
   void drop_overridden_attributes() {
     keys_.clear();
     for (const Attribute& attribute : attributes_) keys_.push_back(attribute.key);

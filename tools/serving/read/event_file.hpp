@@ -17,7 +17,7 @@ struct EventFile {
   Arena arena;
 };
 
-/// The one spelling of an id: an integer in plain decimal, anything else as it is.
+/// Normalises a request id: an integer becomes plain decimal, and any other text stays as it is.
 std::string_view plain_id(std::string_view id);
 
 }  // namespace hccl_diag::serving

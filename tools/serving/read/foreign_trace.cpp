@@ -58,7 +58,7 @@ ForeignEvent foreign_event_of(simdjson::dom::element source, std::string_view fl
 
 }  // namespace
 
-void read_foreign_trace(const std::filesystem::path& path, std::string_view flow_suffix, const Complaints& complaints,
+void read_foreign_trace(const std::filesystem::path& path, std::string_view flow_suffix, const InputWarnings& warnings,
                         const std::function<void(const ForeignEvent&)>& take) {
   StringSink scratch;
   bool is_taking = false;
@@ -71,7 +71,7 @@ void read_foreign_trace(const std::filesystem::path& path, std::string_view flow
     });
   } catch (const Error& error) {
     if (is_taking) throw;  // The output failed, not this file.
-    complaints.skipped(error.what());
+    warnings.skipped(error.what());
   }
 }
 

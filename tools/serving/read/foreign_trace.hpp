@@ -12,7 +12,7 @@ namespace hccl_diag::serving {
 
 /// An event of a trace that msprof or PyTorch's profiler wrote. Ids are given as text, whatever their type.
 struct ForeignEvent {
-  std::string json;  ///< All of it, with its flow id changed.
+  std::string json;  ///< The whole event, with its flow id made unique to its file.
   std::string phase;
   std::string name;
   std::string category;
@@ -27,7 +27,7 @@ struct ForeignEvent {
 
 /// Passes on all events but the order of processes, which would disturb ours. Flow ids get `flow_suffix`, so that
 /// those of two files do not meet. A damaged file is read up to the damage.
-void read_foreign_trace(const std::filesystem::path& path, std::string_view flow_suffix, const Complaints& complaints,
+void read_foreign_trace(const std::filesystem::path& path, std::string_view flow_suffix, const InputWarnings& warnings,
                         const std::function<void(const ForeignEvent&)>& take);
 
 }  // namespace hccl_diag::serving

@@ -35,7 +35,7 @@ void note_prof_file(const fs::path& file, ProfDirectory& prof) {
 
 class InputSearch {
  public:
-  explicit InputSearch(const Complaints& complaints) : complaints_(complaints) {}
+  explicit InputSearch(const InputWarnings& warnings) : complaints_(warnings) {}
 
   /// The directories that enclose a path.
   struct Context {
@@ -97,18 +97,18 @@ class InputSearch {
     return entries;
   }
 
-  const Complaints& complaints_;
+  const InputWarnings& complaints_;
   std::set<fs::path> visited_;
   Inputs inputs_;
 };
 
 }  // namespace
 
-Inputs find_inputs(const fs::path& root, const Complaints& complaints) {
+Inputs find_inputs(const fs::path& root, const InputWarnings& warnings) {
   std::error_code error;
   const fs::file_status status = fs::status(root, error);
   if (error) fail("{}: cannot read: {}", root.string(), error.message());
-  InputSearch search(complaints);
+  InputSearch search(warnings);
   if (fs::is_directory(status)) {
     search.visit_directory(root, {});
   } else {

@@ -34,13 +34,13 @@ struct Inputs {
 };
 
 /// Where problems with the input go.
-struct Complaints {
+struct InputWarnings {
   WarningSink warn;
   WarningSink skipped;  ///< Something could not be read, so the results are incomplete.
 };
 
 /// Searches `root` at any depth, following links.
-Inputs find_inputs(const std::filesystem::path& root, const Complaints& complaints);
+Inputs find_inputs(const std::filesystem::path& root, const InputWarnings& warnings);
 
 struct HostAndPid {
   std::string host;

@@ -7,7 +7,7 @@ namespace hccl_diag::serving {
 
 void copy_json(simdjson::dom::element value, JsonWriter& json);
 
-/// In the style of a trace, so that the text may become part of one. `scratch` is left empty.
+/// Returns the value as JSON in `JsonStyle::trace`, so that it can be copied into a trace. `scratch` is left empty.
 std::string json_text_of(simdjson::dom::element value, StringSink& scratch);
 
 }  // namespace hccl_diag::serving

@@ -10,7 +10,7 @@
 namespace hccl_diag::serving {
 namespace {
 
-/// "2+" adds to the state at position 2.
+/// An attribute such as "2+" counts the requests that enter the state with index 2.
 std::optional<std::string_view> numbered_state(std::string_view key) {
   const std::int64_t number = key.ends_with('+') ? parse_integer(key.substr(0, key.size() - 1)).value_or(-1) : -1;
   if (number < 0 || number >= std::ssize(request_states)) return std::nullopt;

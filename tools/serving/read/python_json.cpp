@@ -18,7 +18,7 @@ bool starts_with_surrogate(std::string_view text, unsigned first) {
   return unit >= first && unit < first + 0x400;
 }
 
-/// These two take what `json` starts with, and return its size.
+/// These two copy the token at the start of `json`, and return its length.
 std::size_t copy_escape(std::string_view json, std::string& out) {
   const bool is_high = starts_with_surrogate(json, 0xD800);
   const bool is_pair = is_high && starts_with_surrogate(json.substr(unicode_escape_size), 0xDC00);

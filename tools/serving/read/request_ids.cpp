@@ -11,7 +11,7 @@
 namespace hccl_diag::serving {
 namespace {
 
-/// From the engine's id to the client's.
+/// Maps the engine's id of a request to the client's.
 using Links = std::unordered_map<std::string_view, std::string_view>;
 
 Links take_links(EventFile& file) {
@@ -25,7 +25,7 @@ Links take_links(EventFile& file) {
   return links;
 }
 
-/// Workers record no links, so they borrow their scheduler's.
+/// Workers record no link events, so they use those of their scheduler.
 class LinkDirectory {
  public:
   explicit LinkDirectory(std::vector<EventFile>& files) {

@@ -6,7 +6,7 @@
 
 namespace hccl_diag::serving {
 
-/// Behind the front end a request goes by other ids: a number that a link event ties to it, or its id with a suffix.
+/// Inside the engine a request has other ids: a number that a link event maps to it, or its own id with a suffix.
 /// This drops the link events and makes every entry an index into the result, which holds the ids that clients used.
 std::vector<RequestName> resolve_request_ids(std::vector<EventFile>& files);
 

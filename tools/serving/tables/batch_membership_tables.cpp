@@ -48,7 +48,7 @@ class BlockCounts {
     }
   }
 
-  /// In the first pass from `time` on, or else in the last.
+  /// Returns the count in the first pass at or after `time`, or in the last pass if there is none.
   std::optional<double> at(RequestId request, double time) const {
     const std::vector<Sample>& samples = of_request_[request];
     if (samples.empty()) return std::nullopt;

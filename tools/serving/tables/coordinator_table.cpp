@@ -13,11 +13,11 @@ namespace hccl_diag::serving {
 namespace {
 
 constexpr double bucket_microseconds = 5e6;
-/// A longer silence lies between two recordings, or comes from a wrong clock.
+/// A longer gap between events is taken for a pause between two recordings, or for a wrong clock.
 constexpr std::int64_t longest_filled_gap = 24 * 3600 / 5;
 constexpr std::size_t most_curve_nodes = 1000;
 
-/// An address and its type.
+/// A node's address, and whether it does prefill or decode.
 using Node = std::pair<std::string_view, std::string_view>;
 
 struct NodeTraffic {

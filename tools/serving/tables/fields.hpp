@@ -9,14 +9,14 @@
 #include "serving/analysis/kv_cache.hpp"
 #include "serving/tables/table_writer.hpp"
 
-// What several tables have in common.
+// Helpers for the columns and fields that several tables share.
 
 namespace hccl_diag::serving {
 
-/// An integer where the number is whole.
+/// Returns an integer field if the number is whole, and otherwise a real one.
 Field count_field(std::optional<double> number);
 
-/// Null for empty text.
+/// Returns a null field for empty text.
 Field optional_text_field(std::string_view text);
 
 /// A number or text as it is; a list or object in Python's notation, which goes into `storage`.
@@ -25,7 +25,7 @@ Field attribute_field(const Value* value, std::string& storage);
 /// Rewrites compact JSON as Python prints it: [{'rid': 'a', 'done': True}].
 void append_python_notation(std::string_view json, std::string& out);
 
-/// In the order of `kv_fields`.
+/// Returns the KV cache's columns, in the order in which `kv_fields` gives their values.
 std::vector<Column> kv_columns();
 std::array<Field, 6> kv_fields(const KvState& state);
 

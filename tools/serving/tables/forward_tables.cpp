@@ -10,8 +10,8 @@ namespace {
 struct ForwardPass {
   const Event* event = nullptr;
   std::string_view batch_type;
-  std::int64_t number = 0;      ///< In its file, from 1.
-  const Event* next = nullptr;  ///< In its file.
+  std::int64_t number = 0;      ///< It counts the passes of one file, from 1.
+  const Event* next = nullptr;  ///< The next pass in the same file.
 };
 
 /// Passes that no scheduler asked for, such as warm-up runs, are left out, unless all state their own type.

@@ -35,7 +35,7 @@ std::vector<const Request*> requests_by_arrival(const Analysis& analysis) {
 
 void write_request_table(const Analysis& analysis, const TableOutput& output) {
   const std::vector<const Request*> requests = requests_by_arrival(analysis);
-  // With the domain of requests filtered out, there would be ids and nothing else.
+  // If the domain Request was not recorded, the table would hold only ids, so it is not written.
   if (std::ranges::none_of(requests, [](const Request* request) {
         return request->prompt_tokens > 0 || request->reply_tokens > 0 || execution_milliseconds(*request) > 0;
       })) {

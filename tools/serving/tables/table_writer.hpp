@@ -43,7 +43,7 @@ class TableWriter {
  public:
   TableWriter(TableOutput output, std::string name, std::vector<Column> columns);
 
-  /// A field for each column.
+  /// Adds a row, which must have a field for each column.
   void add(std::span<const Field> row);
   void add(std::initializer_list<Field> row) { add(std::span(row.begin(), row.size())); }
 

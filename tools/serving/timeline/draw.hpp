@@ -14,16 +14,16 @@ namespace hccl_diag::serving {
 /// Names the processes and puts each scheduler above its workers.
 void draw_processes(const Recording& recording, Timeline& timeline);
 
-/// Counters, slices, and a flow through the slices of each request.
+/// Draws the counters, the slices, and a flow through the slices of each request.
 void draw_events(const Recording& recording, const TimeZone& zone, Timeline& timeline);
 
-/// `orders_lanes` says whether there are service lanes, to place these below.
+/// Draws msPTI's API calls and kernels. With `orders_lanes`, their lanes are sorted below those of the service.
 void draw_operators(const std::vector<OperatorFile>& files, bool orders_lanes, Timeline& timeline);
 
 void draw_collectives(const std::vector<CapturedRank>& capture, Timeline& timeline);
 
 /// `first_index` numbers the first file, to keep flows apart from those of files drawn in another call.
 void draw_foreign_traces(const std::vector<std::filesystem::path>& files, std::size_t first_index,
-                         const Complaints& complaints, Timeline& timeline);
+                         const InputWarnings& warnings, Timeline& timeline);
 
 }  // namespace hccl_diag::serving

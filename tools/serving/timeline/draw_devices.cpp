@@ -58,10 +58,10 @@ void draw_collectives(const std::vector<CapturedRank>& capture, Timeline& timeli
 }
 
 void draw_foreign_traces(const std::vector<std::filesystem::path>& files, std::size_t first_index,
-                         const Complaints& complaints, Timeline& timeline) {
+                         const InputWarnings& warnings, Timeline& timeline) {
   Progress progress("Merging traces", files.size());
   for (std::size_t index = 0; index < files.size(); ++index) {
-    read_foreign_trace(files[index], fmt::format("_{}", first_index + index), complaints,
+    read_foreign_trace(files[index], fmt::format("_{}", first_index + index), warnings,
                        [&](const ForeignEvent& event) { timeline.add_foreign(event); });
     progress.advance();
   }

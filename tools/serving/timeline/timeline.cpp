@@ -14,10 +14,11 @@ namespace {
 constexpr std::array<std::string_view, 9> domains_from_the_top = {
     "Execute", "Schedule", "Communication", "KVCache", "Schedule.KVCache", "Engine", "Api", "Kernel", "Collectives"};
 
-/// Above every pid that Linux gives out, and leaves the real one readable in the last digits.
+/// A pid that two hosts share gets a multiple of this added. That is above every pid that Linux gives out, and it
+/// leaves the real pid readable in the last digits.
 constexpr std::int64_t pid_stride = 10'000'000;
 
-/// Exact for any time until the year 2112, and small enough that a time plus a duration does not overflow.
+/// The result is exact until the year 2112. Later times are clamped, so that adding a duration cannot overflow.
 std::int64_t whole_nanoseconds(double microseconds) {
   const double held = std::clamp(microseconds, -4.5e15, 4.5e15);
   const auto whole = static_cast<std::int64_t>(held);

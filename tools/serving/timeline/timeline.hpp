@@ -42,7 +42,7 @@ class Timeline {
  public:
   Timeline(Sink* json, sqlite::Database* database);
 
-  /// The process's own pid, unless one on another host has taken that.
+  /// Returns the pid that the timeline shows. It is the real one, unless a process on another host already has that.
   std::int64_t pid_of(std::string_view host, std::int64_t pid);
   bool knows_process(std::string_view host, std::int64_t pid) const;
 

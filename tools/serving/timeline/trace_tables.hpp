@@ -28,7 +28,7 @@ class TraceTables {
 
   explicit TraceTables(sqlite::Database& database);
 
-  /// These create what they are first asked for, and may be changed until `finish`.
+  /// These find or create a row. The caller may change the row until `finish` writes it.
   Process& process(const std::string& pid) { return processes_[pid]; }
   Thread& thread(const std::string& pid, const std::string& tid);
 

@@ -56,7 +56,7 @@ void take_rank_from(std::string_view underscore_and_rank, ProfileFolder& profile
   if (rank && *rank >= 0 && *rank <= max_rank) profile.rank = static_cast<std::int32_t>(*rank);
 }
 
-void file_away(const FolderEntry& file, ProfileFolder& profile) {
+void classify_file(const FolderEntry& file, ProfileFolder& profile) {
   const std::string& name = file.name;
   if (name == "communication.json") profile.communication_json = file.path;
   if (name == "communication_matrix.json") profile.matrix_json = file.path;
@@ -120,19 +120,20 @@ class ProfileSearch {
   std::vector<ProfileFolder> found;
 
  private:
-  /// Returns whether the folder is a profile. One of PyTorch's holds one of msprof's, which serves only in its stead.
+  /// Returns whether the folder is a profile. A PyTorch profile contains one of msprof's, which is used only if the
+  /// outer one has no results.
   bool examine(const fs::path& folder, int depth) {
     const std::vector<FolderEntry> entries = entries_of(folder);
     ProfileFolder profile{.path = folder};
     std::vector<fs::path> info_files;
     for (const FolderEntry& entry : entries) {
-      if (!entry.is_folder) file_away(entry, profile);
+      if (!entry.is_folder) classify_file(entry, profile);
     }
     const bool only_loose_files = profile.has_results() && profile.profiler_info.empty();
     for (const FolderEntry& entry : entries) {
       if (!entry.is_folder || (!is_results_folder(entry.name) && !is_raw_folder(entry.name))) continue;
       for (const FolderEntry& file : entries_of(entry.path)) {
-        if (is_results_folder(entry.name)) file_away(file, profile);
+        if (is_results_folder(entry.name)) classify_file(file, profile);
         if (is_info_file(file)) info_files.push_back(file.path);
       }
     }
@@ -170,7 +171,7 @@ class ProfileSearch {
     for (const FolderEntry& device : entries) {
       if (!device.name.starts_with("device_") || !fs::is_directory(device.path / "timeline")) continue;
       ProfileFolder profile{.path = device.path.parent_path(), .rank = rank};
-      for (const FolderEntry& file : entries_of(device.path / "timeline")) file_away(file, profile);
+      for (const FolderEntry& file : entries_of(device.path / "timeline")) classify_file(file, profile);
       if (!profile.has_results()) continue;
       std::vector<fs::path> info_files;
       for (const FolderEntry& file : entries_of(device.path)) {
@@ -197,15 +198,15 @@ void number_unranked(std::vector<ProfileFolder>& folders, const WarningSink& war
     });
     return;
   }
-  const auto place = [](const ProfileFolder& folder) {
+  const auto sort_key = [](const ProfileFolder& folder) {
     return std::tuple(folder.host_id, folder.device,
                       folder.device && !folder.host_id.empty() ? fs::path() : folder.path);
   };
-  std::map<decltype(place(folders[0])), std::int32_t> ranks;
-  for (const ProfileFolder& folder : folders) ranks[place(folder)];
+  std::map<decltype(sort_key(folders[0])), std::int32_t> ranks;
+  for (const ProfileFolder& folder : folders) ranks[sort_key(folder)];
   std::int32_t next = 0;
   for (auto& [where, rank] : ranks) rank = next++;
-  for (ProfileFolder& folder : folders) folder.rank = ranks[place(folder)];
+  for (ProfileFolder& folder : folders) folder.rank = ranks[sort_key(folder)];
   if (ranks.size() > 1) warn("no profile states its rank; they are numbered by host, device and folder name");
 }
 
@@ -224,7 +225,7 @@ std::vector<ProfileFolder> find_profiles_among(const std::vector<fs::path>& file
     const fs::path folder = file.has_parent_path() ? file.parent_path() : ".";
     const FolderEntry entry{plain_name_of(file), file};
     ProfileFolder probe;
-    file_away(entry, probe);
+    classify_file(entry, probe);
     const bool is_raw = entry.name.starts_with("info.json") && is_raw_folder(folder.filename().string());
     if (is_raw || probe.has_results() || !probe.profiler_info.empty()) folders.insert(above_parts(folder));
   }

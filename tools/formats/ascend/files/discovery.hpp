@@ -44,7 +44,7 @@ struct ProfileFolder {
 /// device. Throws `Error` if they belong to two jobs.
 std::vector<ProfileFolder> find_profiles(const std::filesystem::path& root, const WarningSink& warn);
 
-/// The same for the profiles that any of `files` belongs to.
+/// Like `find_profiles`, for the profiles that any of `files` belongs to.
 std::vector<ProfileFolder> find_profiles_among(const std::vector<std::filesystem::path>& files,
                                                const WarningSink& warn);
 

@@ -1,4 +1,4 @@
-// Decides between folders and files that claim the same place in a job.
+// Chooses among several folders for one rank, and among several exports of one timeline.
 #pragma once
 
 #include <filesystem>

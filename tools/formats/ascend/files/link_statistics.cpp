@@ -35,8 +35,8 @@ std::vector<Link> link_statistics(const std::vector<Link>& per_op, TextPool& tex
     };
     add("-top1", *ops.front().second);
     add("-middle", *ops[ops.size() / 2].second);
-    for (std::size_t place = 1; place <= std::min<std::size_t>(ops.size(), 3); ++place) {
-      add("-bottom" + std::to_string(place), *ops[ops.size() - place].second);
+    for (std::size_t from_end = 1; from_end <= std::min<std::size_t>(ops.size(), 3); ++from_end) {
+      add("-bottom" + std::to_string(from_end), *ops[ops.size() - from_end].second);
     }
     Link& total = add("-total", *ops.front().second);
     total.op_name = {};

@@ -12,13 +12,13 @@ namespace hccl_diag::ascend {
 
 void write_times(JsonWriter& json, const OpTimes& times);
 
-/// A member of the bandwidth block. An absent ratio of large packets is left out.
+/// Writes one member of the bandwidth block. An absent ratio of large packets is left out.
 void write_traffic(JsonWriter& json, const Traffic& traffic, std::span<const Packets> packets);
 
-/// The object of an op.
+/// Writes the JSON object that describes an op.
 void write_op(JsonWriter& json, const Op& op, const Profile& profile);
 
-/// The member "SOURCE-TARGET".
+/// Writes the member "SOURCE-TARGET" of the link matrix.
 void write_link(JsonWriter& json, const Link& link);
 
 }  // namespace hccl_diag::ascend

@@ -26,7 +26,7 @@ namespace hccl_diag::ascend {
 inline constexpr double absent = std::numeric_limits<double>::quiet_NaN();
 inline double or_zero(double figure) { return figure == figure ? figure : 0; }
 
-/// To four decimals, and 0 if the divisor is.
+/// Returns the quotient rounded to four decimals, or 0 if the divisor is 0.
 double rounded_ratio(double dividend, double divisor);
 
 inline constexpr std::int32_t max_rank = (1 << 20) - 1;
@@ -35,7 +35,7 @@ inline constexpr std::int32_t max_rank = (1 << 20) - 1;
 class TextPool {
  public:
   std::string_view copy(std::string_view text);
-  /// For text that repeats.
+  /// Like `copy`, but equal texts share one copy.
   std::string_view intern(std::string_view text);
 
  private:
@@ -44,12 +44,12 @@ class TextPool {
   std::unordered_set<std::string_view> interned_;
 };
 
-/// Neighbouring items of a vector.
+/// A range of consecutive items in a vector, given by indices so that the vector may grow.
 struct Run {
   std::uint32_t first = 0;
   std::uint32_t count = 0;
 
-  /// Those added to `all` since it had `first` items.
+  /// Returns the items that were added to `all` since it had `first` items.
   template <class T>
   static Run since(std::size_t first, const std::vector<T>& all) {
     return {static_cast<std::uint32_t>(first), static_cast<std::uint32_t>(all.size() - first)};
@@ -166,7 +166,7 @@ struct ParallelGroup {
   std::string role;   ///< "dp", "pp" and so on.
   std::vector<std::int32_t> members;
   bool from_database = false;
-  std::int32_t position = -1;  ///< Of this rank.
+  std::int32_t position = -1;  ///< This rank's rank within the group.
 };
 
 /// Megatron's parallel sizes.
@@ -214,7 +214,7 @@ struct Profile {
   std::map<std::int64_t, std::int64_t> step_marks;  ///< When the host began each step, in nanoseconds.
   collectives::TrackBuilder* tracks = nullptr;      ///< If set, it takes the kernels and the host's ranges.
 
-  /// The lasting name of a transport, which joins `transports` if it is new.
+  /// Returns a copy of the name that lives as long as the profile, and adds it to `transports` if it is new.
   std::string_view list_transport(std::string_view name);
 };
 

@@ -8,7 +8,7 @@
 
 namespace hccl_diag::ascend {
 
-/// Gzipped or not; never changes a file.
+/// Opens a database, gzipped or not, without changing any file.
 sqlite::Database open_database(const std::filesystem::path& path);
 
 /// Selects `columns` of all rows. A name that ends in '?' reads as NULL where the table lacks it.

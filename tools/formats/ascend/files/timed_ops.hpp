@@ -18,7 +18,7 @@ std::int64_t bounded_ns(double nanoseconds);
 /// A rank, or -1 for a number such as 0xFFFFFFFF.
 std::int32_t rank_or_none(std::int64_t number);
 
-/// The key of an op whose communicator a file calls `label`: its name, its id, or a mere position on this rank. In the
+/// Makes an op with its key. `label` is the communicator's name, its id, or only its index on this rank. In the
 /// last case the three digits in the op's name must serve as the id.
 TimedOp timed_op_named(std::string_view name, std::string_view label, TextPool& text);
 

@@ -42,7 +42,7 @@ class TimelineSpans {
       if (!std::exchange(has_kernels_, true)) profile_.tracks->drop_work();
       profile_.tracks->add_work(static_cast<std::uint32_t>(thread), compute_span(time), name, launch);
     } else if (name == "Computing") {
-      // This lane repeats the kernels without their names, and serves in their stead.
+      // This lane repeats the kernels without their names, and is used if the timeline has no kernels.
       if (!has_kernels_) profile_.tracks->add_work(0, compute_span(time), {});
     } else if (json_member(event, "cat") || json_member(args, "Thread Id")) {
       add_host_range(profile_, thread, time, name);
@@ -165,7 +165,7 @@ class TimelineEvents {
             .rdma_payload = name == "RDMASend" && bytes > 8};
   }
 
-  /// A task on a side plane may start waiting before its op starts, so it goes by its middle.
+  /// A task on a side plane may start waiting before its op starts, so it is assigned by the middle of its time.
   std::vector<std::pair<std::size_t, Task>> tasks_with_their_ops(const std::vector<TimedOp>& ops,
                                                                  const std::map<Thread, Run>& runs) {
     std::vector<std::pair<std::size_t, Task>> tasks;
