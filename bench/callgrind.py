@@ -13,6 +13,7 @@ from measure import run
 @dataclass(frozen=True)
 class Counts:
     instructions_by_thread: list[int]
+    functions_by_thread: list[set[str]]
     calls: Counter[tuple[str, str]]
     """By caller and callee. Once a pair has run in the counted region, callgrind adds its calls from outside too."""
 
@@ -31,4 +32,4 @@ def count(command: Sequence[str | Path | int], inside: str = "", env: Mapping[st
         caller = function.partition("\n")[0]
         for callee, times, cost in re.findall(r"^cfn=(.*)\ncalls=(\d+).*\n\S+ ?(\d*)", function, re.M):
             calls[caller, callee] += int(times) if int(cost or 0) else 0
-    return Counts(totals, calls)
+    return Counts(totals, [set(re.findall(r"^fn=(.*)", text, re.M)) for text in profiles], calls)

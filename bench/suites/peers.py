@@ -36,4 +36,6 @@ def figures(scratch: Path) -> Iterator[Figure]:
     for load in ("burst", "sustained"):
         mean = {row["name"]: row["mean"] for row in rows if (row["load"], row["unit"]) == (load, "task")}
         yield Figure(f"task call against the floor, {load}", mean["hccl-diag"] / mean["floor"], "x", at_most=2.5)
+        yield Figure(f"synchronous reporter against the task call, {load}",
+                     mean["synchronous reporter"] / mean["hccl-diag"], "x", at_least=1)
         yield Figure(f"LTTng-UST against the task call, {load}", mean["LTTng-UST"] / mean["hccl-diag"], "x", at_least=4)

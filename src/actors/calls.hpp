@@ -7,6 +7,7 @@
 #include "events/activity.hpp"
 #include "events/card.hpp"
 #include "events/op.hpp"
+#include "events/profiler_record.hpp"
 #include "events/switches.hpp"
 #include "events/task.hpp"
 
@@ -93,26 +94,8 @@ struct [[gnu::packed]] OpBegun {
   }
 };
 
-/// A Task, less what the stamp has.
-struct [[gnu::packed]] TaskAdded {
-  Time begin;
-  Time end;
-  std::uint64_t source;
-  std::uint64_t destination;
-  std::uint64_t bytes;
-  std::uint64_t notify;
-  std::uint32_t stream;
-  std::uint32_t id;
-  Rank peer;
-  TaskType type;
-  Link link;
-  bool main_stream;
-
-  Task task(OpId op) const {
-    return {op,     begin, end,  source,       destination, bytes, notify,
-            stream, id,    peer, NameId::none, type,        link,  main_stream};
-  }
-};
+/// The task belongs to the stamp's op.
+using TaskAdded = PackedTask;
 
 /// Its payload is one CcuDetail of the task before it.
 struct CcuDetailAdded {};

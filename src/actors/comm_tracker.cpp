@@ -2,13 +2,14 @@
 
 #include <cstring>
 
+#include "backends/profapi/encoder.hpp"
+
 namespace hccl_diag::actors {
 
 using Caching = PendingTasks::Caching;
 
 void CommTracker::track(Batch& batch) {
-  batch.events.clear();
-  batch.records.clear();
+  begin_block(batch);
   Calls::for_each(batch.slots, [&]<class Call>(const Call& call, std::string_view payload) {
     if constexpr (std::is_same_v<Call, CcuDetailAdded>) {
       CcuDetail detail;
@@ -22,6 +23,12 @@ void CommTracker::track(Batch& batch) {
   });
 }
 
+void CommTracker::on(const Stamp& stamp, Batch& out) {
+  if (std::exchange(stamp_, stamp).switches.epoch != stamp.switches.epoch) known_ids_ = nullptr;
+  note_context();
+  begin_block(out);
+}
+
 void CommTracker::on(const OpBegun& call, Batch& out) {
   const Op op = call.op(stamp_);
   stamp_.op = op.id;
@@ -29,11 +36,12 @@ void CommTracker::on(const OpBegun& call, Batch& out) {
   if (!call.registered) return;
   reset_if_details_began();
   stamp_.registered = RegisteredOp::of(op);
+  note_context();
 }
 
 [[gnu::always_inline]] inline void CommTracker::on(const TaskAdded& call, Batch& out) {
   if (stamp_.switches.capture >= CaptureLevel::tasks) out.events.emplace_back(call.task(stamp_.op));
-  if (profiled_) make_pending(call.end, out) = call.task(stamp_.op);
+  if (profiled_) make_pending(call, out);
 }
 
 void CommTracker::on(const CcuDetail& detail, Batch& out) {
@@ -49,17 +57,18 @@ void CommTracker::on(const KernelLaunched& call, Batch& out) {
         {.kernel = call.name, .is_kernel = true}, out);
   }
   if (!call.has_ids) return;
-  const Task task{.op = stamp_.op,
-                  .begin = call.begin,
-                  .end = call.end,
-                  .stream = call.stream,
-                  .id = call.task,
-                  .name = call.name,
-                  .type = call.type,
-                  .main_stream = !on_aicpu};
-  capture(CaptureLevel::tasks, task, out);
-  if (profiled_) make_pending(call.end, out) = task;
-  if (on_aicpu) kernel_task_ = call.task;
+  const PackedTask task{.begin = call.begin,
+                        .end = call.end,
+                        .stream = call.stream,
+                        .id = call.task,
+                        .type = call.type,
+                        .flags = on_aicpu ? std::uint8_t{0} : PackedTask::on_main_stream,
+                        .peer = no_rank};
+  if (stamp_.switches.capture >= CaptureLevel::tasks) out.events.emplace_back(task.task(stamp_.op, call.name));
+  if (profiled_) make_pending(task, out);
+  if (!on_aicpu) return;
+  kernel_task_ = call.task;
+  note_context();
 }
 
 void CommTracker::on(const OpReported& call, Batch& out) {
@@ -97,9 +106,23 @@ void CommTracker::capture(CaptureLevel level, const Happening& event, Batch& out
   if (stamp_.switches.capture >= level) out.events.emplace_back(std::in_place_type<Happening>, event);
 }
 
-[[gnu::always_inline]] inline Task& CommTracker::make_pending(Time now, Batch& out) {
-  if (pending_.is_full()) drain(stamp_.thread, now, Caching::by_own_op, out);
-  return pending_.add(stamp_.registered, kernel_task_);
+void CommTracker::begin_block(Batch& out) {
+  if (!profiled_) return;
+  if (!known_ids_) known_ids_ = std::make_shared<profapi::KnownIds>();
+  if (out.records.back().known_ids() == known_ids_.get()) return;
+  if (!out.records.back().empty()) out.records.emplace_back();
+  out.records.back().reset(stamp_.switches.epoch, known_ids_);
+}
+
+[[gnu::always_inline]] inline void CommTracker::make_pending(const PackedTask& task, Batch& out) {
+  if (pending_.is_full()) [[unlikely]] {
+    drain(stamp_.thread, task.end, Caching::by_own_op, out);
+  }
+  pending_.add(task);
+}
+
+void CommTracker::note_context() {
+  if (profiled_) pending_.set_context(stamp_.registered, kernel_task_);
 }
 
 // Tasks left over from before details were switched on belong to ops that msprof never saw.
@@ -111,7 +134,7 @@ void CommTracker::reset_if_details_began() {
 }
 
 void CommTracker::drain(ThreadId thread, Time now, Caching caching, Batch& out) {
-  pending_.drain({stamp_.switches, thread, now, caching}, out.records);
+  pending_.drain({stamp_.switches, thread, now, caching}, out.comm(), out.records.back());
 }
 
 void CommTracker::report_op(const PartReported& call, Batch& out) const {
@@ -139,10 +162,13 @@ void CommTracker::report_node(const PartReported& node, const Launched& what, Ba
 }
 
 template <class Content>
-void CommTracker::report(Switches::Group group, ThreadId thread, bool cache, const Content& content, Batch& out) const {
-  const bool send = stamp_.switches.has(group);
-  if (profiled_ && (send || cache)) {
-    out.records.emplace_back(ProfilerRecord::Routing{thread, stamp_.switches.epoch, send, cache}, content);
+[[gnu::always_inline]] inline void CommTracker::report(Switches::Group group, ThreadId thread, bool cache,
+                                                       const Content& content, Batch& out) const {
+  if (!profiled_) return;
+  profapi::RecordBlock& block = out.records.back();
+  if (stamp_.switches.has(group)) profapi::Encoder(out.comm(), thread, block).encode(content);
+  if (cache) [[unlikely]] {
+    block.to_cache().emplace_back(thread, content);
   }
 }
 

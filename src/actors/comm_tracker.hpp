@@ -7,17 +7,17 @@
 namespace hccl_diag::actors {
 
 /// Follows one communicator's calls. Each becomes an event at once; HCCL's rules decide which records msprof gets,
-/// and when.
+/// and when. The records leave it encoded.
 class CommTracker {
  public:
   /// Only a `profiled` communicator yields records.
   CommTracker(bool profiled, SwitchTable table) : profiled_(profiled), table_(table) {}
 
-  /// Replaces the batch's events and records with those that follow from its calls.
+  /// Adds the events and records that follow from the batch's calls. Its results must have been cleared.
   void track(Batch& batch);
 
  private:
-  void on(const Stamp& stamp, Batch&) { stamp_ = stamp; }
+  void on(const Stamp& stamp, Batch& out);
   void on(const OpBegun& call, Batch& out);
   void on(const TaskAdded& call, Batch& out);
   void on(const CcuDetail& detail, Batch& out);
@@ -29,7 +29,9 @@ class CommTracker {
 
   template <class Happening>
   void capture(CaptureLevel level, const Happening& event, Batch& out) const;
-  Task& make_pending(Time now, Batch& out);
+  void begin_block(Batch& out);
+  void make_pending(const PackedTask& task, Batch& out);
+  void note_context();
   void reset_if_details_began();
   void drain(ThreadId thread, Time now, PendingTasks::Caching caching, Batch& out);
   void report_op(const PartReported& op, Batch& out) const;
@@ -40,8 +42,9 @@ class CommTracker {
   bool profiled_;
   SwitchTable table_;
   Stamp stamp_;
+  std::shared_ptr<profapi::KnownIds> known_ids_;  ///< Those of the stamp's epoch.
   PendingTasks pending_;
-  std::uint32_t kernel_task_ = TaskInfo::no_kernel;
+  std::uint32_t kernel_task_ = TaskContext::no_kernel;
   std::uint16_t details_epoch_of_reset_ = 0;
 };
 

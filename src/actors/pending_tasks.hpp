@@ -4,7 +4,8 @@
 #include <vector>
 
 #include "actors/calls.hpp"
-#include "events/profiler_record.hpp"
+#include "backends/profapi/record_block.hpp"
+#include "events/comm.hpp"
 
 namespace hccl_diag::actors {
 
@@ -24,10 +25,12 @@ class PendingTasks {
     Caching caching;
   };
 
-  /// Returns the new task, for the caller to fill in.
-  Task& add(const RegisteredOp& op, std::uint32_t kernel_task) {
+  /// Sets the op and the last AICPU kernel of the tasks that follow.
+  void set_context(const RegisteredOp& op, std::uint32_t kernel_task);
+
+  [[gnu::always_inline]] void add(const PackedTask& task) {
+    tasks_.emplace_back(task);
     ++count_;
-    return tasks_.emplace_back(op, kernel_task).info.task;
   }
 
   /// Attaches it to the task added last.
@@ -36,25 +39,30 @@ class PendingTasks {
   bool is_full() const { return count_ >= limit; }
 
   /// Moves the position to the end, appending all the tasks' spans and then all their details.
-  void drain(const Drain& how, std::vector<ProfilerRecord>& out);
+  void drain(const Drain& how, const CommInfo& comm, profapi::RecordBlock& out);
 
   /// Moves the position to the end without a record.
   void discard();
 
  private:
-  struct Pending {
-    Pending(const RegisteredOp& op, std::uint32_t kernel_task)
-        : info{{}, kernel_task, op.kind, op.data_type}, has_op(op.id), in_graph(op.is_part_of_graph()) {}
-
-    TaskInfo info;
-    std::uint32_t ccu_count = 0;
-    bool has_op;
-    bool in_graph;
+  /// Consecutive tasks that have one context. Only the first of them can have CCU details.
+  struct Group {
+    std::size_t first_task = 0;
+    std::size_t ccu_count = 0;
+    TaskContext context;
+    bool has_op = false;
+    bool in_graph = false;
   };
 
-  std::vector<Pending> tasks_;
+  void for_each_group(auto&& action) const;
+  void encode(const Drain& how, const CommInfo& comm, profapi::RecordBlock& out) const;
+  void cache(const Drain& how, std::vector<ProfilerRecord>& out) const;
+
+  std::vector<PackedTask> tasks_;
+  std::vector<Group> closed_groups_;
+  Group open_group_;  ///< It reaches to the last task.
   std::vector<CcuDetail> ccu_details_;
-  std::size_t count_ = 0;  ///< Of both.
+  std::size_t count_ = 0;  ///< Of tasks and CCU details.
 };
 
 }  // namespace hccl_diag::actors

@@ -11,7 +11,8 @@ namespace hccl_diag::actors {
 using TrackerMessage = std::variant<BatchLease>;
 using TrackerHandle = runtime::Sender<TrackerMessage>;
 
-/// The actor of one device: it holds the current op, pending tasks and position of each communicator there.
+/// The actor of one device: it holds the current op, pending tasks and position of each communicator there,
+/// and encodes their records for msprof. Trackers share nothing, so those of different devices can run in parallel.
 class PositionTracker {
  public:
   PositionTracker(SwitchTable table, ReporterHandle reporter) : table_(table), reporter_(std::move(reporter)) {}

@@ -28,8 +28,8 @@ void Reporter::on(BatchLease batch) {
   ++intake_.progress();
 
   // Draining one huge op should not keep its memory for the rest of the job.
-  constexpr std::size_t kept_records = 2048;
-  if (batch->records.capacity() > kept_records) std::vector<ProfilerRecord>().swap(batch->records);
+  constexpr std::size_t kept_bytes = std::size_t{384} << 10;
+  if (!batch->records.empty() && batch->records.front().allocated_bytes() > kept_bytes) batch->records.clear();
 }
 
 void Reporter::on(runtime::Intake::Barrier barrier) {

@@ -55,7 +55,8 @@ HcclResult report_registered_op(Communicator& comm, HcclComm handle, Time begin)
   });
 }
 
-HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskType type, const char* name) {
+[[gnu::always_inline]] inline HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskType type,
+                                                       const char* name) {
   const std::optional<LastTask> last = last_task();
   const actors::KernelLaunched kernel{.begin = begin,
                                       .end = now(),
@@ -64,11 +65,12 @@ HcclResult report_kernel(Communicator& comm, HcclComm handle, Time begin, TaskTy
                                       .task = last ? last->task : 0,
                                       .type = type,
                                       .has_ids = last.has_value()};
-  return comm.call(handle, 1, [&](Communicator::Call& call) {
-    if (type == TaskType::aicpu_kernel && !call.has_registered_op()) return HCCL_SUCCESS;
-    if (call.admit(CaptureLevel::tasks)) call.post(kernel);
-    return kernel.has_ids ? HCCL_SUCCESS : HCCL_E_RUNTIME;
-  });
+  return comm.call(
+      handle, 1, [&](Communicator::Call & call) __attribute__((always_inline)) {
+        if (type == TaskType::aicpu_kernel && !call.has_registered_op()) return HCCL_SUCCESS;
+        if (call.admit(CaptureLevel::tasks)) call.post(kernel);
+        return kernel.has_ids ? HCCL_SUCCESS : HCCL_E_RUNTIME;
+      });
 }
 
 /// Looking for HCCL is too slow for every op of a job that has none, so these calls stop once the job is under way.

@@ -1,5 +1,6 @@
 // The functions of <hccl_diag/task.h>.
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstring>
 
@@ -44,19 +45,26 @@ CcuDetail ccu_detail_of(const HcclDiagCcuDetail& given) {
   return detail;
 }
 
-Time end_of(const HcclDiagTask& task) { return (task.flags & HCCL_DIAG_TASK_ENDS_NOW) != 0 ? now() : task.end; }
+Time end_of(const HcclDiagTask& task) {
+  return HCCL_DIAG_LIKELY((task.flags & HCCL_DIAG_TASK_ENDS_NOW) != 0) ? now() : task.end;
+}
 
+/// The message keeps the order of the caller's fields, so that most of them are copied together.
 void describe(actors::TaskAdded& message, const HcclDiagTask& task, Time end) {
-  constexpr std::size_t alike = offsetof(actors::TaskAdded, stream);
-  static_assert(alike == offsetof(HcclDiagTask, op) - offsetof(HcclDiagTask, begin));
-  std::memcpy(&message, reinterpret_cast<const char*>(&task) + offsetof(HcclDiagTask, begin), alike);
+  using Message = actors::TaskAdded;
+  static_assert(offsetof(Message, stream) == offsetof(HcclDiagTask, op) - offsetof(HcclDiagTask, begin));
+  static_assert(offsetof(Message, flags) - offsetof(Message, type) ==
+                offsetof(HcclDiagTask, flags) - offsetof(HcclDiagTask, type));
+  static_assert(std::endian::native == std::endian::little && Message::on_main_stream == HCCL_DIAG_TASK_MAIN_STREAM);
+  char* const to = reinterpret_cast<char*>(&message);
+  const char* const from = reinterpret_cast<const char*>(&task);
+  std::memcpy(to, from + offsetof(HcclDiagTask, begin), offsetof(Message, stream));
   message.end = end;
   message.stream = task.stream;
   message.id = task.id;
+  // One word holds the type, the link and the flags. The peer overwrites its last byte.
+  std::memcpy(to + offsetof(Message, type), from + offsetof(HcclDiagTask, type), sizeof(std::uint32_t));
   message.peer = task.peer;
-  message.type = static_cast<TaskType>(task.type);
-  message.link = static_cast<Link>(task.link);
-  message.main_stream = (task.flags & HCCL_DIAG_TASK_MAIN_STREAM) != 0;
 }
 
 HcclResult add_any_task(Communicator& comm, HcclComm handle, const HcclDiagTask& task, Time end) {
@@ -94,8 +102,8 @@ HcclResult add_any_task(Communicator& comm, HcclComm handle, const HcclDiagTask&
 [[gnu::flatten]] HcclResult hccl_diag_add_task(HcclComm handle, const HcclDiagTask* task) {
   CommTable::Entry* const entry = comm_table.entry_for(handle);
   if (HCCL_DIAG_LIKELY(entry != nullptr && task != nullptr && task->size >= sizeof *task &&
-                       task->type < task_type_count &&
-                       (task->op | task->ccu_count | (task->flags & HCCL_DIAG_TASK_DPU_IDS)) == 0)) {
+                       task->type < task_type_count && (task->op | task->ccu_count) == 0 &&
+                       (task->flags & HCCL_DIAG_TASK_DPU_IDS) == 0)) {
     const Time end = end_of(*task);
     if (entry->comm.try_add_task(handle, [&](actors::TaskAdded& message) { describe(message, *task, end); })) {
       return HCCL_SUCCESS;

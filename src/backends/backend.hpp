@@ -5,10 +5,10 @@
 #include <memory>
 #include <span>
 
+#include "backends/profapi/record_block.hpp"
 #include "events/comm.hpp"
 #include "events/counters.hpp"
 #include "events/event.hpp"
-#include "events/profiler_record.hpp"
 #include "events/switches.hpp"
 
 namespace hccl_diag {
@@ -18,9 +18,10 @@ struct Delivery {
   std::shared_ptr<const CommInfo> comm;
   bool opened = false;
   bool closed = false;
-  std::uint64_t dropped_calls = 0;          ///< Its total so far.
-  std::span<const Event> events;            ///< All that happened, as far as the capture level takes it.
-  std::span<const ProfilerRecord> records;  ///< What msprof's switches and rules let through.
+  std::uint64_t dropped_calls = 0;  ///< Its total so far.
+  std::span<const Event> events;    ///< All that happened, as far as the capture level takes it.
+  /// What msprof's switches and rules let through, with a block for each epoch. The profapi backend may take them.
+  std::span<profapi::RecordBlock> records;
 };
 
 /// A destination. Only the reporter calls it, so it needs no lock. It counts what it loses.

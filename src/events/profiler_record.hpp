@@ -38,20 +38,52 @@ struct OpInfo {
   DataType data_type = DataType::other;
 };
 
+/// A Task without its op and name, which msprof is not told. It is packed so that it fits one slot of a lane, and
+/// has no default values, which would be written there only to be overwritten.
+struct [[gnu::packed]] PackedTask {
+  static constexpr std::uint8_t on_main_stream = 1;
+
+  Time begin;
+  Time end;
+  std::uint64_t source;
+  std::uint64_t destination;
+  std::uint64_t bytes;
+  std::uint64_t notify;
+  std::uint32_t stream;
+  std::uint32_t id;
+  TaskType type;
+  Link link;
+  std::uint8_t flags;  ///< Bits other than `on_main_stream` mean nothing.
+  Rank peer;
+
+  bool main_stream() const { return (flags & on_main_stream) != 0; }
+
+  Task task(OpId op, NameId name = NameId::none) const {
+    return {op, begin, end, source, destination, bytes, notify, stream, id, peer, name, type, link, main_stream()};
+  }
+};
+
 struct TaskSpan {
   Time begin = 0;
   Time end = 0;
   TaskType type = TaskType::sdma;
   bool main_stream = false;
+
+  static TaskSpan of(const PackedTask& task) { return {task.begin, task.end, task.type, task.main_stream()}; }
+};
+
+/// What a task's record tells of the calls before the task.
+struct TaskContext {
+  static constexpr std::uint32_t no_kernel = UINT32_MAX;
+
+  std::uint32_t kernel_task = no_kernel;  ///< The id of the last AICPU kernel.
+  OpKind op_kind = OpKind::unknown;
+  DataType data_type = DataType::other;
 };
 
 struct TaskInfo {
-  static constexpr std::uint32_t no_kernel = UINT32_MAX;
-
-  Task task;
-  std::uint32_t kernel_task = no_kernel;  ///< The id of the last AICPU kernel before it.
-  OpKind op_kind = OpKind::unknown;
-  DataType data_type = DataType::other;
+  PackedTask task{};
+  TaskContext context;
 };
 
 struct CcuInfo {
@@ -61,19 +93,12 @@ struct CcuInfo {
   std::uint32_t task = 0;
 };
 
-/// A record with what is to become of it.
+/// A record that is kept, to be sent again at every later START.
 struct ProfilerRecord {
-  struct Routing {
-    ThreadId thread = 0;      ///< Of the call that made it.
-    std::uint32_t epoch = 0;  ///< Likewise.
-    bool send = false;
-    bool cache = false;  ///< Keep it, and replay it at every later START.
-  };
-
   template <class Content>
-  ProfilerRecord(const Routing& how, const Content& what) : routing(how), content(std::in_place_type<Content>, what) {}
+  ProfilerRecord(ThreadId caller, const Content& what) : thread(caller), content(std::in_place_type<Content>, what) {}
 
-  Routing routing;
+  ThreadId thread;  ///< The thread whose call made it.
   std::variant<TaskSpan, TaskInfo, LaunchSpan, NodeInfo, OpInfo, CcuInfo, Mc2Group> content;
 };
 

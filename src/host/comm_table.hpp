@@ -59,10 +59,10 @@ class CommTable {
   static constexpr std::uintptr_t handle_tag = 0xd1a6;
   static constexpr std::size_t bucket_count = 2048;
 
+  std::atomic<Entry*> entries_[capacity] = {};
   std::atomic<std::uint64_t> links_ = 0;
   std::atomic<std::uint32_t> size_ = 0;
   std::atomic<Entry*> buckets_[bucket_count] = {};
-  std::atomic<Entry*> entries_[capacity] = {};
 };
 
 /// All zeros until used, so it costs a process without communicators no memory.

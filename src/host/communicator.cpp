@@ -48,11 +48,11 @@ void Communicator::abandon() {
   loss_ = nullptr;
 }
 
-void Communicator::post_stamp(runtime::Lane::Hold& hold, ThreadId thread, Switches switches, OpId op) {
+const actors::Stamp& Communicator::restamp(ThreadId thread, Switches switches, OpId op) {
   posted_ = {switches, op, registered_, thread, posted_.stream};
   const bool tasks_are_wanted = profiled_ || switches.capture >= CaptureLevel::tasks;
   task_thread_ = tasks_are_wanted && op == latest_op_ ? __builtin_thread_pointer() : nullptr;
-  actors::Calls::post(hold, posted_);
+  return posted_;
 }
 
 void Communicator::count_drop(bool lane_is_held) {

@@ -77,7 +77,8 @@ class Communicator {
   [[gnu::always_inline]] HcclResult begin(HcclComm handle, Op& op, bool registered, std::uint32_t follow_every = 0);
 
  private:
-  void post_stamp(runtime::Lane::Hold& hold, ThreadId thread, Switches switches, OpId op);
+  /// Returns the new stamp, which the caller must post.
+  const actors::Stamp& restamp(ThreadId thread, Switches switches, OpId op);
   void count_drop(bool lane_is_held);
 
   runtime::Lane lane_;
@@ -124,7 +125,7 @@ class Communicator::Call {
     const actors::Stamp& posted = comm_.posted_;
     if (!op) op = comm_.latest_op_;
     if (posted.thread != thread_ || posted.switches != switches_ || posted.op != op) [[unlikely]] {
-      comm_.post_stamp(hold_, thread_, switches_, op);
+      actors::Calls::post(hold_, comm_.restamp(thread_, switches_, op));
     }
     actors::Calls::post(hold_, message, payload);
   }

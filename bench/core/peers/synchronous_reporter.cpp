@@ -18,13 +18,15 @@ profapi::Library loaded_profiler() {
 class SynchronousReporter final : public Contender {
  public:
   SynchronousReporter() {
+    batch_.source = comm_;
+    batch_.clear_results();
     const Switches all_on{.groups = groups_of(stand_in::all_switches, SwitchTable::source)};
     handle(actors::Stamp{.switches = all_on, .thread = 1});
   }
 
   void add_task(const HcclDiagTask& task) override {
     handle(actors::TaskAdded{task.begin, stand_in::ticks(), task.source, task.destination, task.bytes, task.notify,
-                             task.stream, task.id, task.peer, TaskType{task.type}, Link{task.link}, false});
+                             task.stream, task.id, TaskType{task.type}, Link{task.link}, 0, task.peer});
   }
 
   bool has_ops() const override { return true; }
@@ -46,7 +48,9 @@ class SynchronousReporter final : public Contender {
     batch_.slots.clear();
     actors::Calls::post(batch_.slots, call);
     tracker_.track(batch_);
-    if (!batch_.records.empty()) backend_.deliver({.comm = comm_, .records = batch_.records});
+    if (batch_.records.front().empty()) return;
+    backend_.deliver({.comm = comm_, .records = batch_.records});
+    batch_.clear_results();
   }
 
   std::mutex mutex_;

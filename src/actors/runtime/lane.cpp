@@ -6,22 +6,44 @@
 #include "actors/runtime/wait_limits.hpp"
 
 namespace hccl_diag::runtime {
+namespace {
+
+/// An iterator from which the queue constructs slots that it leaves blank.
+struct BlankSlots {
+  Slot** address;
+
+  Slot** operator*() const { return address; }
+  BlankSlots& operator++() { return *this; }
+  BlankSlots operator++(int) { return *this; }
+};
+
+}  // namespace
 
 // Space comes back in whole blocks, so one block more than the capacity makes sure that the capacity always fits.
 Lane::Queue::Queue(std::size_t capacity)
     : largest_message(std::max(capacity, Traits::BLOCK_SIZE)),
       slots(largest_message + closing_slots + Traits::BLOCK_SIZE),
       token(slots) {
-  Slot probe;
-  if (!token.valid() || !slots.try_enqueue(token, probe) || !slots.try_dequeue_from_producer(token, probe)) {
-    throw std::bad_alloc();
-  }
+  if (!token.valid()) throw std::bad_alloc();
+}
+
+[[gnu::flatten]] Slot* Lane::Queue::enqueue_block() noexcept {
+  Slot* first = nullptr;
+  Slot* last = nullptr;
+  const auto enqueue = [&](Slot** address, std::size_t count) {
+    return token.valid() && slots.try_enqueue_bulk(token, BlankSlots{address}, count);
+  };
+  const bool enqueued = enqueue(&first, 1) && enqueue(nullptr, block_slots - 2) && enqueue(&last, 1);
+  // The queue keeps a block's slots side by side. If a later version does not, no lane opens.
+  return enqueued && last == first + (block_slots - 1) ? first : nullptr;
 }
 
 void Lane::open(Intake& intake, std::shared_ptr<const void> source) {
   const Hold held = hold(0);
   if (intake_ == nullptr) {
     queue_ = std::make_unique<Queue>(intake.options().lane_capacity);
+    block_ = queue_->enqueue_block();
+    if (block_ == nullptr) throw std::bad_alloc();
     intake_ = &intake;
     station_ = &intake.next_station();
     next_ = station_->lanes;
@@ -31,7 +53,7 @@ void Lane::open(Intake& intake, std::shared_ptr<const void> source) {
   source_ = std::move(source);
   dropped_ = 0;
   accepts_ = true;
-  room_until_ = pushed_ + intake.options().lane_capacity;
+  room_until_ = wake_mark(pushed_);
   state_ = State::opening;
   station_->doorbell.ring();
 }
@@ -76,21 +98,34 @@ std::uint64_t Lane::total_posted(const Intake& intake) {
   return total;
 }
 
-// The flag is put down while we wait for room, so that it is never held for long.
+// The first block was enqueued when the lane was first opened.
+bool Lane::begin_block() noexcept {
+  if (pushed_ != 0) block_ = queue_->enqueue_block();
+  return block_ != nullptr;
+}
+
+// A sudden burst can fill a lane within one pause of the collector. Woken when a quarter of the lane is left, the
+// collector is at work before the caller has to wait or drop.
+std::uint64_t Lane::wake_mark(std::uint64_t taken) const {
+  const std::size_t capacity = intake_->options().lane_capacity;
+  return taken + capacity - capacity / 4;
+}
+
+// The flag is put down while we ring or wait for room, so that it is never held for long.
 Lane::Hold::Access Lane::hold_slowly(std::size_t slots, bool taken) {
-  for (bool may_wait = true;; taken = false) {
+  for (bool may_wait = true, has_rung = false;; taken = false) {
     if (!taken && !await_flag()) return Hold::Access::none;
     if (!accepts_ || slots > queue_->largest_message) return Hold::Access::without_room;
 
     const std::uint32_t news = intake_->room_news().value();
     const std::uint64_t taken_so_far = taken_;
-    room_until_ = taken_so_far + intake_->options().lane_capacity;
+    room_until_ = has_rung ? taken_so_far + intake_->options().lane_capacity : wake_mark(taken_so_far);
     if (pushed_ + slots <= room_until_ || pushed_ == taken_so_far) return Hold::Access::with_room;
     if (!may_wait) return Hold::Access::without_room;
 
     flag_.store(false, std::memory_order_release);
     station_->doorbell.ring();
-    may_wait = intake_->wait_for_room(news);
+    if (std::exchange(has_rung, true)) may_wait = intake_->wait_for_room(news);
   }
 }
 

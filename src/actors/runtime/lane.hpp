@@ -36,7 +36,7 @@ class Lane {
    public:
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
-    ~Hold() {
+    [[gnu::always_inline]] ~Hold() {
       if (access_ != Access::none) lane_.release();
     }
 
@@ -46,8 +46,8 @@ class Lane {
     /// Whether the slots asked for may be pushed. If not, call `Lane::count_drop`.
     bool has_room() const { return access_ == Access::with_room; }
 
-    /// The collector sees nothing of it until the hold ends.
-    void push_back(const Slot& slot) { lane_.push(slot); }
+    /// Adds a slot for the caller to fill in. The collector sees nothing of it until the hold ends.
+    [[gnu::always_inline]] Slot& emplace_back() { return lane_.push(); }
 
    private:
     friend Lane;
@@ -67,7 +67,7 @@ class Lane {
   /// In steady state this neither allocates nor enters the kernel.
   [[gnu::always_inline]] Hold hold(std::size_t slots) {
     const bool taken = !flag_.exchange(true);
-    if (taken && pushed_ + slots <= room_until_) [[likely]] {
+    if (HCCL_DIAG_LIKELY(taken) && pushed_ + slots <= room_until_) [[likely]] {
       return {*this, Hold::Access::with_room};
     }
     return {*this, hold_slowly(slots, taken)};
@@ -77,14 +77,15 @@ class Lane {
   /// asked with the flag held, agrees. Otherwise it has done nothing, and the caller goes through `hold`.
   bool try_post(auto&& is_ready, auto&& fill) {
     if (!HCCL_DIAG_LIKELY(!flag_.exchange(true))) return false;
-    if (!HCCL_DIAG_LIKELY(pushed_ < room_until_ && is_ready())) {
+    const std::uint64_t position = pushed_;
+    if (!HCCL_DIAG_LIKELY(position < room_until_ && position % block_slots != 0 && is_ready())) {
       flag_.store(false, std::memory_order_release);
       return false;
     }
-    Slot slot;
-    fill(slot);
-    push(slot);
-    release();
+    fill(slot_at(position));
+    pushed_ = position + 1;
+    written_.store(position + 1, std::memory_order_release);
+    put_flag_down();
     return true;
   }
 
@@ -117,30 +118,52 @@ class Lane {
 
   enum class State { idle, opening, open, closing, opening_and_closing, abandoned };
 
+  static constexpr std::size_t block_slots = 1024;
+
+  /// Slots are enqueued blank, a block at a time, and callers then write their messages in place. So a call copies its
+  /// message once, and touches none of the queue's own state. The collector takes no more than `written_` slots.
   struct Queue {
     struct Traits : TokenOnlyTraits {
-      static constexpr std::size_t BLOCK_SIZE = 1024;
+      static constexpr std::size_t BLOCK_SIZE = block_slots;
     };
     explicit Queue(std::size_t capacity);
+
+    /// Returns the block's first slot, or null if there is no room.
+    Slot* enqueue_block() noexcept;
 
     std::size_t largest_message;
     moodycamel::ConcurrentQueue<Slot, Traits> slots;
     moodycamel::ProducerToken token;
+    Slot discarded;  ///< Takes what is pushed without room.
   };
 
-  void push(const Slot& slot) {
-    if (queue_->slots.try_enqueue(queue_->token, slot)) ++pushed_;
+  [[gnu::always_inline]] Slot& push() {
+    if (!HCCL_DIAG_LIKELY(pushed_ % block_slots != 0) && !begin_block()) return queue_->discarded;
+    return slot_at(pushed_++);
   }
 
-  void release() {
-    const std::atomic<bool>* const parked = collector_parked_;
+  [[gnu::always_inline]] Slot& slot_at(std::uint64_t position) const {
+    Slot& slot = block_[position % block_slots];
+    // This takes the lines that follow back from the collector's core before the next calls need them.
+    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(&slot) + 4 * sizeof slot), 1);
+    return slot;
+  }
+
+  [[gnu::always_inline]] void release() {
     written_.store(pushed_, std::memory_order_release);
+    put_flag_down();
+  }
+
+  [[gnu::always_inline]] void put_flag_down() {
+    const std::atomic<bool>* const parked = collector_parked_;
     flag_.store(false, std::memory_order_release);
     if (*parked) [[unlikely]] {
       wake_collector_for_messages();
     }
   }
 
+  [[gnu::cold]] bool begin_block() noexcept;
+  std::uint64_t wake_mark(std::uint64_t taken) const;
   Hold::Access hold_slowly(std::size_t slots, bool taken);
   bool await_flag();
   void wake_collector_for_messages() noexcept;
@@ -157,8 +180,9 @@ class Lane {
   std::atomic<bool> jammed_ = false;
   bool accepts_ = false;
   std::uint64_t pushed_ = 0;
-  std::uint64_t room_until_ = 0;
+  std::uint64_t room_until_ = 0;  ///< Up to here, a caller need not look at what the collector has taken.
   std::atomic<std::uint64_t> written_ = 0;
+  Slot* block_ = nullptr;  ///< The one that was enqueued last.
   std::unique_ptr<Queue> queue_;
   const std::atomic<bool>* collector_parked_ = &no_collector;
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstring>
 #include <new>
 #include <span>
 #include <string>
@@ -30,16 +29,15 @@ class MessageSet {
   /// `out` is usually a `Lane::Hold` with room for `slots_for(payload.size())`.
   template <class Message>
   [[gnu::always_inline]] static void post(auto& out, const Message& message, std::string_view payload = {}) {
-    Slot slot;
-    std::memcpy(slot.body, &message, sizeof message);
-    slot.tag = tag_of<Message>() | (payload.empty() ? 0 : Slot::continues);
-    out.push_back(slot);
+    Slot& head = out.emplace_back();
+    new (head.body) Message(message);
+    head.tag = tag_of<Message>() | (payload.empty() ? 0 : Slot::continues);
     while (!payload.empty()) {
-      const std::size_t size = payload.copy(slot.body + 1, piece_size);
+      Slot& piece = out.emplace_back();
+      const std::size_t size = payload.copy(piece.body + 1, piece_size);
       payload.remove_prefix(size);
-      slot.body[0] = static_cast<char>(size);
-      slot.tag = payload.empty() ? 0 : Slot::continues;
-      out.push_back(slot);
+      piece.body[0] = static_cast<char>(size);
+      piece.tag = payload.empty() ? 0 : Slot::continues;
     }
   }
 
@@ -77,7 +75,7 @@ class MessageSet {
     return index;
   }
 
-  /// Copying a message's bytes into the slot began its life there.
+  /// A message is trivially copyable, so it lives on in a copy of its slot.
   template <class Message>
   static const Message& unpack(const Slot& slot) {
     return *std::launder(reinterpret_cast<const Message*>(slot.body));

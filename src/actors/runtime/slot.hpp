@@ -13,13 +13,10 @@ struct alignas(64) Slot {
   /// Leaves it uninitialised, so that sizing a batch costs nothing.
   Slot() {}
 
-  /// The queue copies a slot into its place, and this is the only code that learns where that is. Fetching the lines
-  /// that follow takes them back from the collector's core before the next calls need them.
-  Slot(const Slot& other) noexcept {
-    *this = other;
-    __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(this) + 4 * sizeof(Slot)), 1);
+  /// Likewise, and stores its address in `*address` unless that is null. A queue has no other way to tell it.
+  explicit Slot(Slot** address) noexcept {
+    if (address != nullptr) *address = this;
   }
-  Slot& operator=(const Slot&) = default;
 
   char body[body_size];
   std::uint8_t tag;

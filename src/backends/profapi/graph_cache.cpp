@@ -6,7 +6,7 @@ namespace hccl_diag::profapi {
 
 [[gnu::noinline]] std::size_t GraphCache::add(const std::shared_ptr<const CommInfo>& comm,
                                               const ProfilerRecord& record) {
-  const ThreadId thread = record.routing.thread;
+  const ThreadId thread = record.thread;
   return std::visit(Overloaded{
                         [&](const TaskSpan& span) { return add_to(sections_.spans, comm, thread, span); },
                         [&](const TaskInfo& info) { return add_to(sections_.details, comm, thread, info); },

@@ -1,58 +1,76 @@
 #include "backends/profapi/profapi_backend.hpp"
 
+#include <algorithm>
+#include <iterator>
+
+#include "backends/profapi/encoder.hpp"
+
 namespace hccl_diag::profapi {
+namespace {
+
+template <class Record>
+std::int32_t report(const Library& library, Aging aging, const Record& record) {
+  if constexpr (std::is_same_v<Record, ApiRecord>) {
+    return library.report_api(aging, &record);
+  } else if constexpr (sizeof record == compact_size) {
+    return library.report_compact(aging, &record, sizeof record);
+  } else {
+    return library.report_additional(aging, &record, sizeof record);
+  }
+}
+
+}  // namespace
 
 ProfapiBackend::ProfapiBackend(const Library& library, Links links, std::size_t graph_cache_bytes)
-    : library_(library), links_(std::move(links)), encoder_(library, links_.names), cache_(graph_cache_bytes) {}
+    : library_(library), links_(std::move(links)), ids_(library, links_.names), cache_(graph_cache_bytes) {}
 
 void ProfapiBackend::deliver(const Delivery& delivery) { route(delivery.comm, delivery.records, delivery.closed); }
 
 // A communicator's epochs never go back, so once one of its records must wait, so must all that follow.
-void ProfapiBackend::route(const std::shared_ptr<const CommInfo>& comm, std::span<const ProfilerRecord> records,
-                           bool closed) {
-  const std::span<const ProfilerRecord> early = handle_current(comm, records);
-  if (waiting_records_ + early.size() > max_waiting) {
-    links_.loss.refused_records += early.size();
-  } else if (!early.empty() || (closed && waiting_records_ != 0)) {
-    waiting_.push_back({comm, {early.begin(), early.end()}, closed});
-    waiting_records_ += early.size();
+void ProfapiBackend::route(const std::shared_ptr<const CommInfo>& comm, std::span<RecordBlock> blocks, bool closed) {
+  for (; !blocks.empty() && blocks.front().epoch() <= epoch_; blocks = blocks.subspan(1)) {
+    send(*comm, blocks.front(), Aging::ages);
+    for (const ProfilerRecord& record : blocks.front().to_cache()) {
+      if (const std::size_t lost = cache_.add(comm, record)) links_.loss.uncached_records += lost;
+    }
+  }
+
+  std::size_t early = 0;
+  for (const RecordBlock& block : blocks) early += std::max(block.count_to_send(), block.to_cache().size());
+  if (waiting_records_ + early > max_waiting) {
+    links_.loss.refused_records += early;
+  } else if (early != 0 || (closed && waiting_records_ != 0)) {
+    waiting_.push_back({comm, {std::move_iterator(blocks.begin()), std::move_iterator(blocks.end())}, closed});
+    waiting_records_ += early;
     return;
   }
   if (closed) cache_.note_destroyed(comm->id);
 }
 
-// Returns the records from the first of a later epoch on.
-[[gnu::flatten]] std::span<const ProfilerRecord> ProfapiBackend::handle_current(
-    const std::shared_ptr<const CommInfo>& comm, std::span<const ProfilerRecord> records) {
-  for (const ProfilerRecord& record : records) {
-    const ProfilerRecord::Routing& routing = record.routing;
-    if (routing.epoch > epoch_) return {&record, records.data() + records.size()};
-    if (routing.send) {
-      std::visit(
-          [&](const auto& content) {
-            send(routing.epoch, {*comm, routing.thread, Aging::ages}, content);
-          },
-          record.content);
-    }
-    if (routing.cache) {
-      if (const std::size_t lost = cache_.add(comm, record)) links_.loss.uncached_records += lost;
-    }
-  }
-  return {};
-}
+void ProfapiBackend::send(const CommInfo& comm, RecordBlock& block, Aging aging) {
+  // Local copies stay in registers while the library runs.
+  const Gate& gate = links_.gate;
+  std::atomic<std::uint64_t>& progress = links_.progress;
+  const std::uint32_t epoch = block.epoch();
+  std::uint64_t progress_so_far = progress.load(std::memory_order_relaxed);
 
-template <class Content>
-void ProfapiBackend::send(std::uint32_t epoch, const Encoder::Origin& origin, const Content& content) {
-  if (!links_.gate.admits(epoch) || !encoder_.send(origin, content)) [[unlikely]] {
-    ++links_.loss.refused_records;
-  }
-  links_.progress.store(links_.progress.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
+  block.fill_missing_ids([&](StringKey key) { return gate.admits(epoch) ? ids_.find(key, comm) : 0; });
+  block.for_each_run([&]<class Record>(RecordBlock::Format format, std::span<const Record> records) {
+    const Aging aging_of_run = format == RecordBlock::Format::ccu ? Aging::kept : aging;
+    for (const Record& record : records) {
+      if (!gate.admits(epoch) || report(library_, aging_of_run, record) != 0) [[unlikely]] {
+        ++links_.loss.refused_records;
+      }
+      progress.store(++progress_so_far, std::memory_order_relaxed);
+    }
+  });
 }
 
 // The order, and each section's aging, are HCCL's. Unlike HCCL, one START sends no record twice.
 void ProfapiBackend::start_profiling(const ProfilerStart& start) {
   epoch_ = start.epoch;
-  encoder_ = Encoder(library_, links_.names);
+  ids_ = StringIds(library_, links_.names);
+  replay_ids_ = nullptr;
   const Switches asked{.groups = start.groups};
   const GraphCache::Sections& cached = cache_.sections();
 
@@ -87,7 +105,7 @@ void ProfapiBackend::start_profiling(const ProfilerStart& start) {
   }
 
   waiting_records_ = 0;
-  for (const Waiting& waiting : std::exchange(waiting_, {})) route(waiting.comm, waiting.records, waiting.closed);
+  for (Waiting& waiting : std::exchange(waiting_, {})) route(waiting.comm, waiting.blocks, waiting.closed);
 }
 
 void ProfapiBackend::register_type(std::uint16_t level, std::uint32_t type, const char* name) {
@@ -99,15 +117,24 @@ void ProfapiBackend::register_op_types(std::uint16_t level, std::uint32_t first_
   for (const OpNames& names : op_names) register_type(level, first_type++, names.tag);
 }
 
+template <class Content>
+void ProfapiBackend::send_again(const CommInfo& comm, ThreadId thread, const Content& content, Aging aging) {
+  if (!replay_ids_ || replay_ids_of_ != comm.id) replay_ids_ = std::make_shared<KnownIds>();
+  replay_ids_of_ = comm.id;
+  replay_block_.reset(epoch_, replay_ids_);
+  Encoder(comm, thread, replay_block_).encode(content);
+  send(comm, replay_block_, aging);
+  if (++replayed_ % replay_burst == 0) links_.pause();
+}
+
 template <class Section>
 void ProfapiBackend::replay(const Section& section, Aging aging, bool with_ccu, bool with_others) {
   for (const auto& entry : section) {
-    const auto send_again = [&](const auto& content) {
-      send(epoch_, {*entry.comm, entry.thread, aging}, content);
-      if (++replayed_ % replay_burst == 0) links_.pause();
+    const auto send_if = [&](bool wanted, const auto& content) {
+      if (wanted) send_again(*entry.comm, entry.thread, content, aging);
     };
-    std::visit(Overloaded{[&](const std::unique_ptr<CcuInfo>& info) { with_ccu ? send_again(*info) : void(); },
-                          [&](const auto& content) { with_others ? send_again(content) : void(); }},
+    std::visit(Overloaded{[&](const std::unique_ptr<CcuInfo>& info) { send_if(with_ccu, *info); },
+                          [&](const auto& content) { send_if(with_others, content); }},
                entry.content);
   }
 }

@@ -5,17 +5,17 @@
 #include <functional>
 
 #include "backends/backend.hpp"
-#include "backends/profapi/encoder.hpp"
 #include "backends/profapi/gate.hpp"
 #include "backends/profapi/graph_cache.hpp"
+#include "backends/profapi/string_ids.hpp"
 #include "events/loss_counters.hpp"
 
 namespace hccl_diag::profapi {
 
 inline constexpr std::size_t default_graph_cache_bytes = std::size_t{16} << 20;
 
-/// Sends records to msprof. At each START it registers types and replays the graph cache, and records of the new epoch
-/// that arrive sooner wait for that.
+/// Sends the records that the trackers have encoded to msprof. At each START it registers types and replays the graph
+/// cache, and records of the new epoch that arrive sooner wait for that.
 class ProfapiBackend final : public Backend {
  public:
   /// Past this, records that wait for their START are counted as refused.
@@ -28,8 +28,8 @@ class ProfapiBackend final : public Backend {
     const NameTable& names;
     const Gate& gate;
     LossCounters& loss;
-    std::atomic<std::uint64_t>&
-        progress;  ///< Raised per record, so that a slow library is not taken for a stalled one.
+    /// It is raised for each record, so that a slow library is not taken for a stalled one.
+    std::atomic<std::uint64_t>& progress;
     std::function<void()> pause;
   };
 
@@ -41,28 +41,30 @@ class ProfapiBackend final : public Backend {
  private:
   struct Waiting {
     std::shared_ptr<const CommInfo> comm;
-    std::vector<ProfilerRecord> records;
+    std::vector<RecordBlock> blocks;
     bool closed;
   };
 
-  std::span<const ProfilerRecord> handle_current(const std::shared_ptr<const CommInfo>& comm,
-                                                 std::span<const ProfilerRecord> records);
-  void route(const std::shared_ptr<const CommInfo>& comm, std::span<const ProfilerRecord> records, bool closed);
-  template <class Content>
-  void send(std::uint32_t epoch, const Encoder::Origin& origin, const Content& content);
+  void route(const std::shared_ptr<const CommInfo>& comm, std::span<RecordBlock> blocks, bool closed);
+  void send(const CommInfo& comm, RecordBlock& block, Aging aging);
 
   void register_type(std::uint16_t level, std::uint32_t type, const char* name);
   void register_op_types(std::uint16_t level, std::uint32_t first_type);
+  template <class Content>
+  void send_again(const CommInfo& comm, ThreadId thread, const Content& content, Aging aging);
   template <class Section>
   void replay(const Section& section, Aging aging, bool with_ccu = false, bool with_others = true);
 
   Library library_;
   Links links_;
-  Encoder encoder_;
+  StringIds ids_;
   GraphCache cache_;
   std::uint32_t epoch_ = 0;
   std::deque<Waiting> waiting_;
   std::size_t waiting_records_ = 0;
+  RecordBlock replay_block_;
+  std::shared_ptr<KnownIds> replay_ids_;
+  CommId replay_ids_of_ = no_comm;
   std::size_t replayed_ = 0;
 };
 

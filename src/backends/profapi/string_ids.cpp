@@ -1,34 +1,33 @@
 #include "backends/profapi/string_ids.hpp"
 
-#include <string>
+#include <algorithm>
+#include <utility>
 
 namespace hccl_diag::profapi {
 
-StringId StringIds::name(NameId name) {
-  const auto index = static_cast<std::size_t>(name);
-  if (index >= by_name_.size()) by_name_.resize(index + 1);
-  return by_name_[index] != 0 ? by_name_[index] : by_name_[index] = ask(names_->text(name));
+StringId StringIds::find(StringKey key, const CommInfo& comm) {
+  if (key >= by_key_.size()) by_key_.resize(key + 1);
+  StringId& id = by_key_[key];
+  if (key == string_key::group && std::exchange(group_of_, comm.id) != comm.id) id = 0;
+  if (id == 0) {
+    // The library may rely on a zero byte after the text.
+    const std::string text = text_of(key, comm);
+    id = ask_(text.c_str(), text.size());
+  }
+  return id;
 }
 
-StringId StringIds::launched(const Launched& what) {
-  if (what.is_kernel) return name(what.kernel);
-  StringId& id = api_names_[op_index(what.kind)][api_suffix(what.engine).empty() ? 0 : 1];
-  return id != 0 ? id : id = ask_for_api(what);
-}
-
-// `text` is always followed by a zero byte, which the library may rely on.
-[[gnu::cold, gnu::noinline]] StringId StringIds::ask(std::string_view text) const {
-  return ask_(text.empty() ? "" : text.data(), text.size());
-}
-
-[[gnu::cold, gnu::noinline]] StringId StringIds::ask_for_task(TaskType type) const { return ask(task_name(type)); }
-
-[[gnu::cold, gnu::noinline]] StringId StringIds::ask_for_op(std::uint8_t index) const {
-  return ask(op_names[index].tag);
-}
-
-[[gnu::cold, gnu::noinline]] StringId StringIds::ask_for_api(const Launched& what) const {
-  return ask(std::string(api_name(what.kind)).append(api_suffix(what.engine)));
+std::string StringIds::text_of(StringKey key, const CommInfo& comm) const {
+  using namespace string_key;
+  if (key >= first_name) return std::string(names_->text(NameId{key - first_name}));
+  if (key == group) return comm.name;
+  if (key == algorithm) return std::string(algorithm_name);
+  if (key >= first_api) {
+    const std::size_t index = std::min<std::size_t>((key - first_api) / 2, op_names.size() - 1);
+    return std::string(op_names[index].api).append((key - first_api) % 2 == 0 ? "" : api_suffix);
+  }
+  if (key >= first_op_tag) return op_names[key - first_op_tag].tag;
+  return std::string(task_name(static_cast<TaskType>(key - first_task)));
 }
 
 }  // namespace hccl_diag::profapi

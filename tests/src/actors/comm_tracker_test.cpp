@@ -27,7 +27,7 @@ TEST_CASE("a communicator that is not profiled yields events alone") {
   comm.report();
   comm.end_batch();
   CHECK(comm.events.size() == 3);
-  CHECK(comm.records.empty());
+  CHECK(comm.record_count == 0);
 }
 
 TEST_CASE("the capture level keeps events from the capture and nothing from msprof") {
@@ -50,7 +50,30 @@ TEST_CASE("after a lost Register, tasks still belong to the right op") {
   comm.report();
   comm.end_batch();
   CHECK(std::get<Task>(comm.events.at(1)).op == OpId::collective(2));
-  CHECK(std::get<TaskInfo>(comm.records.at(1).content).op_kind == OpKind::broadcast);
+  CHECK(comm.details.at(0).data.op_index == profapi::op_index(OpKind::broadcast));
+}
+
+TEST_CASE("a START within a batch begins a new block, in which no string id is known") {
+  Tracked comm;
+  const auto report_op = [&] {
+    comm.register_op();
+    comm.add_task(1);
+    comm.report();
+  };
+  comm.start();
+  report_op();
+  comm.end_batch();
+  comm.batch.records.at(0).fill_missing_ids([](profapi::StringKey) { return 7; });
+
+  report_op();
+  comm.start();
+  report_op();
+  comm.end_batch();
+  REQUIRE(comm.batch.records.size() == 2);
+  CHECK(comm.batch.records[0].epoch() == 1);
+  CHECK(comm.batch.records[1].epoch() == 2);
+  CHECK(comm.details.at(1).data.group == 7);
+  CHECK(comm.details.at(2).data.group == 0);
 }
 
 TEST_CASE("an overflow drain caches each task by its own op's mode") {
@@ -59,7 +82,7 @@ TEST_CASE("an overflow drain caches each task by its own op's mode") {
   comm.add_task(1);
   comm.register_op(OpMode::eager);
   for (std::uint32_t id = 2; id < actors::PendingTasks::limit + 10; ++id) comm.add_task(id);
-  CHECK(comm.detailed(&ProfilerRecord::Routing::cache) == Ids{1});
+  CHECK(comm.cached() == Ids{1});
 }
 
 TEST_CASE("destruction reports the pending tasks and caches none") {
@@ -69,7 +92,7 @@ TEST_CASE("destruction reports the pending tasks and caches none") {
   comm.add_task(1);
   comm.post(actors::Destroyed{});
   CHECK(comm.detailed() == Ids{1});
-  CHECK(comm.detailed(&ProfilerRecord::Routing::cache).empty());
+  CHECK(comm.cached().empty());
 }
 
 namespace {
@@ -121,7 +144,7 @@ TEST_CASE("any series of calls, cut into batches anywhere, gives the details tha
       }
     }
     RC_ASSERT(comm.detailed() == rules.sent);
-    RC_ASSERT(comm.detailed(&ProfilerRecord::Routing::cache) == rules.cached);
+    RC_ASSERT(comm.cached() == rules.cached);
     const auto is_task = [](const Event& event) { return std::holds_alternative<Task>(event); };
     RC_ASSERT(std::count_if(comm.events.begin(), comm.events.end(), is_task) == std::ptrdiff_t{tasks});
   });

@@ -8,7 +8,10 @@ namespace hccl_diag::test {
 
 /// Feeds calls to a tracker as a caller would, and keeps all that comes out.
 struct Tracked {
+  using TaskRecord = profapi::RecordBlock::TaskRecord;
+
   explicit Tracked(bool profiled = true) : tracker(profiled, SwitchTable::source) {
+    batch.source = std::make_shared<const CommInfo>();
     set({.capture = CaptureLevel::tasks});
   }
 
@@ -29,26 +32,40 @@ struct Tracked {
     lost ? post(stamp) : post(actors::OpBegun::of(op, true));
   }
 
-  /// Its begin is its id, by which a span can be told too.
+  /// Its end is its id, by which its records can be told.
   void add_task(std::uint32_t id, std::uint32_t stream = 0) {
-    post(actors::TaskAdded{.begin = id, .stream = stream, .id = id});
+    post(actors::TaskAdded{.end = id, .stream = stream, .id = id});
   }
   void report() { post(actors::OpReported{}); }
 
   void end_batch() {
+    batch.clear_results();
     tracker.track(batch);
     events.insert(events.end(), batch.events.begin(), batch.events.end());
-    records.insert(records.end(), batch.records.begin(), batch.records.end());
+    for (const profapi::RecordBlock& block : batch.records) {
+      record_count += block.count_to_send() + block.to_cache().size();
+      to_cache.insert(to_cache.end(), block.to_cache().begin(), block.to_cache().end());
+      block.for_each_run([&]<class Record>(profapi::RecordBlock::Format, std::span<const Record> run) {
+        if constexpr (std::is_same_v<Record, TaskRecord>) details.insert(details.end(), run.begin(), run.end());
+      });
+    }
     batch.slots.clear();
   }
 
-  /// The tasks whose details were sent, or cached.
-  std::vector<std::uint32_t> detailed(bool ProfilerRecord::Routing::*fate = &ProfilerRecord::Routing::send) {
+  /// The tasks whose details are to be sent.
+  std::vector<std::uint32_t> detailed() {
     end_batch();
     std::vector<std::uint32_t> ids;
-    for (const ProfilerRecord& record : records) {
-      const auto* info = std::get_if<TaskInfo>(&record.content);
-      if (info != nullptr && record.routing.*fate) ids.push_back(info->task.id);
+    for (const TaskRecord& record : details) ids.push_back(static_cast<std::uint32_t>(record.time));
+    return ids;
+  }
+
+  /// The tasks whose details are to be cached.
+  std::vector<std::uint32_t> cached() {
+    end_batch();
+    std::vector<std::uint32_t> ids;
+    for (const ProfilerRecord& record : to_cache) {
+      if (const auto* info = std::get_if<TaskInfo>(&record.content)) ids.push_back(info->task.id);
     }
     return ids;
   }
@@ -57,7 +74,9 @@ struct Tracked {
   actors::Stamp stamp{.thread = 1};
   actors::Batch batch;
   std::vector<Event> events;
-  std::vector<ProfilerRecord> records;
+  std::vector<TaskRecord> details;
+  std::vector<ProfilerRecord> to_cache;
+  std::size_t record_count = 0;
 };
 
 }  // namespace hccl_diag::test

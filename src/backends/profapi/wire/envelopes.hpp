@@ -49,10 +49,13 @@ struct Envelope {
   std::uint8_t unused[size - header_size - sizeof(Payload)] = {};
 };
 
+inline constexpr std::size_t compact_size = 64;
+inline constexpr std::size_t additional_size = 256;
+
 template <class Payload>
-using Compact = Envelope<Payload, 64>;
+using Compact = Envelope<Payload, compact_size>;
 template <class Payload>
-using Additional = Envelope<Payload, 256>;
+using Additional = Envelope<Payload, additional_size>;
 
 /// The start of MsprofCommandHandle, as far as we read it.
 struct Command {

@@ -47,6 +47,7 @@ inline constexpr std::array<OpNames, 22> op_names = {{
 
 /// The index of a kind that HCCL has no name for. Its tag is all ones in place of a string id.
 inline constexpr std::uint8_t invalid_op_index = 23;
+inline constexpr std::uint64_t invalid_op_tag = UINT64_MAX;
 
 inline constexpr std::array<std::uint8_t, 256> op_index_table = [] {
   std::array<std::uint8_t, 256> table{};
@@ -64,10 +65,10 @@ constexpr std::string_view api_name(OpKind kind) {
   return op_index(kind) == invalid_op_index ? op_names.back().api : op_names[op_index(kind)].api;
 }
 
-/// What follows the API name for an engine.
-constexpr std::string_view api_suffix(Engine engine) {
-  return engine == Engine::aicpu || engine == Engine::aicpu_ts ? "AicpuKernel" : "";
-}
+/// It follows the API name of an op that runs on the AICPU.
+inline constexpr std::string_view api_suffix = "AicpuKernel";
+
+constexpr bool has_api_suffix(Engine engine) { return engine == Engine::aicpu || engine == Engine::aicpu_ts; }
 
 /// HCCL misspells one, and msprof's tables match it.
 inline std::string_view task_name(TaskType type) {

@@ -162,6 +162,33 @@ TEST_CASE("only the first call after the collector has parked rings its bell") {
   CHECK(wakes == 1);
 }
 
+TEST_CASE("a burst wakes the collector when a quarter of the lane is left, and not before") {
+  OpenLane open(1000);
+  int wakes = 0;
+  for (int burst = 1; burst <= 2; ++burst) {
+    open.sweep();
+    open.sweeper.doorbell().sleep(std::make_unique<CountingSleeper>(wakes));
+    for (int number = 0; number < 750; ++number) open.post(number);
+    CHECK(wakes == burst - 1);
+    open.post(750);
+    CHECK(wakes == burst);
+  }
+}
+
+TEST_CASE("the collector takes no slot that a caller is still filling in") {
+  OpenLane open;
+  open.post(1);
+  {
+    Lane::Hold hold = open.lane.hold(1);
+    Slot& slot = hold.emplace_back();
+    open.sweep();
+    CHECK(open.numbers == std::vector{1});
+    Numbers::emplace<int>(slot) = 2;
+  }
+  open.sweep();
+  CHECK(open.numbers == std::vector{1, 2});
+}
+
 TEST_CASE("the collector does not park while a caller holds a lane") {
   OpenLane open;
   const Lane::Hold hold = open.lane.hold(1);
