@@ -5,4 +5,9 @@ target_include_directories(support SYSTEM INTERFACE "$<BUILD_INTERFACE:${fmt_inc
 
 if(HCCL_DIAG_BUILD_TOOLS)
   add_subdirectory(sqlite)
+  find_package(TextLibraries REQUIRED)
+  target_link_libraries(support PRIVATE RapidJSON::Headers utf8cpp::Headers uchardet::Static)
+else()
+  # Only the tools and the serving recorder read text files, so the core builds without these libraries.
+  set_source_files_properties(saved_text/repair.cpp PROPERTIES HEADER_FILE_ONLY ON)
 endif()

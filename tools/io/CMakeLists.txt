@@ -1,4 +1,5 @@
 find_package(simdjson REQUIRED)
+find_package(TextLibraries REQUIRED)
 find_package(ZLIB REQUIRED)
 pkg_check_modules(Agg REQUIRED IMPORTED_TARGET libagg)
 find_path(Stb_INCLUDE_DIR stb_truetype.h PATH_SUFFIXES stb REQUIRED)
@@ -7,7 +8,7 @@ find_file(HCCL_DIAG_REGULAR_FONT DejaVuSans.ttf PATHS ${font_folders} REQUIRED)
 find_file(HCCL_DIAG_BOLD_FONT DejaVuSans-Bold.ttf PATHS ${font_folders} REQUIRED)
 
 hccl_diag_library(tools_io PUBLIC fmt::fmt simdjson::simdjson support Threads::Threads
-  PRIVATE PkgConfig::Agg ZLIB::ZLIB)
+  PRIVATE PkgConfig::Agg utf8cpp::Headers ZLIB::ZLIB)
 target_include_directories(tools_io SYSTEM PRIVATE "${Stb_INCLUDE_DIR}")
 set_source_files_properties(charts/font/font.cpp PROPERTIES COMPILE_DEFINITIONS
   "HCCL_DIAG_REGULAR_FONT=\"${HCCL_DIAG_REGULAR_FONT}\";HCCL_DIAG_BOLD_FONT=\"${HCCL_DIAG_BOLD_FONT}\"")

@@ -13,7 +13,7 @@ constexpr std::string_view erase_line = "\r\x1b[K";
 
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
-/// One call, so that lines from different threads stay whole.
+/// Writes with a single call, so that lines from different threads do not mix.
 void write_to_stderr(std::string_view text) { std::fwrite(text.data(), 1, text.size(), stderr); }
 
 }  // namespace

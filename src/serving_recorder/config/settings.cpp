@@ -34,11 +34,7 @@ struct Member {
 std::vector<Member> members_of_object(const std::string& json) {
   const sqlite::Database database = sqlite::Database::open_in_memory();
   sqlite::Statement is_object = database.prepare("SELECT CASE WHEN json_valid(?1) THEN json_type(?1) END", json);
-  if (!is_object.step() || is_object.text(0) != "object") {
-    const bool has_typed_marks = half_width(json) != json || json.find("“") != std::string::npos;
-    throw MalformedText(has_typed_marks ? "is not valid JSON: it has curly quotes or full-width punctuation"
-                                        : "is not a valid JSON object");
-  }
+  if (!is_object.step() || is_object.text(0) != "object") throw MalformedText("is not a valid JSON object");
   std::vector<Member> members;
   for (sqlite::Statement rows = database.prepare("SELECT key, type, value FROM json_each(?)", json); rows.step();) {
     members.push_back({std::string(trimmed(rows.text(0))), std::string(rows.text(1)), std::string(rows.text(2))});

@@ -26,6 +26,8 @@ TEST_CASE("moments are dates, times of day, or distances from the job's ends") {
   const auto at = [&](const char* text) { return Moment::parse(text).resolve(job); };
   CHECK(at("2026-01-02T03:00:01.5Z") == script_epoch + 27 * hour + 1500 * millisecond);
   CHECK(at("2026-01-02 08:00+08:00") == script_epoch + 24 * hour);
+  CHECK(at("2026-01-02 08:00 +0800") == script_epoch + 24 * hour);
+  CHECK(at("2026-01-02") == at("2026-01-02 00:00"));
   CHECK(at("@1767225600") == script_epoch);
   CHECK(at("+1h") == job.begin + hour);
   CHECK(at("1h") == job.begin + hour);
@@ -33,7 +35,8 @@ TEST_CASE("moments are dates, times of day, or distances from the job's ends") {
   CHECK(at("14:00Z") == script_epoch + 38 * hour);
   CHECK(at("17:00Z") == script_epoch + 17 * hour);
   CHECK(at("12:00-05") == script_epoch + 17 * hour);
-  for (const char* text : {"", "noon", "25:00", "14:00 sharp", "2026-02-30", "2026-01-02 14"}) {
+  for (const char* text : {"", "noon", "25:00", "14:00 sharp", "2026-02-30", "2026-01-02 14", "2026-01-02T",
+                           "14:00:", "14:00:61", "14:00+15", "1969-12-31"}) {
     CHECK_THROWS_WITH(Moment::parse(text), Catch::Contains("is not a time"));
   }
 }

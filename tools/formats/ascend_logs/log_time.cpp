@@ -8,11 +8,13 @@
 namespace hccl_diag::collectives::logs {
 namespace {
 
-/// A leap year in which CANN wrote no log.
+/// Times that lack a year are placed in this one. It is a leap year, and no log is that old.
 constexpr int no_year = 1972;
+constexpr int last_year = 2200;
 constexpr Time day_length = minute * 60 * 24;
 
-/// Negative unless all are digits. The caller has checked the length.
+/// Returns the number that `count` digits spell, or -1. The caller has checked the length. Every line of a log has a
+/// time, and strptime with timegm takes 3.3 times the instructions for one, without its fraction of a second.
 int digits_at(std::string_view text, std::size_t at, std::size_t count) {
   int value = 0;
   for (const char letter : text.substr(at, count)) {
@@ -23,7 +25,7 @@ int digits_at(std::string_view text, std::size_t at, std::size_t count) {
 }
 
 Time start_of_day(int year, int month, int day) {
-  if (year < no_year || year > 2200 || month < 1 || month > 12 || day < 1 || day > 31) return 0;
+  if (year < no_year || year > last_year || month < 1 || month > 12 || day < 1 || day > 31) return 0;
   const std::chrono::sys_days date = std::chrono::year(year) / month / day;
   return static_cast<Time>(date.time_since_epoch().count()) * day_length;
 }
@@ -60,9 +62,8 @@ Time ctime_time(std::string_view text) {
   const std::string terminated(text);
   std::tm calendar{};
   if (strptime(terminated.c_str(), "%a %b %d %H:%M:%S %Y", &calendar) == nullptr) return 0;
-  const Time day = start_of_day(calendar.tm_year + 1900, calendar.tm_mon + 1, calendar.tm_mday);
-  return day == 0 ? 0
-                  : day + static_cast<Time>((calendar.tm_hour * 60 + calendar.tm_min) * 60 + calendar.tm_sec) * second;
+  const int year = calendar.tm_year + 1900;
+  return year < no_year || year > last_year ? 0 : static_cast<Time>(timegm(&calendar)) * second;
 }
 
 Time yearless_time(std::string_view text) {

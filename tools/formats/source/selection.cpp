@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
+#include <cstring>
 #include <ctime>
 
 #include "io/error.hpp"
@@ -14,7 +16,7 @@ namespace {
 constexpr Time day = 86'400 * second;
 constexpr double longest_duration = 9e18;
 
-/// Takes text apart from the left.
+/// Consumes text from the left, for durations and lists of ranks.
 class Scanner {
  public:
   explicit Scanner(std::string_view text) : rest_(text) {}
@@ -63,42 +65,42 @@ std::optional<Time> duration_in(std::string_view text) {
   return total < longest_duration ? std::optional(static_cast<Time>(std::round(total))) : std::nullopt;
 }
 
-/// "HH:MM[:SS[.fraction]]" in nanoseconds.
-std::optional<Time> take_time_of_day(Scanner& scanner) {
-  int hour = 0;
-  int minute = 0;
-  if (!scanner.take_number(hour, 2, 0, 23) || !scanner.take(':') || !scanner.take_number(minute, 2, 0, 59)) return {};
-  const std::optional<Time> seconds = scanner.take(':') ? duration_in(scanner.take_any_of("0123456789.")) : 0;
-  if (!seconds || *seconds >= 61 * second) return {};
-  return static_cast<Time>(hour * 60 + minute) * 60 * second + *seconds;
-}
+struct WrittenTime {
+  std::optional<std::tm> date;
+  Time since_midnight = 0;
+  std::optional<std::int64_t> utc_offset;
+};
 
-/// Nothing, "Z", "+08", "+0800" or "+08:00", which must end the text. Returns false for anything else.
-bool take_utc_offset(Scanner& scanner, std::optional<std::int64_t>& offset) {
-  scanner.take(' ');
-  if (scanner.done()) return true;
-  offset = 0;
-  if (scanner.take('Z')) return scanner.done();
-  const bool west = scanner.take('-');
-  int hours = 0;
-  int minutes = 0;
-  if ((!west && !scanner.take('+')) || !scanner.take_number(hours, 2, 0, 14)) return false;
-  if ((scanner.take(':') || !scanner.done()) && !scanner.take_number(minutes, 2, 0, 59)) return false;
-  offset = (west ? -60 : 60) * (hours * 60 + minutes);
-  return scanner.done();
-}
+/// Reads "2026-03-01", "14:00[:05[.5]]" or both. A time of day may end with "Z", "+08", "+0800" or "+08:00".
+std::optional<WrittenTime> read_written_time(const std::string& text) {
+  const char* rest = text.c_str();
+  const auto take = [&](const char* format) -> std::optional<std::tm> {
+    std::tm fields{};
+    const char* end = strptime(rest, format, &fields);
+    if (end == nullptr) return std::nullopt;
+    rest = end;
+    return fields;
+  };
 
-std::optional<std::tm> take_date(Scanner& scanner) {
-  int year = 0;
-  int month = 0;
-  int day_of_month = 0;
-  if (!scanner.take_number(year, 4, 1970, 2500) || !scanner.take('-') || !scanner.take_number(month, 2, 1, 12) ||
-      !scanner.take('-') || !scanner.take_number(day_of_month, 2, 1, 31)) {
-    return {};
+  WrittenTime written{.date = take("%Y-%m-%d")};
+  if (const std::optional<std::tm>& date = written.date) {
+    const int year = date->tm_year + 1900;
+    if (year < 1970 || year > 2500 || !(std::chrono::year(year) / (date->tm_mon + 1) / date->tm_mday).ok()) return {};
+    take("T");
   }
-  std::tm date = {.tm_mday = day_of_month, .tm_mon = month - 1, .tm_year = year - 1900};
-  timegm(&date);
-  return date.tm_mday == day_of_month ? std::optional(date) : std::nullopt;
+  if (const std::optional<std::tm> clock = take("%H:%M")) {
+    written.since_midnight = static_cast<Time>(clock->tm_hour * 60 + clock->tm_min) * 60 * second;
+    if (take(":")) {  // strptime cannot read a fraction of a second.
+      const std::string_view digits(rest, std::strspn(rest, "0123456789."));
+      const std::optional<Time> seconds = duration_in(digits);
+      if (!seconds || *seconds >= 61 * second) return {};
+      written.since_midnight += *seconds;
+      rest += digits.size();
+    }
+    if (const std::optional<std::tm> zone = take("%z")) written.utc_offset = zone->tm_gmtoff;
+  }
+  const bool is_whole = rest == text.c_str() + text.size() && !text.ends_with('T');
+  return is_whole && std::abs(written.utc_offset.value_or(0)) < 15L * 3600 ? std::optional(written) : std::nullopt;
 }
 
 Time time_on(std::tm date, Time since_midnight, std::optional<std::int64_t> utc_offset) {
@@ -139,15 +141,9 @@ Moment Moment::parse(std::string_view text) {
     Base base = Base::job_start;
     if (!scanner.take('+')) base = scanner.take('-') ? Base::job_end : scanner.take('@') ? Base::epoch : base;
     if (const std::optional<Time> distance = duration_in(scanner.rest())) return {base, *distance};
-  } else {
-    const bool dated = text.find('-') < text.find(':');
-    const std::optional<std::tm> date = dated ? take_date(scanner) : std::nullopt;
-    if (date && !scanner.take('T')) scanner.take(' ');
-    const std::optional<Time> time_of_day = date && scanner.done() ? 0 : take_time_of_day(scanner);
-    std::optional<std::int64_t> offset;
-    if (dated == date.has_value() && time_of_day && take_utc_offset(scanner, offset)) {
-      return date ? at(time_on(*date, *time_of_day, offset)) : Moment(Base::midnight, *time_of_day, offset);
-    }
+  } else if (const std::optional<WrittenTime> written = read_written_time(std::string(scanner.rest()))) {
+    const auto& [date, since_midnight, offset] = *written;
+    return date ? at(time_on(*date, since_midnight, offset)) : Moment(Base::midnight, since_midnight, offset);
   }
   fail("\"{}\" is not a time; write it as 14:00, \"2026-03-01 14:00\", +90s (from the job's start) or -5m (its end)",
        text);

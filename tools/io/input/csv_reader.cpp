@@ -6,7 +6,6 @@
 
 #include "io/error.hpp"
 #include "io/input/text.hpp"
-#include "io/input/written_number.hpp"
 
 namespace hccl_diag {
 namespace {

@@ -26,10 +26,10 @@ class CsvReader {
 
   bool next_row();
 
-  /// Trimmed; empty past the end of a short row.
+  /// Returns the cell without surrounding space. Past the end of a short row it is empty.
   std::string_view text(std::size_t column) const;
-  /// Nothing for an empty cell, "-", "N/A" and the like. Whether "1,234" has a decimal comma is decided by the file's
-  /// other numbers; where they leave it open, that is an error.
+  /// Returns nothing for an empty cell, "-", "N/A" and the like. The file's other numbers decide whether "1,234" has
+  /// a decimal comma. If they leave it open, this fails.
   std::optional<double> optional_number(std::size_t column);
   double number(std::size_t column);
   std::int64_t integer(std::size_t column);
@@ -56,7 +56,7 @@ class CsvReader {
   std::vector<std::string> headings_;
   Cursor first_row_;
   Cursor row_;
-  std::optional<char> decimal_mark_;  ///< Once looked for: '.', ',' or 0 if the file does not show it.
+  std::optional<char> decimal_mark_;  ///< Caches '.' or ',', or 0 if the file does not show which.
 };
 
 }  // namespace hccl_diag

@@ -12,10 +12,11 @@ namespace {
 
 constexpr std::size_t parser_padding = 128;
 
-/// Compressed content that grows past this is measured before it is kept.
+/// Compressed content that grows past this size is first unpacked and discarded to learn its size, so that a file
+/// above the limit never fills the memory.
 constexpr std::uint64_t unmeasured_bytes = 64 * mebibyte;
 
-/// Discards what is left, stopping once it is more than `limit`.
+/// Counts the bytes that are left by reading and discarding them. It stops once there are more than `limit`.
 std::uint64_t measure_rest(InputStream& input, std::uint64_t limit) {
   std::string block(mebibyte / 4, '\0');
   std::uint64_t total = 0;

@@ -15,7 +15,7 @@ namespace hccl_diag {
 inline constexpr std::uint64_t mebibyte = 1 << 20;
 inline constexpr std::uint64_t gibibyte = 1 << 30;
 
-/// For files too large to hold.
+/// Reads a file piece by piece, for files that are too large to hold in memory.
 class InputStream {
  public:
   explicit InputStream(const std::filesystem::path& path);
@@ -34,13 +34,13 @@ class InputStream {
 /// that simdjson can parse it in place.
 std::string read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes);
 
-/// The same into a buffer whose memory is reused.
+/// Does the same, but reuses the memory of `content`.
 void read_bytes(const std::filesystem::path& path, std::uint64_t max_bytes, std::string& content);
 
-/// The content as `decode_text` leaves it: UTF-8 with "\n" line ends.
+/// Reads a text file and converts it to UTF-8 with "\n" line ends.
 std::string read_text(const std::filesystem::path& path, std::uint64_t max_bytes);
 
-/// Up to `count` bytes from the start, to recognise a format by.
+/// Reads up to `count` bytes from the start, which callers use to recognise a format.
 std::string read_first_bytes(const std::filesystem::path& path, std::size_t count);
 
 bool is_gzipped(const std::filesystem::path& path);

@@ -30,7 +30,7 @@ class JsonReader {
 };
 
 /// Calls `visit` with each event of a trace, which is an array of objects or an object with one as `traceEvents`. Only
-/// about a mebibyte is held at a time, and an event may have at most 32. Events before any damage are visited.
+/// about 1 MiB is held at a time, and an event may have at most 32 MiB. The events before any damage are visited.
 void for_each_trace_event(const std::filesystem::path& path, const std::function<void(simdjson::dom::element)>& visit);
 
 struct TraceVisitor {
@@ -38,21 +38,21 @@ struct TraceVisitor {
   /// Gets an object with the keys before `traceEvents`, and later one with those after it. Returning false for the
   /// first skips the rest of the file.
   std::function<bool(simdjson::dom::element)> members;
-  std::function<void(std::string_view)> warn;  ///< Hears of damage that was mended.
-  bool exact_times = false;                    ///< A `ts` that is too long for a double comes as text.
+  std::function<void(std::string_view)> warn;  ///< Is told about damage that the reader repaired.
+  bool exact_times = false;                    ///< Delivers a `ts` as text if a double would lose digits.
 };
 
-/// Like `for_each_trace_event`, with the rest of the file.
+/// Like `for_each_trace_event`, but also visits the keys around the array of events.
 void read_trace(const std::filesystem::path& path, const TraceVisitor& visitor);
 
-/// A trace's microseconds in nanoseconds, from 0 to 2^62. Text keeps the digits that a double would lose.
+/// Converts a trace's microseconds to nanoseconds from 0 to 2^62. A time that is given as text keeps all its digits.
 std::int64_t trace_nanoseconds(simdjson::dom::element microseconds);
 
-/// A number, also one in quotes.
+/// These read a number, even if it is in quotes.
 std::optional<double> json_real(simdjson::dom::element value);
 std::optional<std::int64_t> json_integer(simdjson::dom::element value);
 
-/// Nothing if `object` is not an object, lacks the key, or has a value of another type there.
+/// These return nothing if `object` is not an object, lacks the key, or has a value of another type there.
 std::optional<simdjson::dom::element> json_member(simdjson::dom::element object, std::string_view key);
 std::optional<double> json_real(simdjson::dom::element object, std::string_view key);
 std::optional<std::int64_t> json_integer(simdjson::dom::element object, std::string_view key);

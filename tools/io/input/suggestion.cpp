@@ -10,7 +10,7 @@ namespace {
 
 constexpr std::size_t longest_compared_name = 200;
 
-/// Insertions, deletions, substitutions and swaps of neighbours.
+/// Counts the insertions, deletions, substitutions and swaps of neighbours that turn `a` into `b`.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
   std::vector<std::size_t> row(b.size() + 1);
   std::iota(row.begin(), row.end(), 0);

@@ -1,14 +1,16 @@
-// A block of the file is cut after an event, and parsed as an array of its own. Where an event ends is guessed from
-// "},{" and proved by the parser: a cut inside a string or a nested array leaves text that is not JSON.
+// Reads a large trace block by block. Each block is cut after an event, and parsed as an array of its own. The end of
+// an event is guessed from "},{", and the parser checks the guess: a cut inside a string or a nested array leaves text
+// that is not JSON. A block that the parser refuses is scanned byte by byte, which is slower.
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 
 #include "io/error.hpp"
-#include "io/input/event_scan.hpp"
 #include "io/input/file.hpp"
 #include "io/input/json.hpp"
 #include "io/input/text.hpp"
+#include "io/output/utf8.hpp"
 
 namespace hccl_diag {
 namespace {
@@ -35,6 +37,81 @@ void append_with_exact_times(std::string_view events, std::string& out) {
   out.append(events);
 }
 
+std::string_view after_space(std::string_view text) {
+  return text.substr(std::min(text.find_first_not_of(json_space), text.size()));
+}
+
+bool starts_with_any(std::string_view text, std::string_view characters) {
+  return text.empty() || characters.find(text[0]) != std::string_view::npos;
+}
+
+/// Tells whether a quote ends an event's name, judging by the text `rest` that follows the quote.
+bool ends_name(std::string_view rest) {
+  constexpr std::array<std::string_view, 12> keys = {"pid",  "tid", "ph", "cat", "ts",    "dur",
+                                                     "args", "id",  "s",  "bp",  "cname", "tts"};
+  rest = after_space(rest);
+  if (rest.starts_with('}')) return starts_with_any(after_space(rest.substr(1)), ",]");
+  if (!rest.starts_with(',')) return false;
+  rest = after_space(rest.substr(1));
+  return rest.starts_with('"') && std::ranges::any_of(keys, [&](std::string_view key) {
+           return rest.substr(1).starts_with(key) && rest.substr(1 + key.size()).starts_with("\":");
+         });
+}
+
+/// Copies the string that opens at `at`, and returns the place of its closing quote.
+std::size_t copy_string(std::string_view text, std::size_t at, bool is_name, std::string& out) {
+  out += '"';
+  for (++at; at < text.size(); ++at) {
+    const char c = text[at];
+    const std::string_view rest = text.substr(at + 1);
+    if (c == '"' && (is_name ? ends_name(rest) : starts_with_any(after_space(rest), ":,]}"))) break;
+    if (c == '\\' && !rest.empty() && starts_with_any(rest, "\"\\/bfnrtu")) {
+      out.append(text.substr(at++, 2));
+      continue;
+    }
+    if (c == '"' || c == '\\') out += '\\';
+    out += static_cast<unsigned char>(c) < ' ' ? ' ' : c;
+  }
+  out += '"';
+  return at;
+}
+
+struct ScannedEvents {
+  std::string text;        ///< The opening bracket and the whole events after it, with their strings escaped.
+  std::size_t used = 0;    ///< The offset in the input of the comma or bracket after those events, or 0.
+  bool is_closed = false;  ///< True if the closing bracket follows them, and not a comma.
+};
+
+/// Walks a JSON array from its opening bracket. Profilers write users' names without escaping them, so control
+/// characters and stray backslashes count as part of their string. So does a quote that valid JSON does not follow.
+ScannedEvents scan_events(std::string_view array) {
+  ScannedEvents scanned;
+  std::size_t whole = 0;
+  std::size_t depth = 0;
+  bool name_follows = false;
+  for (std::size_t at = 0; at < array.size() && !scanned.is_closed; ++at) {
+    const char c = array[at];
+    if (c == '"') {
+      const bool is_name = name_follows;
+      name_follows = depth == 2 && array.substr(at).starts_with("\"name\":");
+      at = copy_string(array, at, is_name, scanned.text);
+      continue;
+    }
+    name_follows = name_follows && (c == ':' || c == ' ');
+    if (c == '[' || c == '{') ++depth;
+    if (depth == 1 && (c == ',' || c == ']')) {
+      whole = scanned.text.size();
+      scanned.used = at;
+      scanned.is_closed = c == ']';
+    }
+    if (c == ']' || c == '}') --depth;
+    scanned.text += c;
+  }
+  scanned.text.resize(whole);
+  return scanned;
+}
+
+/// Reads a trace in blocks of whole events, so that memory does not grow with the file.
 class TraceBlocks {
  public:
   TraceBlocks(const std::filesystem::path& path, const TraceVisitor& visitor)
@@ -60,7 +137,7 @@ class TraceBlocks {
   }
 
  private:
-  /// Doubles what is held while no cut is found.
+  /// Reads a mebibyte, or as much again as is pending, so that a very long event takes few attempts.
   void read_more() {
     const std::size_t held = pending_.size();
     const std::size_t wanted = std::max<std::size_t>(held, mebibyte);
@@ -69,7 +146,7 @@ class TraceBlocks {
     at_end_ = pending_.size() < held + wanted;
   }
 
-  /// Returns whether the visitor wants the events.
+  /// Drops the text before the array of events, and returns whether the visitor wants the events.
   bool skip_to_events() {
     const char first = trimmed(pending_).empty() ? '\0' : trimmed(pending_)[0];
     if (first == ',') {
@@ -97,7 +174,7 @@ class TraceBlocks {
     visit_members("{\"traceEvents\":[]" + pending_);
   }
 
-  /// Visits the events after an opening bracket, if they are whole.
+  /// `text` is an opening bracket and events. Visits them and returns true, unless they fail to parse.
   bool try_visit(std::string_view text) {
     std::string block;
     block.reserve(text.size() + text.size() / 16 + 1 + simdjson::SIMDJSON_PADDING);
@@ -127,7 +204,8 @@ class TraceBlocks {
 
   bool visit_scanned() {
     const ScannedEvents scanned = scan_events(pending_);
-    if (scanned.used == 0 || !try_visit(scanned.text)) return false;
+    // A kernel's name may hold stray bytes that are text in no encoding.
+    if (scanned.used == 0 || !(try_visit(scanned.text) || try_visit(valid_utf8(scanned.text)))) return false;
     pass(scanned.used);
     return true;
   }

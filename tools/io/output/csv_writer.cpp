@@ -21,7 +21,7 @@ constexpr std::array<std::uint8_t, 256> needs_of_byte = [] {
   return needs;
 }();
 
-/// A signed number, and a sign on its own, are harmless.
+/// Tells whether a spreadsheet would run the text as a formula. It does not run a signed number or a lone sign.
 bool reads_as_formula(std::string_view text) {
   if (text.empty()) return false;
   if (text[0] == '\t' || text[0] == '\r') return true;

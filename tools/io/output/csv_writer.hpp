@@ -22,7 +22,7 @@ class CsvWriter {
 
   CsvWriter& cell(std::string_view text);
   CsvWriter& cell(double number);
-  /// As `write` spells it.
+  /// Writes a number with the given function, for files that need another spelling.
   CsvWriter& cell(double number, void (*write)(Sink&, double)) {
     begin_cell(style_.quote_all);
     if (!std::isnan(number)) write(out_, number);
@@ -38,7 +38,7 @@ class CsvWriter {
   CsvWriter& cell(const std::optional<T>& maybe) {
     return maybe ? cell(*maybe) : cell("");
   }
-  /// A cell for each item of a range.
+  /// Writes a cell for each item of a range.
   template <class Range>
   CsvWriter& cells(const Range& items) {
     for (const auto& item : items) cell(item);

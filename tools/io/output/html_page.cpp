@@ -59,7 +59,7 @@ std::string table_cell_html(const Cell& cell, bool numeric) {
   return fmt::format("<td{}{}>{}", numeric ? " class=\"n\"" : "", value, sentence_html(cell.text));
 }
 
-/// In JSON a '<' occurs only in strings, where it could end the element.
+/// Escapes each '<', which could otherwise end the script element. In JSON it occurs only in strings.
 class ScriptSafeSink final : public Sink {
  public:
   explicit ScriptSafeSink(Sink& out) : Sink(1 << 16), out_(out) {}

@@ -38,13 +38,13 @@ class HtmlPage {
 
   void raw(std::string_view html) { body_ += html; }
   void style(std::string_view css) { styles_ += css; }
-  /// Runs once the content is there.
+  /// Adds a script that runs after the page's content has loaded.
   void script(std::string_view code);
-  /// For scripts: `JSON.parse(document.getElementById(id).textContent)`.
+  /// Embeds data, which a script reads with `JSON.parse(document.getElementById(id).textContent)`.
   void json_data(std::string_view id, std::string_view json);
 
   std::string html() const;
-  /// The page with one more `json_data`, which is too large to hold in memory.
+  /// Writes the page with one more `json_data`, which `write_json` streams because it is too large to hold in memory.
   void write_with_data(Sink& out, std::string_view id, const std::function<void(Sink&)>& write_json) const;
 
  private:

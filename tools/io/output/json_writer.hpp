@@ -12,11 +12,14 @@ namespace hccl_diag {
 enum class JsonStyle {
   compact,
   indented,  ///< For `--json`. Ends with a newline.
-  /// Compact, and no string ever reads `"ph"`, the text at which MindStudio Insight cuts a large trace.
+  /// Like `compact`, but the string "ph" is written with an escape, because MindStudio Insight cuts a large trace
+  /// wherever it finds that text.
   trace,
 };
 
 /// Streams JSON, placing the commas. Bytes that are not UTF-8 become U+FFFD, and NaN and infinity become null.
+/// RapidJSON's writer is not used because it is measurably worse: a trace event takes it 1.2 times the instructions,
+/// or 2.1 times if it checks UTF-8, and then it stops at a bad byte instead of replacing it.
 ///
 ///   json.begin_object().member("rank", 3).begin_array("sizes").value(1.5).end_array().end_object();
 class JsonWriter {
@@ -31,7 +34,7 @@ class JsonWriter {
   JsonWriter& end_array() { return close(']'); }
 
   JsonWriter& key(std::string_view name);
-  /// For hot loops: a key that is already quoted, escaped and followed by its colon.
+  /// Writes a key that is already quoted, escaped and followed by its colon, which is faster in hot loops.
   JsonWriter& raw_key(std::string_view quoted_name_and_colon) {
     raw(quoted_name_and_colon);
     place_ = Place::after_key;
@@ -51,7 +54,7 @@ class JsonWriter {
   JsonWriter& value(const std::optional<T>& maybe) {
     return maybe ? value(*maybe) : null();
   }
-  /// An array of the range's values.
+  /// Writes the range's values as an array.
   template <class Range>
   requires(!std::convertible_to<const Range&, std::string_view> &&
            requires(const Range& range) { std::begin(range); }) JsonWriter& value(const Range& items) {
@@ -61,12 +64,12 @@ class JsonWriter {
   }
   JsonWriter& null() { return raw("null"); }
 
-  /// A value that is already valid JSON.
+  /// Writes a value that is already valid JSON.
   JsonWriter& raw(std::string_view json) {
     begin_value().write(json);
     return *this;
   }
-  /// The sink, ready for the caller to write exactly one valid value.
+  /// Writes any comma that is due and returns the sink, to which the caller must write exactly one valid value.
   Sink& begin_value() {
     if (place_ == Place::after_value) out_.put(',');
     if (style_ == JsonStyle::indented && place_ != Place::after_key && depth_ > 0) new_line();

@@ -14,7 +14,7 @@ char* append_fraction(char* out, std::uint64_t fraction, int decimals) {
   return out + decimals + 1;
 }
 
-/// Needs 32 bytes of room.
+/// `out` must have room for 32 bytes.
 char* append_double(char* out, double number) {
   char* const limit = out + 32;
   if (std::isnan(number)) return std::copy_n("nan", 3, out);
@@ -22,7 +22,8 @@ char* append_double(char* out, double number) {
   if (size != 0 && (size < 1e-4 || size >= 1e16)) {
     return std::to_chars(out, limit, number, std::chars_format::scientific).ptr;
   }
-  // Most measured values have few decimals. Up to 15 digits that read back as the number are its shortest form.
+  // Most measured values have at most six decimals, and integer arithmetic writes those faster. The result has at most
+  // 15 digits and reads back as the same number, so it is also the shortest form.
   if (size < 1e9) {
     const auto millionths = static_cast<std::uint64_t>(std::llrint(size * 1e6));
     if (static_cast<double>(millionths) / 1e6 == size) {
@@ -62,7 +63,7 @@ double round_to(double number, int decimals) {
   const double nearest = std::rint(scaled);
   if (std::fabs(scaled) < 1e12 && std::fabs(scaled - nearest) < 0.499) return nearest / scale;
 
-  // Near a tie, the error of the multiplication could decide. Decimal text is exact.
+  // Near a tie, the rounding error of the multiplication could change the result, so round through exact decimal text.
   std::array<char, 48> text{};
   const char* end = std::to_chars(text.begin(), text.end(), number, std::chars_format::fixed, decimals).ptr;
   std::from_chars(text.data(), end, number);

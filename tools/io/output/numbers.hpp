@@ -7,7 +7,8 @@
 
 #include "io/output/sink.hpp"
 
-// Numbers for files that programs read. They come out as Python's do, which most files of this field were made with.
+// Numbers for files that programs read. They are spelt as Python spells them, because the tools that
+// we exchange files with are mostly written in Python.
 
 namespace hccl_diag {
 
@@ -24,7 +25,7 @@ void write_number(Sink& out, T number) {
 void write_number(Sink& out, double number);
 std::string number_text(double number);
 
-/// `thousandths` / 1000 with three decimals, exactly, even where a double could not hold it.
+/// Writes `thousandths` / 1000 with three decimals. It is exact even where a double could not hold the value.
 void write_thousandths(Sink& out, std::int64_t thousandths);
 
 /// Python's `round(number, decimals)`, for 0 to 15 decimals.

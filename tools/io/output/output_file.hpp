@@ -1,17 +1,34 @@
 #pragma once
 
+#include <cstddef>
 #include <filesystem>
 #include <optional>
 #include <string_view>
 
 #include "io/output/sink.hpp"
-#include "io/output/temporary_path.hpp"
 
 // Results appear whole or not at all: they are built under a temporary name, and `commit` renames them into place.
 // Without a commit (an error, Ctrl-C, a closed pipe) nothing is left behind, and an older result stays as it was.
 // Missing parent directories are created. Failures throw `Error`.
 
 namespace hccl_diag {
+
+/// An unused, hidden name in a directory. Whatever is created under it is removed with this object, and also when
+/// SIGINT, SIGTERM, SIGHUP, SIGPIPE or SIGXFSZ ends the process. Signals that the program handles or ignores are left
+/// alone.
+class TemporaryPath {
+ public:
+  explicit TemporaryPath(const std::filesystem::path& directory);
+  TemporaryPath(const TemporaryPath&) = delete;
+  TemporaryPath& operator=(const TemporaryPath&) = delete;
+  ~TemporaryPath();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  std::filesystem::path path_;
+  std::size_t slot_;
+};
 
 /// A file that a library, such as SQLite, writes by path.
 class StagedFile {
@@ -45,8 +62,8 @@ class OutputFile final : public Sink {
 
 void write_output_file(const std::filesystem::path& destination, std::string_view content);
 
-/// Files that belong together. In a destination that exists they replace the entries of the same name, folders as a
-/// whole, and other entries stay.
+/// A directory of files that appear together. If the destination exists, each new file or folder replaces the entry
+/// of the same name, and the other entries stay.
 class OutputDirectory {
  public:
   explicit OutputDirectory(const std::filesystem::path& destination);

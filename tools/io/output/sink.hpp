@@ -7,10 +7,11 @@
 
 namespace hccl_diag {
 
-/// A buffered destination of bytes: an `OutputFile`, a string, or standard output. For one thread at a time.
+/// A buffered destination of bytes: an `OutputFile`, a string, or standard output. Only one thread may use it
+/// at a time.
 class Sink {
  public:
-  /// The most that `claim` hands out.
+  /// The number of bytes that a caller may write after `claim`.
   static constexpr std::size_t max_claim = 256;
 
   Sink(const Sink&) = delete;
@@ -27,7 +28,7 @@ class Sink {
     next_ += bytes.size();
   }
 
-  /// Room for `max_claim` bytes, to format into directly. Pass the end of what was written to `release`.
+  /// Returns room for `max_claim` bytes to format into. Pass the end of what was written to `release`.
   char* claim() {
     if (room() < max_claim) flush();
     return next_;
@@ -53,7 +54,7 @@ class StringSink final : public Sink {
  public:
   StringSink() : Sink(4096) {}
 
-  /// All that was written since the last call.
+  /// Returns all that was written since the last call.
   std::string take();
 
  private:

@@ -11,13 +11,13 @@
 
 namespace hccl_diag {
 
-/// Text, or a quantity: its text, and the value by which a page sorts it.
+/// A cell holds text. A quantity also holds its value, by which an HTML page sorts the column.
 struct Cell {
   Cell(std::string text) : text(std::move(text)) {}
   Cell(std::string_view text) : text(text) {}
   Cell(const char* text) : text(text) {}
   Cell(std::string text, double value) : text(std::move(text)), value(value) {}
-  /// An identifier, such as a rank, without separators.
+  /// An integer is taken for an identifier, such as a rank, and gets no thousands separators.
   template <Integer T>
   Cell(T number) : Cell(std::to_string(number), static_cast<double>(number)) {}
 

@@ -45,10 +45,10 @@ struct TraceEvent {
   TraceId process;
   TraceId thread;
   TraceTime time;
-  TraceTime duration;              ///< Slices only.
+  TraceTime duration;              ///< Only slices use it.
   std::string_view category;       ///< Optional for slices. The parts of a flow must share it, and their name.
   std::string_view color;          ///< Optional: one of Chrome's reserved colour names.
-  std::optional<std::int64_t> id;  ///< Not for flows, which are given theirs.
+  std::optional<std::int64_t> id;  ///< Flows ignore it, and take their id as an argument.
 };
 
 /// A point of a flow attaches to the slice that encloses its time on its thread.
@@ -59,7 +59,7 @@ struct TraceOptions {
   bool quoted_times = false;
   /// Asks Chrome's viewer to show nanoseconds.
   bool nanosecond_display = false;
-  /// As ms_service_profiler writes it: a bare list, in which instants have a duration and processes have no thread.
+  /// Uses ms_service_profiler's layout: a bare array, in which instants have a duration and processes have no thread.
   bool serving_layout = false;
 };
 
@@ -95,7 +95,7 @@ class TraceWriter {
 
   void flow(FlowPoint point, TraceId id, const TraceEvent& event);
 
-  /// An event from another trace: a valid JSON object in `JsonStyle::trace`, with its phase last.
+  /// Copies an event from another trace. It must be a valid JSON object in `JsonStyle::trace`, with its phase last.
   void copy(std::string_view event_json);
 
   /// Ends the document. Call it once.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "io/input/file.hpp"
 #include "io/input/text.hpp"
@@ -15,7 +16,7 @@ constexpr std::ptrdiff_t max_outline_tags = 20'000'000;
 constexpr std::size_t run_bytes = 8192;
 constexpr std::string_view run_marker = "<?S?>";
 
-/// Compares without measuring `written` first, which matters over ten million elements.
+/// Compares names in any letter case. It avoids `strlen`, which would show in the time for ten million elements.
 bool spells(const char* written, std::string_view name) {
   for (const char letter : name) {
     if ((*written++ | 0x20) != (letter | 0x20)) return false;
@@ -26,6 +27,41 @@ bool spells(const char* written, std::string_view name) {
 std::string read_xml_text(const std::filesystem::path& path, std::string buffer) {
   read_bytes(path, max_xml_bytes, buffer);
   return decode_text(std::move(buffer), path);
+}
+
+/// The opening and closing text of markup in which "<S " is no tag: comments, CDATA, instructions and entities.
+constexpr std::pair<std::string_view, std::string_view> opaque_markup[] = {
+    {"<!--", "-->"}, {"<![CDATA[", "]]>"}, {"<?", "?>"}, {"<!ENTITY", "]>"}};
+
+std::size_t length_to_skip(std::string_view markup) {
+  for (const auto& [opening, closing] : opaque_markup) {
+    if (markup.starts_with(opening)) return std::min(markup.find(closing, opening.size()), markup.size());
+  }
+  return 1;
+}
+
+/// Finds the runs of statements, which are nearly all of a large profile or structure. Each is at most about
+/// `max_bytes` long, and is well formed on its own if the document is valid.
+std::vector<StatementRun> find_statement_runs(std::string_view xml, std::size_t max_bytes) {
+  std::vector<StatementRun> runs;
+  bool in_run = false;
+  for (std::size_t at = xml.find('<'); at != std::string_view::npos;) {
+    const std::string_view markup = xml.substr(at);
+    std::size_t skipped = 1;
+    if (markup.starts_with("<S ")) {
+      if (in_run) runs.back().end = at;  // Statements do not nest, so the one before has ended.
+      if (!in_run || at - runs.back().begin > max_bytes) runs.push_back({at, at});
+      in_run = true;
+    } else if (markup.starts_with("</S>")) {
+      if (in_run) runs.back().end = at + std::string_view("</S>").size();
+    } else if (!markup.starts_with("<M ")) {
+      in_run = false;
+      skipped = length_to_skip(markup);
+    }
+    at = xml.find('<', at + skipped);
+  }
+  std::erase_if(runs, [](const StatementRun& run) { return run.begin == run.end; });
+  return runs;
 }
 
 }  // namespace
@@ -96,7 +132,7 @@ std::size_t XmlFile::offset_in_text(std::size_t offset_in_outline) const {
 }
 
 std::string XmlFile::where(Element element) const {
-  const std::size_t leading_space = std::strspn(element.value(), " \t\n");  // Of text; an element has no value.
+  const std::size_t leading_space = std::strspn(element.value(), " \t\n");  // Only a text node has a value.
   const std::size_t offset = static_cast<std::size_t>(element.offset_debug()) + leading_space;
   return where(element.root() == document_ ? offset_in_text(offset) : current_run_begin_ + offset);
 }

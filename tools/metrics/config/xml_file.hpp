@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "io/error.hpp"
-#include "metrics/config/statement_runs.hpp"
 
 namespace hccl_diag::metrics {
 
@@ -22,10 +21,19 @@ std::string_view name_of(Element element);
 bool is_named(Element element, std::string_view name);
 std::optional<std::string_view> attribute_of(Element element, std::string_view name);
 
-/// A parsed document that knows its lines. A DOCTYPE is skipped, so no entity but XML's own is ever expanded or loaded.
+/// The offsets of a stretch of a document that holds whole statements (S elements with their M elements), and no other
+/// markup.
+struct StatementRun {
+  std::size_t begin;
+  std::size_t end;
+};
+
+/// A parsed document that can tell the line of each element. A DOCTYPE is skipped, so no entity but XML's own is ever
+/// expanded or loaded.
 ///
-/// Parsed elements take seven times the memory of their text. So runs of statements are set aside, and each is parsed
-/// only while `for_each_child` passes over it.
+/// A pass before pugixml sets the runs of statements aside, and each is parsed only while `for_each_child` visits it.
+/// The libraries alone are measurably worse on a profile: pugixml's tree takes seven times the memory of the text and
+/// 2.4 times the instructions of this pass with `PlainStatement`, and Expat, which streams, takes ten times as many.
 class XmlFile {
  public:
   static constexpr int max_depth = 256;
@@ -41,7 +49,7 @@ class XmlFile {
 
   std::string release_buffer() && { return std::move(text_); }
 
-  /// An S element is valid only during its visit.
+  /// Calls `visit` with each child element. An S element is valid only during that call.
   template <class Visit>
   void for_each_child(Element parent, const Visit& visit) const {
     for_each_child(parent, visit, [](std::string_view /*statements*/) -> std::size_t { return 0; });
@@ -66,7 +74,7 @@ class XmlFile {
     }
   }
 
-  /// "config.xml:12"
+  /// Returns the file and line, as in "config.xml:12".
   std::string where(Element element) const;
 
   template <class... Args>
@@ -81,7 +89,7 @@ class XmlFile {
  private:
   struct SetAside {
     StatementRun in_text;
-    std::size_t resumes_at;  ///< In `outline_`, just after its marker.
+    std::size_t resumes_at;  ///< The offset in `outline_` just after the run's marker.
   };
 
   void make_outline();

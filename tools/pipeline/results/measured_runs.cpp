@@ -4,7 +4,6 @@
 #include "io/input/csv_reader.hpp"
 #include "io/input/file.hpp"
 #include "io/input/text.hpp"
-#include "io/input/written_number.hpp"
 
 namespace hccl_diag::pipeline {
 namespace {

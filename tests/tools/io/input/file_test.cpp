@@ -48,16 +48,30 @@ TEST_CASE("every encoding and line end gives the same text") {
                                      "a\xD0\xC5\rb"s,
                                      "\xFF\xFE"
                                      "a\0\xE1\x4F\n\0b\0"s,
-                                     "\0a\x4F\xE1\0\n\0b"s);
+                                     "\xFE\xFF\0a\x4F\xE1\0\n\0b"s,
+                                     "\xFF\xFE\0\0"
+                                     "a\0\0\0\xE1\x4F\0\0\n\0\0\0b\0\0\0"s);
   CHECK(decode_text(bytes, "f") == "a信\nb");
 }
 
-TEST_CASE("Western text is not taken for Chinese, nor binary data for text") {
-  CHECK(decode_text("5 \xB5s", "f") == "5 µs");
+TEST_CASE("a code page is recognised from a few words, wherever they lie in a long file") {
+  const std::string ascii(100'000, ' ');
+  CHECK((decode_text(ascii + "\xD0\xD4\xC4\xDC" + ascii, "f") == ascii + "性能" + ascii));
+  CHECK(decode_text("Dur\xE9"
+                    "e des \xE9tapes",
+                    "f") == "Durée des étapes");
+}
+
+TEST_CASE("what cannot be decoded is named with the cause") {
   CHECK_THROWS_WITH(decode_text("\x7f"
                                 "ELF\2\1\1\0\0\0\0\0"s,
                                 "f"),
                     Catch::StartsWith("f: is not text"));
+  CHECK_THROWS_WITH(decode_text("a\0b\0"s, "f"), Catch::Contains("UTF-16 without a byte-order mark"));
+  CHECK_THROWS_WITH(decode_text("\xFF\xFEx\0y"s, "f"),
+                    "f: starts as UTF-16 text, but is cut short or damaged at byte 4");
+  CHECK_THROWS_WITH(decode_text("\xEF\xBB\xBFx\xFFy", "f"),
+                    Catch::EndsWith("UTF-8 text, but is cut short or damaged at byte 4"));
 }
 
 TEST_CASE("JSON is read as people and Python write it") {
@@ -67,6 +81,8 @@ TEST_CASE("JSON is read as people and Python write it") {
   CHECK(json_integer(root, "a") == 12);
   CHECK(!json_real(root, "b"));
   CHECK(json_text(root, "c") == "//,}\"");
+  CHECK(simdjson::minify(reader.parse("[-Infinity, Infinity, NaN, 9007199254740993, -2.5e-1, [1,],]", "f")) ==
+        "[null,null,null,9007199254740993,-0.25,[1]]");
 }
 
 TEST_CASE("bad JSON is named with its cause") {
@@ -75,6 +91,12 @@ TEST_CASE("bad JSON is named with its cause") {
   CHECK(reader.parse(nested(max_json_depth), "f").is_array());
   CHECK_THROWS_WITH(reader.parse(nested(max_json_depth + 1), "f"), Catch::Contains("limit of 64 levels"));
   CHECK_THROWS_WITH(reader.parse(R"({"a": [1, 2)", "f"), "f: the JSON is cut short");
+  const std::string whole = R"({"a": [true, -1.5e3, NaN], /* note */ "b": "\u00e9\n"})";
+  for (std::size_t size = 1; size < whole.size(); ++size) {
+    CHECK_THROWS_WITH(reader.parse(whole.substr(0, size), "f"), "f: the JSON is cut short");
+  }
+  CHECK_THROWS_WITH(reader.parse("{\"a\": 1\n\"b\": 2}", "f"),
+                    Catch::StartsWith("f: is not valid JSON in line 2: Missing a comma"));
   CHECK_THROWS_WITH(reader.parse("<html>", "f"), "f: is not JSON");
   CHECK_THROWS_WITH(reader.parse("\n", "f"), "f: is empty");
 }
@@ -95,6 +117,7 @@ TEST_CASE("a trace larger than a block is read event by event, whatever its stri
   };
   CHECK(read("[" + events + "]") == 30'000);
   CHECK(read(R"({"first": [1], "traceEvents": [)" + events + R"(], "last": [{}, {}]})") == 30'000);
+  CHECK(read("[{\"n\": 0, \"name\": \"\x81\x8D\xFF\x90\"}, {\"n\": 1}]") == 2);
   CHECK(read("\xFF\xFE[\0]\0"s) == 0);
   CHECK_THROWS_WITH(read("[" + events.substr(0, events.size() - 9)), Catch::Contains("cut short"));
   CHECK(count == 29'999);

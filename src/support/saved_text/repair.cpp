@@ -1,0 +1,125 @@
+#include "support/saved_text/repair.hpp"
+
+#include <iconv.h>
+#include <uchardet/uchardet.h>
+#include <utf8.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdint>
+#include <memory>
+
+// RapidJSON 1.1 adds to a null pointer before its first allocation, which clang's sanitizer would report.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
+#include <rapidjson/error/en.h>
+#include <rapidjson/memorystream.h>
+#include <rapidjson/reader.h>
+#include <rapidjson/stringbuffer.h>
+#include <rapidjson/writer.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
+
+#include "support/saved_text/words.hpp"
+
+namespace hccl_diag {
+namespace {
+
+bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
+
+/// Returns iconv's name for the encoding, or an empty string. uchardet is slow, so it gets only the 16 KiB that begin
+/// just before the first byte outside ASCII. It gets them several times, because it ignores fewer than five characters.
+std::string detect_encoding(std::string_view bytes) {
+  const auto first = static_cast<std::size_t>(std::find_if_not(bytes.begin(), bytes.end(), is_ascii) - bytes.begin());
+  std::string_view sample = bytes.substr(first - std::min<std::size_t>(first, 64));
+  sample = sample.substr(0, sample.find_first_of(" \n\",", 16 << 10));  // These bytes never lie inside a character.
+
+  const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
+  for (int pass = 0; pass < 8; ++pass) uchardet_handle_data(detector.get(), sample.data(), sample.size());
+  uchardet_data_end(detector.get());
+  return uchardet_get_charset(detector.get());
+}
+
+std::string convert_to_utf8(std::string& bytes, const std::string& encoding) {
+  if (encoding.empty()) throw MalformedText("is not text in any known encoding; save it as UTF-8");
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (reinterpret_cast<std::intptr_t>(opened) == -1) {
+    throw MalformedText("is text in " + encoding + ", which this system cannot convert; save it as UTF-8");
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+
+  std::string text;
+  std::string block(1 << 16, '\0');
+  char* in = bytes.data();
+  for (std::size_t in_left = bytes.size(); in_left > 0;) {
+    char* out = block.data();
+    std::size_t out_left = block.size();
+    if (iconv(converter.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno != E2BIG) {
+      throw MalformedText("starts as " + encoding + " text, but is cut short or damaged at byte " +
+                          std::to_string(in - bytes.data()));
+    }
+    text.append(block.data(), out);
+  }
+  return text;
+}
+
+void unify_line_ends(std::string& text) {
+  std::size_t kept = text.find('\r');
+  if (kept == std::string::npos) return;
+  for (std::size_t at = kept; at < text.size(); ++at) {
+    if (text[at] != '\r' || text[at + 1] != '\n') text[kept++] = text[at] == '\r' ? '\n' : text[at];
+  }
+  text.resize(kept);
+}
+
+/// Copies each number digit for digit, and writes null for NaN and Infinity.
+struct StrictJsonWriter : rapidjson::Writer<rapidjson::StringBuffer> {
+  using Writer::Writer;
+
+  // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON calls it by this name.
+  bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
+    const bool is_finite = std::string_view(text, size).find_first_of("NI") == std::string_view::npos;
+    return is_finite ? RawValue(text, size, rapidjson::kNumberType) : Null();
+  }
+};
+
+}  // namespace
+
+bool is_utf8(std::string_view bytes) { return utf8::is_valid(bytes.begin(), bytes.end()); }
+
+std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view)) {
+  if (!validate(bytes)) bytes = convert_to_utf8(bytes, detect_encoding(bytes));
+  if (bytes.find('\0') != std::string::npos) {
+    throw MalformedText("is not text: it has zero bytes, as binary data and UTF-16 without a byte-order mark do");
+  }
+  while (bytes.starts_with(utf8_mark)) bytes.erase(0, utf8_mark.size());
+  unify_line_ends(bytes);
+  return bytes;
+}
+
+std::string to_strict_json(std::string_view text) {
+  constexpr unsigned flags = rapidjson::kParseIterativeFlag | rapidjson::kParseCommentsFlag |
+                             rapidjson::kParseTrailingCommasFlag | rapidjson::kParseNanAndInfFlag |
+                             rapidjson::kParseNumbersAsStringsFlag;
+  if (trimmed(text).empty()) throw MalformedText("is empty");
+  rapidjson::MemoryStream input(text.data(), text.size());
+  rapidjson::StringBuffer output;
+  StrictJsonWriter writer(output);
+  const rapidjson::ParseResult result = rapidjson::Reader().Parse<flags>(input, writer);
+
+  const std::string_view strict(output.GetString(), output.GetSize());
+  if (!strict.starts_with('{') && !strict.starts_with('[')) throw MalformedText("is not JSON");
+  if (!result.IsError()) return std::string(strict);
+
+  const std::string_view read = text.substr(0, input.Tell());
+  const std::string_view rest = text.substr(read.size());
+  if (trimmed(rest).empty()) throw MalformedText("the JSON is cut short");
+  const bool is_typed_mark = rest.starts_with("“") || half_width(rest.substr(0, 3)).size() < rest.substr(0, 3).size();
+  throw MalformedText(
+      "is not valid JSON in line " + std::to_string(std::count(read.begin(), read.end(), '\n') + 1) + ": " +
+      (is_typed_mark ? "it has curly quotes or full-width punctuation" : rapidjson::GetParseError_En(result.Code())));
+}
+
+}  // namespace hccl_diag
