@@ -1,3 +1,4 @@
+find_package(Asio REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(TextLibraries REQUIRED)
 find_package(ZLIB REQUIRED)
@@ -8,7 +9,7 @@ find_file(HCCL_DIAG_REGULAR_FONT DejaVuSans.ttf PATHS ${font_folders} REQUIRED)
 find_file(HCCL_DIAG_BOLD_FONT DejaVuSans-Bold.ttf PATHS ${font_folders} REQUIRED)
 
 hccl_diag_library(tools_io PUBLIC fmt::fmt simdjson::simdjson support Threads::Threads
-  PRIVATE PkgConfig::Agg utf8cpp::Headers ZLIB::ZLIB)
+  PRIVATE Asio::Asio PkgConfig::Agg utf8cpp::Headers ZLIB::ZLIB)
 target_include_directories(tools_io SYSTEM PRIVATE "${Stb_INCLUDE_DIR}")
 set_source_files_properties(charts/font/font.cpp PROPERTIES COMPILE_DEFINITIONS
   "HCCL_DIAG_REGULAR_FONT=\"${HCCL_DIAG_REGULAR_FONT}\";HCCL_DIAG_BOLD_FONT=\"${HCCL_DIAG_BOLD_FONT}\"")

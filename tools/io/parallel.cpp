@@ -3,7 +3,8 @@
 #include <sched.h>
 
 #include <algorithm>
-#include <atomic>
+#include <asio/post.hpp>
+#include <asio/thread_pool.hpp>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -19,31 +20,22 @@ std::size_t available_cores() {
 }
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& work) {
-  std::atomic<std::size_t> next = 0;
-  std::mutex failure_mutex;
-  std::exception_ptr failure;
-  std::size_t failed_index = count;
-
-  const auto take_work = [&] {
-    for (std::size_t index = next++; index < count; index = next++) {
+  std::vector<std::exception_ptr> failures(count);
+  asio::thread_pool pool(std::min(count, available_cores()));
+  for (std::size_t index = 0; index < count; ++index) {
+    asio::post(pool, [&, index] {
       try {
         work(index);
       } catch (...) {
-        next = count;
-        const std::lock_guard lock(failure_mutex);
-        if (index < failed_index) {
-          failed_index = index;
-          failure = std::current_exception();
-        }
+        failures[index] = std::current_exception();
+        pool.stop();
       }
-    }
-  };
-  {
-    std::vector<std::jthread> others;
-    for (std::size_t i = 1; i < std::min(count, available_cores()); ++i) others.emplace_back(take_work);
-    take_work();
+    });
   }
-  if (failure) std::rethrow_exception(failure);
+  pool.join();
+  for (const std::exception_ptr& failure : failures) {
+    if (failure) std::rethrow_exception(failure);
+  }
 }
 
 void parallel_in_order(std::size_t count, const std::function<std::function<void()>(std::size_t)>& work) {

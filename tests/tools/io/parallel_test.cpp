@@ -8,9 +8,10 @@
 namespace hccl_diag {
 
 TEST_CASE("parallel_for visits every index once") {
-  std::vector<int> visits(1000);
+  const std::size_t count = GENERATE(0, 1, 1000);
+  std::vector<int> visits(count);
   parallel_for(visits.size(), [&](std::size_t index) { ++visits[index]; });
-  CHECK(visits == std::vector<int>(1000, 1));
+  CHECK(visits == std::vector<int>(count, 1));
 }
 
 TEST_CASE("parallel_for rethrows the failure of the lowest index") {
