@@ -74,15 +74,23 @@ void unify_line_ends(std::string& text) {
   text.resize(kept);
 }
 
-/// Copies each number digit for digit, and writes null for NaN and Infinity.
+/// Each open level takes memory, so a file of nothing but brackets must not be followed to its end.
+constexpr std::size_t max_open_levels = 1000;
+
+/// Copies each number digit for digit, writes null for NaN and Infinity, and stops the parser at too deep a level.
 struct StrictJsonWriter : rapidjson::Writer<rapidjson::StringBuffer> {
   using Writer::Writer;
 
-  // NOLINTNEXTLINE(readability-identifier-naming): RapidJSON calls it by this name.
+  bool is_too_deep() const { return level_stack_.GetSize() >= max_open_levels * sizeof(Level); }
+
+  // NOLINTBEGIN(readability-identifier-naming): RapidJSON calls these by their names.
+  bool StartObject() { return !is_too_deep() && Writer::StartObject(); }
+  bool StartArray() { return !is_too_deep() && Writer::StartArray(); }
   bool RawNumber(const char* text, rapidjson::SizeType size, bool /*copy*/) {
     const bool is_finite = std::string_view(text, size).find_first_of("NI") == std::string_view::npos;
     return is_finite ? RawValue(text, size, rapidjson::kNumberType) : Null();
   }
+  // NOLINTEND(readability-identifier-naming)
 };
 
 }  // namespace
@@ -112,6 +120,7 @@ std::string to_strict_json(std::string_view text) {
   const std::string_view strict(output.GetString(), output.GetSize());
   if (!strict.starts_with('{') && !strict.starts_with('[')) throw MalformedText("is not JSON");
   if (!result.IsError()) return std::string(strict);
+  if (result.Code() == rapidjson::kParseErrorTermination) throw MalformedText("the JSON is nested too deeply");
 
   const std::string_view read = text.substr(0, input.Tell());
   const std::string_view rest = text.substr(read.size());

@@ -97,6 +97,7 @@ TEST_CASE("bad JSON is named with its cause") {
   }
   CHECK_THROWS_WITH(reader.parse("{\"a\": 1\n\"b\": 2}", "f"),
                     Catch::StartsWith("f: is not valid JSON in line 2: Missing a comma"));
+  CHECK_THROWS_WITH(reader.parse("// note\n" + std::string(100'000, '['), "f"), "f: the JSON is nested too deeply");
   CHECK_THROWS_WITH(reader.parse("<html>", "f"), "f: is not JSON");
   CHECK_THROWS_WITH(reader.parse("\n", "f"), "f: is empty");
 }
