@@ -20,45 +20,48 @@ constexpr auto relaxed = std::memory_order_relaxed;
   return *name == '\0' || strnlen(name, max_comm_name + 1) > max_comm_name ? HCCL_E_PARA : HCCL_E_NOT_FOUND;
 }
 
-/// Runs `record(ObservedComm&, Communicator&)` if HCCL took the call and we are capturing. Returns HCCL's result.
+/// Runs `record(ObservedComm&, Communicator& twin, HcclComm twins_handle)` if HCCL took the call and we are
+/// capturing. Returns HCCL's result.
 template <class Name>
 HcclResult after_forwarding(HcclResult result, const RealHccl& real, Name comm, auto&& record) {
   if (result != HCCL_SUCCESS || !real.is_observed || comm == nullptr) return result;
   try {
     ObservedComm* const observed = observed_comms.get().find_or_discover(comm);
-    if (observed != nullptr) record(*observed, comm_table.entry_for(observed->target())->comm);
+    if (observed == nullptr) return HCCL_SUCCESS;
+    HcclComm handle = observed->target();
+    record(*observed, comm_table.entry_for(handle)->comm, handle);
   } catch (const std::exception&) {
     // Nothing may throw into the job. `guarded` is not used here, because gcc would not inline through it.
   }
   return HCCL_SUCCESS;
 }
 
-HcclResult record_registration(ObservedComm& observed, Communicator& twin, const HcclDfxOpInfo& info) {
+HcclResult record_registration(ObservedComm& observed, Communicator& twin, HcclComm handle, const HcclDfxOpInfo& info) {
   Op op = op_of(info, twin.recent_names());
   const OpId launching = Token(observed.launching.load(relaxed)).op();
   if (!launching) {
     // HCCL has just read its clock, except on a communicator that it does not profile.
-    if (!observed.has_our_clock || op.begin < observed.latest_report.load(relaxed)) op.begin = now();
-    const HcclResult result = twin.begin(observed.target(), op, false);
+    if (!observed.has_our_clock.load(relaxed) || op.begin < observed.latest_report.load(relaxed)) op.begin = now();
+    const HcclResult result = twin.begin(handle, op, false);
     observed.registered.store(op.id.token, relaxed);
     return result;
   }
   // HCCL launches the calls of a group as it sees fit, so there is no telling which of them this is.
   if (observed.launching_several.load(relaxed)) return HCCL_SUCCESS;
-  return twin.call(observed.target(), 1, [&](Communicator::Call& call) {
+  return twin.call(handle, 1, [&](Communicator::Call& call) {
     if (call.admit(CaptureLevel::ops, false)) call.post(OpDetail{launching, op.algorithm, op.mode, op.engine});
     return HCCL_SUCCESS;
   });
 }
 
-HcclResult record_report(ObservedComm& observed, Communicator& twin) {
+HcclResult record_report(ObservedComm& observed, Communicator& twin, HcclComm handle) {
   const OpId op{observed.registered.load(relaxed)};
   if (!op) return HCCL_SUCCESS;
   const Time time = now();
   observed.registered.store(0, relaxed);
   observed.latest_report.store(time, relaxed);
-  if (twin.try_mark(observed.target(), op, Mark::launched, time)) return HCCL_SUCCESS;
-  return hccl_diag_op_mark(observed.target(), op.token, HCCL_DIAG_LAUNCHED);
+  if (twin.try_mark(handle, op, Mark::launched, time)) return HCCL_SUCCESS;
+  return hccl_diag_op_mark(handle, op.token, HCCL_DIAG_LAUNCHED);
 }
 
 [[gnu::noinline]] HcclResult post_kernel(Communicator& twin, HcclComm handle, actors::KernelLaunched kernel) {
@@ -68,18 +71,19 @@ HcclResult record_report(ObservedComm& observed, Communicator& twin) {
   });
 }
 
-HcclResult record_kernel(const ObservedComm& observed, Communicator& twin, Time begin, TaskType type,
+HcclResult record_kernel(const ObservedComm& observed, Communicator& twin, HcclComm handle, Time begin, TaskType type,
                          const char* name) {
   const Time end = now();
   const LastTask last = last_task().value_or(LastTask());
-  const bool is_comparable = observed.has_our_clock && observed.discovered <= begin && begin <= end;
+  const bool is_comparable =
+      observed.has_our_clock.load(relaxed) && observed.discovered.load(relaxed) <= begin && begin <= end;
   const NameId name_id = twin.recent_names().kernel(name);
   const auto kernel = [&] {
     return actors::KernelLaunched{is_comparable ? begin : end, end, name_id, last.stream, last.task, type, true};
   };
   const auto fill = [&](actors::KernelLaunched& message) { message = kernel(); };
-  if (twin.try_add_task<actors::KernelLaunched>(observed.target(), fill)) return HCCL_SUCCESS;
-  return post_kernel(twin, observed.target(), kernel());
+  if (twin.try_add_task<actors::KernelLaunched>(handle, fill)) return HCCL_SUCCESS;
+  return post_kernel(twin, handle, kernel());
 }
 
 enum class Unknown { discover, refuse };
@@ -121,24 +125,27 @@ constexpr HcclDiagToken creation_op = OpId::collective(1).token;
   const RealHccl& real = real_hccl();
   if (real.register_op == nullptr) return result_for_unknown(comm_name);
   const char* const name = info == nullptr ? nullptr : comm_name;
-  return after_forwarding(
-      real.register_op(comm_name, info), real, name,
-      [&](ObservedComm& observed, Communicator& twin) { return record_registration(observed, twin, *info); });
+  return after_forwarding(real.register_op(comm_name, info), real, name,
+                          [&](ObservedComm& observed, Communicator& twin, HcclComm handle) {
+                            return record_registration(observed, twin, handle, *info);
+                          });
 }
 
 [[gnu::flatten]] HcclResult report_op(HcclComm comm, Time begin) {
   const RealHccl& real = real_hccl();
   if (real.report_op == nullptr) return HCCL_E_PTR;
   return after_forwarding(real.report_op(comm, begin), real, comm,
-                          [](ObservedComm& observed, Communicator& twin) { return record_report(observed, twin); });
+                          [](ObservedComm& observed, Communicator& twin, HcclComm handle) {
+                            return record_report(observed, twin, handle);
+                          });
 }
 
 [[gnu::flatten]] HcclResult report_aicpu_kernel(HcclComm comm, Time begin, char* name) {
   const RealHccl& real = real_hccl();
   if (real.report_aicpu_kernel == nullptr) return HCCL_E_PTR;
   const HcclResult result = real.report_aicpu_kernel(comm, begin, name);
-  return after_forwarding(result, real, comm, [&](ObservedComm& observed, Communicator& twin) {
-    return record_kernel(observed, twin, begin, TaskType::aicpu_kernel, name);
+  return after_forwarding(result, real, comm, [&](ObservedComm& observed, Communicator& twin, HcclComm handle) {
+    return record_kernel(observed, twin, handle, begin, TaskType::aicpu_kernel, name);
   });
 }
 
@@ -146,8 +153,8 @@ constexpr HcclDiagToken creation_op = OpId::collective(1).token;
   const RealHccl& real = real_hccl();
   if (real.report_aiv_kernel == nullptr) return HCCL_E_PTR;
   return after_forwarding(real.report_aiv_kernel(comm, begin), real, comm,
-                          [&](ObservedComm& observed, Communicator& twin) {
-                            return record_kernel(observed, twin, begin, TaskType::aiv, nullptr);
+                          [&](ObservedComm& observed, Communicator& twin, HcclComm handle) {
+                            return record_kernel(observed, twin, handle, begin, TaskType::aiv, nullptr);
                           });
 }
 
