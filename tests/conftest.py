@@ -85,7 +85,9 @@ def generate_job(build_dir):
 
 @pytest.fixture(scope="session")
 def read_capture(build_dir):
-    """The processes of a capture by rank. Each has `comms`, and `ops` with their `marks` and `end`."""
+    """The processes of a capture by rank. Each has `comms`, and `ops` with their `marks` and `end`.
+
+    The ops are in the order in which they began, which a capture keeps only within each communicator."""
 
     def read(directory):
         dump = subprocess.check_output([build_dir / "tests" / "bin" / "capture_dump", directory])
@@ -101,7 +103,7 @@ def read_capture(build_dir):
                 else:
                     assert ops[key]["end"] is None, "an op ended twice"
                     ops[key]["end"] = event
-            process["ops"] = list(ops.values())
+            process["ops"] = sorted(ops.values(), key=lambda op: op.pop("time"))
         return processes
 
     return read

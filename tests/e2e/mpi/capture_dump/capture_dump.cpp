@@ -18,7 +18,7 @@ void write_events(JsonWriter& json, const capture::SegmentReader& reader, const 
     event("begin", comm, op.id).member("kind", name_of(op.kind)).member("count", op.count).member("bytes", op.bytes);
     json.member("type", name_of(op.data_type)).member("reduce", name_of(op.reduce)).member("root", rank(op.root));
     json.member("peer", rank(op.peer)).member("tag", op.tag).member("blocking", op.blocking);
-    json.member("pair_number", op.pair_number);
+    json.member("pair_number", op.pair_number).member("time", op.begin);
     json.member("module", site == known.call_sites.end() ? "" : site->second.module).end_object();
   };
   const auto on_mark = [&](CommId comm, const OpMark& mark) {
