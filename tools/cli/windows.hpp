@@ -11,6 +11,7 @@
 #include "analysis/slow/slow.hpp"
 #include "cli/job_options.hpp"
 #include "cli/team.hpp"
+#include "io/console.hpp"
 #include "job/outline.hpp"
 #ifdef HCCL_DIAG_WITH_TEAM
 #include "cli/mpi/packing.hpp"
@@ -57,6 +58,9 @@ auto analyse_in_windows(const JobOptions& options, const Analyse& analyse) {
   using Window = Analysed<
       std::invoke_result_t<Analyse, collectives::Job&, const collectives::JobSource&, const collectives::Selection&>>;
   WindowReader reader(options);
+  // A job of one window is left to the bar of its reader, which moves in finer steps.
+  std::optional<Progress> progress;
+  if (reader.count() > 1 && team.leads()) progress.emplace("Analysing", reader.count());
   std::optional<Window> all;
   const auto add = [&](Window window) {
     if (!all) return void(all = std::move(window));
@@ -79,6 +83,7 @@ auto analyse_in_windows(const JobOptions& options, const Analyse& analyse) {
 #else
     add(std::move(*own));
 #endif
+    if (progress) progress->advance(team.size);
   }
   print_attempts(all->job, options);
   return std::move(*all);

@@ -11,6 +11,9 @@ namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
 
+/// Bars nest, and only the outermost is drawn.
+std::atomic<bool> line_is_taken = false;
+
 bool stderr_is_terminal() { return isatty(STDERR_FILENO) != 0; }
 
 /// Writes with a single call, so that lines from different threads do not mix.
@@ -38,11 +41,13 @@ void print_warning(std::string_view message) {
 Progress::Progress(std::string label, std::uint64_t total)
     : label_(std::move(label)),
       total_(std::max<std::uint64_t>(total, 1)),
-      on_terminal_(stderr_is_terminal()),
+      on_terminal_(stderr_is_terminal() && !line_is_taken.exchange(true)),
       next_draw_(Clock::now() + std::chrono::milliseconds(500)) {}
 
 Progress::~Progress() {
-  if (on_terminal_) write_to_stderr(erase_line);
+  if (!on_terminal_) return;
+  write_to_stderr(erase_line);
+  line_is_taken = false;
 }
 
 void Progress::advance(std::uint64_t amount) {
