@@ -12,7 +12,7 @@
 namespace hccl_diag::cli {
 namespace {
 
-constexpr std::chrono::seconds ctl_patience{10};
+constexpr std::chrono::seconds ctl_timeout{10};
 constexpr std::chrono::milliseconds ctl_check_period{200};
 
 struct CtlArguments {
@@ -27,7 +27,7 @@ int run_ctl(const CtlArguments& arguments) {
   if (arguments.duration == 0U) fail("--for: must be longer than 0");
 
   collectives::live::LevelCommand command(arguments.directory, *level, arguments.duration.value_or(0), print_warning);
-  const auto deadline = std::chrono::steady_clock::now() + ctl_patience;
+  const auto deadline = std::chrono::steady_clock::now() + ctl_timeout;
   while (!command.check() && std::chrono::steady_clock::now() < deadline) std::this_thread::sleep_for(ctl_check_period);
 
   if (!command.obeyed().empty()) {
@@ -36,7 +36,7 @@ int run_ctl(const CtlArguments& arguments) {
   }
   if (command.awaited().empty()) return success;
   print_warning(fmt::format("no answer from {} in {} s; a rank that still runs obeys once it sees the control file",
-                            format_ranks(command.awaited()), ctl_patience.count()));
+                            format_ranks(command.awaited()), ctl_timeout.count()));
   return finding;
 }
 

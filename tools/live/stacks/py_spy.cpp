@@ -1,30 +1,20 @@
 #include "live/stacks/py_spy.hpp"
 
-#include <fcntl.h>
-#include <poll.h>
-#include <spawn.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <array>
-#include <csignal>
 #include <cstdlib>
 #include <fstream>
-#include <sstream>
 
 #include "io/error.hpp"
 #include "io/input/json.hpp"
-#include "support/descriptor.hpp"
+#include "live/programs.hpp"
 
 namespace hccl_diag::collectives::live {
 namespace {
 
 namespace fs = std::filesystem;
-
-constexpr int py_spy_patience_ms = 10'000;
-constexpr std::size_t largest_py_spy_output = std::size_t{16} << 20;
 
 bool has_part(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
@@ -55,9 +45,8 @@ std::vector<StackFrame> frames_of(simdjson::dom::element thread) {
   return kept;
 }
 
-void add_search_path(std::vector<fs::path>& folders, const std::string& list) {
-  std::istringstream entries(list);
-  for (std::string entry; std::getline(entries, entry, ':');) folders.emplace_back(entry);
+void add_search_path(std::vector<fs::path>& folders, std::string_view list) {
+  std::ranges::move(search_path(list), std::back_inserter(folders));
 }
 
 /// Where a job says its programs are counts only if it is our user's: root must not run what another user names.
@@ -75,51 +64,7 @@ fs::path find_py_spy(int pid) {
     }
   }
   if (const char* own = std::getenv("PATH")) add_search_path(folders, own);
-  for (const fs::path& folder : folders) {
-    if (folder.is_absolute() && ::access((folder / "py-spy").c_str(), X_OK) == 0) return folder / "py-spy";
-  }
-  return {};
-}
-
-struct ProgramOutput {
-  std::string text;  ///< Its standard output and error.
-  bool succeeded = false;
-};
-
-ProgramOutput output_of(std::vector<std::string> command) {
-  std::array<int, 2> ends{};
-  if (::pipe2(ends.data(), O_CLOEXEC) != 0) fail_with_errno(command.front(), "run it");
-  const Descriptor from_child = Descriptor::adopt(ends[0]);
-  Descriptor to_parent = Descriptor::adopt(ends[1]);
-  std::vector<char*> words(command.size() + 1);
-  std::ranges::transform(command, words.begin(), [](std::string& word) { return word.data(); });
-  posix_spawn_file_actions_t actions{};
-  ::posix_spawn_file_actions_init(&actions);
-  for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) {
-    ::posix_spawn_file_actions_adddup2(&actions, to_parent.number(), stream);
-  }
-  pid_t child = 0;
-  // Variables such as RUST_LOG would mix other text into the output.
-  std::array<char*, 1> no_variables{};
-  const int error = ::posix_spawn(&child, words[0], &actions, nullptr, words.data(), no_variables.data());
-  ::posix_spawn_file_actions_destroy(&actions);
-  errno = error;
-  if (error != 0) fail_with_errno(command.front(), "run it");
-  to_parent = {};
-
-  ProgramOutput output;
-  pollfd readable{from_child.number(), POLLIN, 0};
-  std::array<char, 4096> buffer{};
-  ssize_t size = 1;
-  while (size > 0 && output.text.size() < largest_py_spy_output && ::poll(&readable, 1, py_spy_patience_ms) > 0) {
-    size = ::read(readable.fd, buffer.data(), buffer.size());
-    output.text.append(buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
-  }
-  if (size != 0) ::kill(child, SIGKILL);
-  int status = 0;
-  TEMP_FAILURE_RETRY(::waitpid(child, &status, 0));
-  output.succeeded = size == 0 && status == 0;
-  return output;
+  return find_program("py-spy", folders);
 }
 
 std::string explain_failure(const std::string& output) {
@@ -155,8 +100,9 @@ capture::StackDump run_py_spy(int pid) {
   const fs::path program = find_py_spy(pid);
   if (program.empty()) return {.problem = "py-spy was not found beside its Python or on PATH: pip install py-spy"};
   try {
+    // It gets no variables, since some, such as RUST_LOG, would mix other text into its output.
     ProgramOutput output =
-        output_of({program, "dump", "--json", "--nonblocking", "--full-filenames", "--pid", std::to_string(pid)});
+        output_of({program, "dump", "--json", "--nonblocking", "--full-filenames", "--pid", std::to_string(pid)}, {});
     if (!output.succeeded) return {.problem = explain_failure(output.text)};
     capture::StackDump dump{.frames = parse_py_spy_dump(std::move(output.text))};
     if (dump.frames.empty()) dump.problem = "py-spy found no Python frame in it";
