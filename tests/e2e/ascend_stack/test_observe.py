@@ -108,7 +108,7 @@ def test_slow_suspects_the_rank_that_launches_late(stack):
         stack.finish(process)
     result = json.loads(stack.tool("slow", stack.capture, "--json").stdout)
     # A busy machine may make another rank late too.
-    assert culprits(result) == [] and 2 in result["suspects"]
+    assert culprits(result) == [] and result["suspects"] == [2]
 
 
 @pytest.mark.native_only

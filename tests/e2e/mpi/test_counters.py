@@ -78,7 +78,7 @@ def test_the_user_s_own_setting_holds_without_an_option(hccl_diag, tmp_path):
     ("compete", "descheduled"), ("pages", "page-faulting"), ("spin", "more host work"), ("sleep", "blocked")])
 def test_slow_gives_the_cause_of_a_real_delay(mpirun, hccl_diag, tmp_path, fault, cause):
     mpirun.record(tmp_path, 3, mpirun.faulty_job, f"--fault={fault}", "--steps=100", "--delay-ms=80")
-    culprit = json.loads(hccl_diag("slow", tmp_path, "--json").stdout)["culprits"][0]
+    [culprit] = json.loads(hccl_diag("slow", tmp_path, "--json").stdout)["culprits"]
     assert (culprit["rank"], culprit["cause"]) == (1, cause), culprit
     assert set(culprit["extra"]) == {"cpu_ms", "run_queue_ms", "blocked_ms", "minor_faults", "major_faults"}
     assert cause in hccl_diag("slow", tmp_path).stdout
@@ -87,8 +87,8 @@ def test_slow_gives_the_cause_of_a_real_delay(mpirun, hccl_diag, tmp_path, fault
 def test_without_samples_the_cause_is_unknown(mpirun, hccl_diag, tmp_path):
     mpirun.record(tmp_path, 2, mpirun.faulty_job, "--fault=sleep", "--steps=100", "--delay-ms=80",
                   record_options=["--counters", "none"])
-    culprit = json.loads(hccl_diag("slow", tmp_path, "--json").stdout)["culprits"][0]
-    assert (culprit["cause"], culprit["extra"]) == ("unknown", None)
+    [culprit] = json.loads(hccl_diag("slow", tmp_path, "--json").stdout)["culprits"]
+    assert (culprit["rank"], culprit["cause"], culprit["extra"]) == (1, "unknown", None)
 
 
 def test_the_report_shows_the_cause_and_the_counters(mpirun, hccl_diag, browser, tmp_path):

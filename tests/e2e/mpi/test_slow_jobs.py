@@ -41,9 +41,8 @@ def slow(hccl_diag, capture):
 
 
 def assert_blamed(result, job, rank):
-    """On a busy machine, a rank that shares its core with another program may be named after it."""
     injected_ms = float(re.search(r"injected_ms: ([\d.]+)", job.output())[1])
-    assert result["culprits"][0]["rank"] == rank
+    assert [culprit["rank"] for culprit in result["culprits"]] == [rank], result["culprits"]
     assert result["culprits"][0]["cost_ms"] == pytest.approx(injected_ms, rel=0.15)
 
 
@@ -57,9 +56,7 @@ def test_a_delay_in_a_tenth_of_one_ranks_calls_is_found_and_priced(mpirun, hccl_
 def test_a_rank_that_polls_for_a_late_message_is_no_culprit(mpirun, hccl_diag, tmp_path):
     job = mpirun.record(tmp_path, 4, mpirun.faulty_job, "--pattern=polling", "--steps=100", "--fault=sleep",
                         "--delay-ms=100")
-    result = slow(hccl_diag, tmp_path)
-    assert_blamed(result, job, 1)
-    assert all(other["cost_ms"] < 300 for other in result["culprits"][1:])
+    assert_blamed(slow(hccl_diag, tmp_path), job, 1)
 
 
 @pytest.mark.parametrize("ranks", [3, 8])
