@@ -4,7 +4,9 @@ import json
 import os
 import shlex
 import shutil
+import sqlite3
 import subprocess
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -70,6 +72,24 @@ def compile_c(tmp_path):
         return tmp_path / name
 
     return build
+
+
+@pytest.fixture
+def analyse(hccl_diag):
+    """Runs a command with --json, and returns what it printed."""
+    return lambda command, *args: json.loads(hccl_diag(command, *args, "--json").stdout)
+
+
+@pytest.fixture
+def select(hccl_diag, tmp_path):
+    """Queries the job as the readers see it."""
+
+    def run(job, sql):
+        hccl_diag("export", job, "--format", "sqlite", "-o", tmp_path / "tables.db")
+        with closing(sqlite3.connect(tmp_path / "tables.db")) as database:
+            return database.execute(sql).fetchall()
+
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -2,31 +2,12 @@
 
 import json
 import shutil
-import sqlite3
 import subprocess
-from contextlib import closing
 
 import pytest
 from ascend_profiles import GROUP_ID, Job, ops_of, stored_op, write_job, write_json, write_rank
 
 FORMS = ["text", "database", "msprof-text", "msprof-database", "timeline", "level0"]
-
-
-@pytest.fixture
-def analyse(hccl_diag):
-    return lambda command, *args: json.loads(hccl_diag(command, *args, "--json").stdout)
-
-
-@pytest.fixture
-def select(hccl_diag, tmp_path):
-    """Queries the job as the readers see it."""
-
-    def run(job, sql):
-        hccl_diag("export", job, "--format", "sqlite", "-o", tmp_path / "tables.db")
-        with closing(sqlite3.connect(tmp_path / "tables.db")) as database:
-            return database.execute(sql).fetchall()
-
-    return run
 
 
 def communication_file(job, rank):

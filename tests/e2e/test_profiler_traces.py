@@ -1,27 +1,10 @@
 """Reading the traces of PyTorch's profiler."""
 
 import json
-import sqlite3
 import tarfile
-from contextlib import closing
 
 import pytest
 from profiler_traces import BASE_NS, Job, collective, event, events_of, write_job, write_trace
-
-
-@pytest.fixture
-def analyse(hccl_diag):
-    return lambda command, *args: json.loads(hccl_diag(command, *args, "--json").stdout)
-
-
-@pytest.fixture
-def select(hccl_diag, tmp_path):
-    def run(job, sql):
-        hccl_diag("export", job, "--format", "sqlite", "-o", tmp_path / "tables.db")
-        with closing(sqlite3.connect(tmp_path / "tables.db")) as database:
-            return database.execute(sql).fetchall()
-
-    return run
 
 
 @pytest.fixture(scope="module")
