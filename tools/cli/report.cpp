@@ -24,7 +24,7 @@ struct ReportArguments {
 
 /// A hung job has no call in its last minutes, so its end is read by itself, whatever the window.
 std::optional<collectives::JobEnding> read_ending(const JobOptions& options, const collectives::Job& job) {
-  if (job.format == collectives::Format::ascend_profile || !team.leads()) return std::nullopt;
+  if ((!job.has.unfinished_calls && !job.reports) || !team.leads()) return std::nullopt;
   collectives::Selection newest{.attempt = options.selection.attempt, .depth = collectives::Depth::newest};
   if (options.selection.until) newest.until = collectives::Moment::at(job.window.end);
   collectives::JobEnding ending{collectives::load_job(options.inputs, newest, [](std::string_view) {})};

@@ -24,7 +24,7 @@ void add_call(Tally& tally, const Call& call, std::uint64_t bytes) {
 }
 
 bool is_whole(const RankRecord& rank, const Job& job) {
-  const bool reaches_end = job.format != Format::capture || rank.life.exit || rank.life.last_sign >= job.window.end;
+  const bool reaches_end = !job.has.signs_of_life || rank.life.exit || rank.life.last_sign >= job.window.end;
   return reaches_end && rank.lost() == 0 && !rank.damaged && !rank.lacks_beginning &&
          std::ranges::none_of(rank.gaps, &Gap::hides_calls);
 }

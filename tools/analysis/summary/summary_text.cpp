@@ -97,11 +97,11 @@ std::vector<std::string> endings_of(const Summary& summary, const Job& job) {
   for (const RankRecord& rank : job.ranks) {
     if (!rank.life.exit && rank.life.last_sign < job.window.end) without_exit.push_back(rank.rank);
   }
-  if (job.format == Format::capture && !without_exit.empty()) {
+  if (job.has.signs_of_life && !without_exit.empty()) {
     sentences.push_back(fmt::format("There is no mark of exit from {}: still running, or killed. See `hccl-diag hang`.",
                                     format_ranks(without_exit)));
   }
-  if (job.format == Format::capture && job.missing_ranks.empty() &&
+  if (job.has.signs_of_life && job.missing_ranks.empty() &&
       std::ranges::all_of(summary.ranks, &RankSummary::complete)) {
     sentences.emplace_back("Nothing was dropped.");
   }

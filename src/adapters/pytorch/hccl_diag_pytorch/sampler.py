@@ -33,7 +33,7 @@ _OWN_FOLDER = os.path.dirname(__file__) + os.sep
 
 if sys.version_info[:2] == (3, 11):
     def _current_frames() -> dict[int, FrameType]:
-        """Python 3.11 can deadlock if it collects garbage inside sys._current_frames (CPython issue 106883).
+        """Python 3.11 can deadlock if it collects garbage inside sys._current_frames.
 
         So the collector is switched off around that call. No bytecode runs in between, and so no other thread.
         """
