@@ -36,7 +36,7 @@ class SpellingError : public std::runtime_error {
   explicit SpellingError(const std::string& what, std::string_view unknown = {})
       : std::runtime_error(what), unknown_event(unknown) {}
 
-  std::string unknown_event;  ///< Empty for other mistakes.
+  std::string unknown_event;  ///< The name that is no event, if that was the mistake.
 };
 
 /// Throws SpellingError.

@@ -25,7 +25,7 @@ class PerfGroup {
 
   const PerfGroupSpec& spec() const { return spec_; }
 
-  /// Empty if it is open.
+  /// Says why the group could not be opened. It is empty if the group is open.
   const std::string& why_unavailable() const { return why_unavailable_; }
 
   bool enable() const;
@@ -35,7 +35,7 @@ class PerfGroup {
   std::optional<Reading> read() const;
 
  private:
-  /// Returns why not.
+  /// Returns the reason if the event cannot be opened, and otherwise an empty text.
   std::string open(PerfEvent& event, ThreadId thread);
 
   PerfGroupSpec spec_;

@@ -30,7 +30,7 @@ class PerfSource final : private Source {
     PerfGroup perf;
     std::optional<GroupId> id;
     std::vector<CounterSample> totals;  ///< One for each event.
-    GroupTimes ours;                    ///< At the last sample, as is the next.
+    GroupTimes ours;                    ///< This and `kernels` hold the times as of the last sample.
     GroupTimes kernels;
   };
 
@@ -46,7 +46,7 @@ class PerfSource final : private Source {
   std::optional<std::uint64_t> first_cpu_ns_;
   std::uint64_t clock_ = 0;  ///< The thread's CPU time since the first sample.
   std::vector<Group> groups_;
-  std::vector<std::size_t> scheduled_;  ///< For each GroupId, its place in `groups_`.
+  std::vector<std::size_t> scheduled_;  ///< Maps each GroupId to its index in `groups_`.
   Scheduler scheduler_;
 };
 

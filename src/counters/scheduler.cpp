@@ -9,8 +9,8 @@ namespace hccl_diag::counters {
 std::optional<GroupId> Scheduler::add(GroupNeeds needs) {
   if (needs.slots > source_.slots(needs.domain)) return std::nullopt;
   const auto id = static_cast<GroupId>(groups_.size());
-  Group& group = groups_.emplace_back(Group{.id = id, .needs = needs, .place = next_place_++});
-  tree_of(group).emplace(std::pair(needs.domain, group.place), &group);
+  Group& group = groups_.emplace_back(Group{.id = id, .needs = needs, .position = next_position_++});
+  tree_of(group).emplace(std::pair(needs.domain, group.position), &group);
   enable(id);
   return id;
 }
@@ -98,7 +98,7 @@ void Scheduler::leave_out(Group& group, Domain domain, std::uint64_t now) {
     return change(group, GroupState::error, now);
   }
   Group*& first = domains_[domain].first_left_out;
-  if (first == nullptr || group.place < first->place) first = &group;
+  if (first == nullptr || group.position < first->position) first = &group;
 }
 
 void Scheduler::leave(Domain domain) {
@@ -120,12 +120,12 @@ void Scheduler::tick(Domain domain) {
   Group* holder = nullptr;
   for (Group* group : here.running) {
     if (group->needs.pinned || group->needs.slots == 0) continue;
-    if (holder == nullptr || group->place < holder->place) holder = group;
+    if (holder == nullptr || group->position < holder->position) holder = group;
   }
   Group& first = holder != nullptr ? *holder : *here.first_left_out;
 
-  auto node = flexible_.extract({first.needs.domain, first.place});
-  node.key().second = first.place = next_place_++;
+  auto node = flexible_.extract({first.needs.domain, first.position});
+  node.key().second = first.position = next_position_++;
   flexible_.insert(std::move(node));
   schedule(domain);
 }

@@ -34,7 +34,7 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  /// For `any_domain`, the most that a domain has.
+  /// Returns the number of slots in the domain. For `any_domain` it is the most that any domain has.
   virtual std::uint32_t slots(Domain domain) const = 0;
 
   /// Starts all of the group's events, or none of them and says why.
@@ -51,8 +51,8 @@ struct GroupNeeds {
 enum class GroupState : std::uint8_t { error, off, inactive, active };
 
 struct GroupTimes {
-  std::uint64_t enabled = 0;  ///< Inactive or active.
-  std::uint64_t running = 0;  ///< Active.
+  std::uint64_t enabled = 0;  ///< The time in which the group was enabled, with or without a slot.
+  std::uint64_t running = 0;  ///< The time in which it had a slot.
 
   bool operator==(const GroupTimes&) const = default;
 };
@@ -66,7 +66,7 @@ class Scheduler {
   /// The group is enabled, and gets its turn from the next `schedule`. Empty if the source is too small for it.
   std::optional<GroupId> add(GroupNeeds needs);
 
-  /// Also ends the error state.
+  /// Enables the group, which also ends its error state.
   void enable(GroupId id);
   void disable(GroupId id);
 
@@ -93,10 +93,10 @@ class Scheduler {
   struct Group {
     GroupId id = 0;
     GroupNeeds needs;
-    std::uint64_t place = 0;  ///< In its queue.
+    std::uint64_t position = 0;  ///< Its position in its queue.
     GroupState state = GroupState::off;
     Domain running_on = any_domain;
-    bool chosen = false;  ///< Within `schedule`.
+    bool chosen = false;  ///< This is scratch state of `schedule`.
     std::uint64_t stamp = 0;
     GroupTimes until_stamp;
     std::string problem;
@@ -122,7 +122,7 @@ class Scheduler {
   Tree flexible_;
   std::unordered_map<Domain, DomainState> domains_;
   std::vector<Group*> chosen_;
-  std::uint64_t next_place_ = 0;
+  std::uint64_t next_position_ = 0;
   std::uint64_t groups_visited_ = 0;
 };
 

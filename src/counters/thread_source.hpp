@@ -21,7 +21,7 @@ class ThreadSource {
   /// `tasks` has a folder for each thread.
   explicit ThreadSource(ThreadId thread, const std::string& tasks = "/proc/self/task");
 
-  /// All but its `time`. Empty once the thread has ended.
+  /// Reads a sample and leaves its `time` unset. It returns nothing once the thread has ended.
   std::optional<ThreadSample> read();
 
   /// The figures that this system does not give.

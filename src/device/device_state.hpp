@@ -13,7 +13,7 @@ namespace hccl_diag::device {
 
 struct Comm {
   CommInfo info;
-  std::optional<profapi::DeviceOp> op;  ///< The current one.
+  std::optional<profapi::DeviceOp> op;  ///< The op that the communicator is running.
   std::vector<TaskQueue> queues;
   std::optional<OpInfoRing> op_infos;  ///< Only a 910-series communicator has them.
 
@@ -55,7 +55,7 @@ class State {
 
   profapi::DeviceProfiler profiler_;
   std::unique_ptr<profapi::DeviceReporter> reporter_;  ///< Set before the first communicator or switch.
-  std::vector<Comm> comms_;                            ///< By id, which is also the handle.
+  std::vector<Comm> comms_;                            ///< Indexed by id, which is also the handle.
   CommId last_id_ = no_comm;
 };
 

@@ -14,7 +14,7 @@ class Switches {
   bool wants(std::uint64_t mask) const { return (mask_.load(std::memory_order_acquire) & mask) != 0; }
   bool is_off() const { return !wants(ops | tasks); }
 
-  /// Only adds.
+  /// Turns the switches in `mask` on, and leaves the others as they are.
   void start(std::uint64_t mask) {
     restarted_.store(true, std::memory_order_relaxed);
     mask_.fetch_or(mask & (ops | tasks), std::memory_order_release);

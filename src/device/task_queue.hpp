@@ -26,7 +26,7 @@ class TaskQueue {
   bool has_pending() const { return added_ != drained_; }
   bool is_full() const { return added_ - drained_ == capacity; }
 
-  /// It must not be full.
+  /// The queue must not be full.
   void add(const Entry& entry) { entries_[added_++ % capacity] = entry; }
 
   template <class Visit>

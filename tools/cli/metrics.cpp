@@ -22,7 +22,7 @@ struct MetricsOptions {
   JobOptions job;
 };
 
-/// As opposed to a configuration.
+/// Whether the input is a capture and not a configuration file.
 bool is_recording(const std::filesystem::path& input) {
   if (std::error_code error; !is_regular_file(input, error)) return is_directory(input, error);
   const std::string head = read_first_bytes(input, collectives::archive_head_bytes);

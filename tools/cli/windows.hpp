@@ -21,7 +21,7 @@ namespace hccl_diag::cli {
 
 template <class Result>
 struct Analysed {
-  collectives::Job job;  ///< Its outline.
+  collectives::Job job;  ///< The job's outline, which has no calls.
   Result result;
 };
 
@@ -38,7 +38,7 @@ class WindowReader {
 
   /// Has the leader print the warnings that have come up on any process, each once. All processes call it together.
   void print_warnings();
-  /// Those of a window that fails must be printed too.
+  /// Prints the warnings that are left, such as those of a window that failed.
   ~WindowReader();
 
  private:

@@ -17,13 +17,13 @@ struct Shape {
   std::int32_t tag = no_tag;
   ThreadId thread = 0;
   std::uint32_t stream = 0;  ///< The stream of the card that runs it, from 1. 0 if unknown, or if the host runs it.
-  NameId algorithm = NameId::none;  ///< See `RankRecord::name`.
+  NameId algorithm = NameId::none;  ///< `RankRecord::name` turns it into text.
   OpKind kind = OpKind::unknown;
   OpMode mode = OpMode::eager;
   Engine engine = Engine::none;
   DataType data_type = DataType::other;
   ReduceOp reduce = ReduceOp::none;
-  bool blocking = false;  ///< Its thread waits from its beginning to its end.
+  bool blocking = false;  ///< The calling thread waits from the call's beginning to its end.
 
   bool operator==(const Shape&) const = default;
 };
@@ -35,8 +35,9 @@ enum class CallState : std::uint8_t {
   seen_complete,  ///< Polling found it complete at `end`: it ended at some earlier time.
   failed,         ///< It returned an error at `end`.
   cancelled,      ///< It was withdrawn at `end`.
-  launch_only,    ///< Nobody follows it. `end` is when the launching call returned, or 0.
-  end_unknown,    ///< Its end was lost, or nobody followed it to the end. `end` is 0.
+  /// The recording does not follow it to its end. `end` is when the launching call returned, or 0.
+  launch_only,
+  end_unknown,  ///< Its end was lost, or nobody followed it to the end. `end` is 0.
 };
 
 /// One rank's part in one op. A large job has ten million of these.
@@ -47,15 +48,15 @@ struct Call {
   Time end = 0;                   ///< `taken_at` says where it was taken.
   Time arrival = 0;               ///< When the card reached the call. 0 if it has not, or if nobody saw it.
   std::uint64_t number = 0;       ///< From 1. A collective has the same number on all ranks of its communicator.
-  std::uint32_t shape = 0;        ///< In `RankRecord::shapes`.
+  std::uint32_t shape = 0;        ///< An index into `RankRecord::shapes`.
   std::uint32_t pair_number = 0;  ///< It is the n-th send to, or receive from, its peer. 0 if unknown.
-  std::uint32_t call_site = 0;    ///< In `RankRecord::call_sites`, where 0 is the unknown one.
+  std::uint32_t call_site = 0;    ///< An index into `RankRecord::call_sites`, where 0 is the unknown one.
   CallState state = CallState::open;
   TakenAt taken_at = TakenAt::host;  ///< Where its end is taken, also while it is open.
   bool is_queued = false;            ///< It is open, and its device is known not to have started it.
 
   bool is_complete() const { return state == CallState::completed || state == CallState::seen_complete; }
-  /// From when the rank took part: the card's arrival if that is known, and else the host's call.
+  /// When the rank arrived at the op: the card's arrival if that is known, and otherwise the host's call.
   Time start() const { return arrival != 0 ? arrival : begin; }
   /// From `start()` to `end`, or 0 without an end.
   Time duration() const { return end > start() ? end - start() : 0; }
@@ -78,16 +79,16 @@ struct Wait {
 /// How the device spent a call's time, in nanoseconds.
 struct DeviceTimes {
   OpId op;
-  std::uint64_t wait = 0;             ///< For other ranks.
+  std::uint64_t wait = 0;             ///< The time spent waiting for other ranks.
   std::uint64_t synchronization = 0;  ///< The part of `wait` before the first transfer.
-  std::uint64_t transit = 0;          ///< Moving data.
+  std::uint64_t transit = 0;          ///< The time spent moving data.
 
   bool operator==(const DeviceTimes&) const = default;
 };
 
 /// Data that the device moved between this rank and one peer.
 struct Transfer {
-  OpId op;  ///< None if it is a total over several ops.
+  OpId op;  ///< Empty if the transfer is a total over several ops.
   std::uint64_t bytes = 0;
   std::uint64_t duration = 0;  ///< In nanoseconds.
   Rank peer = no_rank;         ///< A rank of the communicator; none if the input does not say.

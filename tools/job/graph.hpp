@@ -10,7 +10,7 @@
 
 namespace hccl_diag::collectives {
 
-/// A call, and whose it is.
+/// A call together with the rank that made it.
 struct RankCall : CallRef {
   const RankRecord* rank = nullptr;
 
@@ -29,7 +29,7 @@ void for_each_own_call(const RankRecord& rank, Visit&& visit) {
 /// A collective with those of its members that recorded it, or a message with its send and then its receive.
 struct MatchedOp {
   CommIndex comm = 0;
-  std::uint32_t first_member = 0;  ///< Private to the graph.
+  std::uint32_t first_member = 0;  ///< An index into the graph's private list of members.
   std::uint32_t member_count = 0;
   bool is_message = false;
   bool is_guessed = false;  ///< See `OpMember::is_guessed`.
@@ -44,14 +44,14 @@ class ExecutionGraph {
   /// The ranks that have data in the communicator, by their rank within it.
   const std::vector<Participant>& participants(CommIndex comm) const { return participants_[comm]; }
 
-  /// By communicator. Within one, the collectives come first, by number.
+  /// All ops, sorted by communicator. Within a communicator the collectives come first, in the order of their numbers.
   std::span<const MatchedOp> ops() const { return ops_; }
   std::span<const MatchedOp> ops(CommIndex comm) const {
     return ops().subspan(first_ops_[comm], first_ops_[comm + 1] - first_ops_[comm]);
   }
   RankCall member(const MatchedOp& op, std::size_t nth) const;
 
-  /// Null for a message whose other end is not in the data.
+  /// The op that the call belongs to. It is null for a message whose other end is not in the data.
   const MatchedOp* op_of(const RankCall& call) const {
     const std::uint32_t op = op_of_call_[index_of(call)];
     return op == no_op ? nullptr : &ops_[op];
@@ -82,8 +82,10 @@ class ExecutionGraph {
 
   const Job* job_;
   std::vector<std::vector<Participant>> participants_;
-  std::vector<std::vector<std::size_t>> first_calls_;  ///< By rank and membership.
-  std::vector<std::size_t> first_ops_;                 ///< By communicator, and one more for the end.
+  /// The index of the first call of each membership of each rank.
+  std::vector<std::vector<std::size_t>> first_calls_;
+  /// The index of each communicator's first op, and then the number of ops.
+  std::vector<std::size_t> first_ops_;
   std::vector<MatchedOp> ops_;
   std::vector<PackedMember> members_;
   std::vector<std::uint32_t> op_of_call_;

@@ -25,13 +25,13 @@ struct Communicator {
   CommRole role = CommRole::ordinary;
 
   std::uint32_t size() const { return static_cast<std::uint32_t>(members.size()); }
-  /// `no_rank` if it is unknown, or no rank of the communicator.
+  /// Returns `no_rank` if the global rank is unknown, or if the communicator has no such rank.
   Rank global_rank(Rank rank) const { return rank < members.size() ? members[rank] : no_rank; }
 };
 
 enum class Format : std::uint8_t { capture, ascend_profile, flight_recorder, logs, profiler_trace };
 
-/// What the times of calls stand for.
+/// Which moments the times of a job's calls record.
 enum class Timing : std::uint8_t {
   launch_only,  ///< The host launched them; nobody saw them end.
   mixed,        ///< Some have an end, and some are launch-only.
@@ -39,19 +39,20 @@ enum class Timing : std::uint8_t {
   device,       ///< From start to end on the device.
 };
 
-/// The words of `--json`: "capture", "launch_only" and so on.
+/// These return the spelling that `--json` uses, such as "capture" or "launch_only".
 std::string_view name_of(Format format);
 std::string_view name_of(Timing timing);
 std::string_view name_of(CallState state);
 
 /// One start of the job's processes.
 struct Attempt {
-  std::uint32_t number = 1;    ///< From 1, in order of time. `--attempt` takes it.
+  std::uint32_t number = 1;    ///< Attempts count from 1 in order of time, as in `--attempt`.
   std::string run;             ///< The launcher's id of the job.
-  std::uint32_t restarts = 0;  ///< The launcher's own count.
+  std::uint32_t restarts = 0;  ///< How often the launcher says that it has restarted the job.
   std::uint32_t processes = 0;
   Period period;
-  std::uint32_t job = 1;  ///< From 1. What runs at the same time is another job, and no restart of this one.
+  /// Jobs count from 1. Processes that run at the same time as this attempt belong to another job.
+  std::uint32_t job = 1;
 };
 
 /// What kinds of evidence the input holds. Analyses ask this, and never which format it has.
@@ -67,17 +68,20 @@ struct Job {
   Format format = Format::capture;
   Timing timing = Timing::completion;
   DataKinds has;
-  std::uint32_t world_size = 0;  ///< As far as the input shows it.
+  std::uint32_t world_size = 0;  ///< The number of ranks, as far as the input shows it.
 
-  std::vector<RankRecord> ranks;            ///< Those that were read, by rank.
-  std::vector<Rank> missing_ranks;          ///< Those that the input lacks, and not those that were merely left out.
-  std::vector<Communicator> communicators;  ///< By name.
+  std::vector<RankRecord> ranks;  ///< The ranks that were read, in ascending order.
+  /// The ranks that the input lacks. Ranks that the user left out are not listed.
+  std::vector<Rank> missing_ranks;
+  std::vector<Communicator> communicators;  ///< Sorted by name.
 
-  Period period;                     ///< What was read, by the hosts' own clocks.
-  Period window = Period::always();  ///< What was asked for: only calls that begin in it are held.
-  std::vector<Attempt> attempts;     ///< All that the input holds. Empty if its format knows no attempts.
-  std::uint32_t attempt = 0;         ///< The number of this one, or 0.
-  std::vector<std::string> notes;    ///< Whole sentences from the reader on what its input cannot tell.
+  Period period;  ///< The time that was read, by the hosts' own clocks.
+  /// The time that the user asked for. Only calls that begin in it are held.
+  Period window = Period::always();
+  /// Every attempt in the input. Empty if the format does not tell attempts apart.
+  std::vector<Attempt> attempts;
+  std::uint32_t attempt = 0;       ///< The number of this attempt, or 0 if there are none.
+  std::vector<std::string> notes;  ///< Whole sentences from the reader on what its input cannot tell.
 
   std::shared_ptr<const Reports> reports;  ///< What its processes said went wrong: see reports.hpp. Null without logs.
 
@@ -86,7 +90,7 @@ struct Job {
   /// The attempts of the same job before and after this one. Null if there is none.
   const Attempt* previous_attempt() const;
   const Attempt* next_attempt() const;
-  /// Null if it was not read.
+  /// Returns null if the rank was not read.
   const RankRecord* find_rank(Rank rank) const;
   const Communicator& communicator(const Membership& member) const { return communicators[member.comm]; }
 };

@@ -93,7 +93,7 @@ Communicator communicator_of(std::string name, const Sightings& sightings) {
   return comm;
 }
 
-/// The users of each communicator that has had one name.
+/// Returns the members of each of the communicators that had the same name.
 std::vector<Sightings> split_namesakes(const Sightings& all) {
   std::vector<Sightings> comms;
   for (const Sightings& alike : split_by_identity(all)) {
@@ -169,7 +169,7 @@ std::vector<Communicator> match_communicators(std::span<LoneRank> ranks, std::ve
   return comms;
 }
 
-/// A communicator as large as the job, whose known ranks are all in their own places, is the whole job in order.
+/// A communicator as large as the job, whose known members all have their global rank, is taken to be the world.
 void complete_world_communicators(Job& job) {
   for (Communicator& comm : job.communicators) {
     if (comm.size() != job.world_size) continue;

@@ -20,17 +20,18 @@ struct CommView {
   std::vector<Rank> members;  ///< Empty if unknown.
   Time created = 0;           ///< Tells apart communicators that have the same name in turn.
   CommRole role = CommRole::ordinary;
-  std::uint64_t identity = 0;  ///< These three are as in `CommInfo`.
+  std::uint64_t identity = 0;  ///< This and the next two fields are copied from `CommInfo`.
   std::uint64_t parent_identity = 0;
   std::vector<Rank> parent_ranks;
-  bool is_over = false;  ///< If all its ranks say so, it has nothing to tell and is left out of the job.
+  bool is_over = false;  ///< A communicator that is over on all of its ranks is left out of the job.
 };
 
-/// A rank before it has met the others: each `Membership::comm` is a place in `comms`.
+/// One rank as its reader produced it, before communicators are matched across ranks. Until then each
+/// `Membership::comm` is an index into `comms`.
 struct LoneRank {
   RankRecord record;
   std::vector<CommView> comms;
-  std::vector<CardNote> card_notes;  ///< For the reader to put into words.
+  std::vector<CardNote> card_notes;  ///< The reader turns these into sentences for `Job::notes`.
 };
 
 /// Matches communicators by name, and sets the job's `ranks`, `communicators`, `period`, `timing`,

@@ -9,7 +9,7 @@ namespace {
 
 using MessageVisitor = std::function<void(const OpMember&, const OpMember&)>;
 
-/// The calls at both ends of the way from one rank to another.
+/// The sends from one rank to another, and that rank's receives.
 struct Channel {
   std::vector<OpMember> sends;
   std::vector<OpMember> receives;
@@ -30,7 +30,8 @@ bool is_unbroken(const std::vector<OpMember>& calls) {
 /// MPI's rule: each receive takes the earliest send with its tag that is still free. One that names no tag takes any.
 void match_in_order(const Channel& channel, const MessageVisitor& visit) {
   using Place = std::vector<OpMember>::const_iterator;
-  std::map<std::int32_t, std::deque<Place>> passed_over;  // By tag. No queue is empty.
+  // The unmatched sends of each tag. No queue is empty.
+  std::map<std::int32_t, std::deque<Place>> passed_over;
   Place next = channel.sends.begin();
   for (const OpMember& receive : channel.receives) {
     const auto queue = receive.shape->tag != no_tag
@@ -115,7 +116,8 @@ void for_each_collective(std::span<const Participant> participants,
 
 void for_each_message(std::span<const Participant> participants, std::uint32_t comm_size, const MessageVisitor& visit) {
   std::map<std::pair<Rank, Rank>, Channel> channels;
-  std::map<std::pair<Rank, Rank>, Channel> batches;  // The lower rank's count as the sends.
+  // The batches of the lower rank are listed as the sends.
+  std::map<std::pair<Rank, Rank>, Channel> batches;
   for (std::size_t place = 0; place < participants.size(); ++place) {
     const Rank self = participants[place].membership->rank;
     for (const Call& call : participants[place].membership->point_to_point) {

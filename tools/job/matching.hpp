@@ -10,7 +10,7 @@ namespace hccl_diag::collectives {
 
 /// One rank's part in a collective or a message.
 struct OpMember {
-  std::size_t participant = 0;  ///< A place among the participants that were searched.
+  std::size_t participant = 0;  ///< An index into the participants that were searched.
   const Call* call = nullptr;
   const Shape* shape = nullptr;
   bool is_guessed = false;  ///< A receive that, through a call which the data lacks, may have taken another message.

@@ -11,7 +11,7 @@ inline constexpr Time millisecond = 1'000'000;
 inline constexpr Time second = 1000 * millisecond;
 inline constexpr Time end_of_time = UINT64_MAX;
 
-/// From `begin` to `end`, both included. The default is empty.
+/// The time from `begin` to `end`, both included. A default period is empty.
 struct Period {
   Time begin = end_of_time;
   Time end = 0;

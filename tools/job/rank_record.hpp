@@ -21,28 +21,30 @@ namespace hccl_diag::collectives {
 
 using capture::CallSite;
 
-/// A place in `Job::communicators`.
+/// An index into `Job::communicators`.
 using CommIndex = std::uint32_t;
 
 /// What one rank did in one communicator.
 struct Membership {
   CommIndex comm = 0;
-  Rank rank = 0;  ///< Within the communicator.
+  Rank rank = 0;  ///< The rank's number within the communicator.
   std::uint32_t device = 0;
-  CommProgress progress;  ///< As far as the data was read, which may be past the calls below.
+  CommProgress progress;  ///< The counts at the end of the data, which may lie past the calls below.
   /// It has no ops, but the job prepared it for fused operators, whose traffic no input shows. So the rank may be
   /// communicating while it seems silent.
   bool may_have_fused_ops = false;
 
-  std::vector<Call> collectives;     ///< By number. Numbers are missing where calls were dropped or not asked for.
-  std::vector<Call> point_to_point;  ///< Likewise.
-  std::vector<Wait> waits;           ///< By beginning.
+  /// Sorted by number. Numbers are missing where calls were dropped or not asked for.
+  std::vector<Call> collectives;
+  std::vector<Call> point_to_point;  ///< Sorted in the same way.
+  std::vector<Wait> waits;           ///< Sorted by their beginning.
 
-  std::vector<Task> tasks;                ///< Only if asked for. In the order of their launch.
-  std::vector<DeviceTimes> device_times;  ///< Only if the input splits an op's time. By op.
-  std::vector<Transfer> transfers;        ///< By op. From the device, or from `add_task_transfers`.
+  std::vector<Task> tasks;                ///< In the order of their launch. Empty unless tasks were asked for.
+  std::vector<DeviceTimes> device_times;  ///< Sorted by op. Empty unless the input splits an op's time.
+  /// Sorted by op. They come from the device or from `add_task_transfers`.
+  std::vector<Transfer> transfers;
 
-  /// Null if it is not held.
+  /// Returns null if the call is not in the data.
   const Call* find(OpId op) const;
   Call* find(OpId op);
   const DeviceTimes* device_times_of(OpId op) const;
@@ -71,13 +73,13 @@ struct Gap {
 /// An error by which a rank's card answered a question about its progress.
 struct CardFault {
   Time time = 0;
-  std::int32_t code = 0;  ///< CANN's.
+  std::int32_t code = 0;  ///< CANN's error code.
 };
 
 /// What being recorded cost a rank's process, from its start.
 struct RecordingCost {
   Time elapsed = 0;
-  Time in_calls = 0;    ///< In our wrappers, on the job's threads. 0 if they do not measure it.
+  Time in_calls = 0;    ///< The time in our wrappers on the job's threads, or 0 if they do not measure it.
   Time in_threads = 0;  ///< CPU time of our own threads.
 };
 
@@ -90,30 +92,30 @@ struct RankRecord {
   std::string source;  ///< A file that it came from, for messages.
 
   Life life;
-  Period period;  ///< What was read of it.
+  Period period;  ///< The time that was read of this rank.
   std::vector<Gap> gaps;
-  Loss loss;                     ///< Of its process, from the start.
+  Loss loss;                     ///< What its process has lost since it started.
   bool damaged = false;          ///< Some of its files could be read only in part.
   bool lacks_beginning = false;  ///< The window begins in segments that have been deleted.
 
-  std::vector<Membership> memberships;  ///< By `comm`.
+  std::vector<Membership> memberships;  ///< Sorted by `comm`.
   std::vector<Step> steps;              ///< The application's own marks, by time.
-  Samples samples;                      ///< Of its process's threads, by time.
+  Samples samples;                      ///< The samples of its process's threads, sorted by time.
   std::vector<Track> tracks;
   std::optional<CardFault> card_fault;
   std::optional<RecordingCost> cost;
   std::vector<Stack> stacks;
-  std::vector<StackSample> stack_samples;  ///< By time.
+  std::vector<StackSample> stack_samples;  ///< Sorted by time.
   Stack last_stack;                        ///< Where its main thread is when the data ends. Empty if unknown.
   LastStack last_stack_is = LastStack::none;
-  std::string stack_problem;  ///< Why it is `unread`, if anyone tried.
+  std::string stack_problem;  ///< Why the last stack could not be read, if anyone tried.
 
   std::vector<Shape> shapes;
   std::vector<CallSite> call_sites = {CallSite{}};
   std::unordered_map<NameId, std::string> names;
 
   const Shape& shape_of(const Call& call) const { return shapes[call.shape]; }
-  /// Empty if unknown.
+  /// Returns an empty text if the name is unknown.
   std::string_view name(NameId id) const;
   /// Null if the data shows no part of this rank in that communicator.
   const Membership* membership(CommIndex comm) const;
@@ -122,7 +124,7 @@ struct RankRecord {
   std::uint64_t lost() const { return loss.dropped_calls + loss.abandoned_messages + loss.unwritten_events; }
 };
 
-/// A call with its place.
+/// A call together with its communicator and its op.
 struct CallRef {
   const Membership* membership = nullptr;
   const Call* call = nullptr;
@@ -138,7 +140,7 @@ void for_each_call(const RankRecord& rank, Visit&& visit) {
   }
 }
 
-/// All calls of the rank by their beginning.
+/// All calls of the rank, sorted by their beginning.
 std::vector<CallRef> calls_in_time_order(const RankRecord& rank);
 
 }  // namespace hccl_diag::collectives

@@ -54,7 +54,7 @@ class Replay {
   /// Wrongly matched calls can wait for each other in a circle. One of those waits is then dropped.
   Replay(std::vector<ReplayTrack> tracks, std::size_t sync_point_count);
 
-  /// When the last track ends, with the durations `work(node, rank index)` and `transfer(node)`.
+  /// Returns when the last track ends, given the durations `work(node, rank index)` and `transfer(node)`.
   template <class Work, class Transfer>
   double run(const Work& work, const Transfer& transfer) const {
     std::vector<double> times = starts_;
@@ -80,13 +80,13 @@ class Replay {
     return run(work, [](const ReplayNode& node) { return node.transfer; });
   }
 
-  /// In an order in which each node comes after all that it waits for.
+  /// The nodes, in an order in which each comes after all that it waits for.
   const std::vector<ReplayNode>& nodes() const { return nodes_; }
 
  private:
   std::vector<ReplayNode> nodes_;
-  std::vector<double> starts_;      ///< By track.
-  std::vector<std::size_t> ranks_;  ///< Likewise.
+  std::vector<double> starts_;      ///< The time at which each track starts.
+  std::vector<std::size_t> ranks_;  ///< The rank index of each track.
   std::size_t sync_point_count_;
 };
 

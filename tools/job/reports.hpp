@@ -14,24 +14,24 @@ namespace hccl_diag::collectives {
 /// A line of an input file.
 struct Quote {
   std::string file;
-  std::uint64_t line = 0;  ///< From 1.
+  std::uint64_t line = 0;  ///< Lines count from 1.
   std::string text;
 
   bool operator==(const Quote&) const = default;
 };
 
-/// A place in `Reports::processes`.
+/// An index into `Reports::processes`.
 using ProcessIndex = std::uint32_t;
 
 /// A process that reports, or that a report concerns.
 struct ReportedProcess {
   Rank rank = no_rank;
   std::string host;
-  std::optional<std::uint32_t> card;  ///< The physical one where that is told.
+  std::optional<std::uint32_t> card;  ///< The card's physical id, where the logs tell it.
   std::uint32_t pid = 0;
-  std::string place;           ///< Such as "rank 3 of group_name_5", for one without a global rank.
+  std::string place;           ///< Names a process that has no global rank, as in "rank 3 of group_name_5".
   bool has_data = false;       ///< Its own files were read, so its silence means something.
-  bool is_damaged = false;     ///< They break off, or may be mixed up with another's.
+  bool is_damaged = false;     ///< Its files break off, or may be mixed up with another process's.
   Time last_progress = 0;      ///< When it last launched an op or made a communicator.
   bool left_in_order = false;  ///< It destroyed all its communicators.
   std::optional<Quote> identity;
@@ -39,20 +39,21 @@ struct ReportedProcess {
 
 struct ReportedComm {
   std::string name;
-  std::vector<ProcessIndex> members;  ///< Those that the reports or the files tell of.
+  std::vector<ProcessIndex> members;  ///< The members that the reports or the files mention.
   std::uint32_t size = 0;             ///< 0 if unknown.
   bool is_world = false;
 };
 
 struct ReportedOp {
-  /// Who numbered it. Only numbers of one counter can be compared.
+  /// The component that numbered the op. Only numbers of the same counter can be compared.
   enum class Counter : std::uint8_t { library, vector_core, card, framework, launches };
 
-  std::optional<std::uint32_t> comm;  ///< A place in `Reports::comms`.
+  std::optional<std::uint32_t> comm;  ///< An index into `Reports::comms`.
   OpKind kind = OpKind::unknown;
   Counter counter = Counter::library;
   std::optional<std::uint64_t> number;
-  std::optional<std::uint64_t> count;  ///< Only where all members must give the same.
+  /// The element count, given only for ops in which all members must agree on it.
+  std::optional<std::uint64_t> count;
   std::string data_type;
   std::string reduce;
 };
@@ -68,12 +69,12 @@ struct Report {
     own_error,
     copy_error,
     link_error,
-    // It has heard this of `others`.
+    // HCCL's heartbeat has told the process this about `others`.
     heartbeat_lost,
     heartbeat_stuck,
     heartbeat_link_error,
     heartbeat_inconsistent,
-    // The rest.
+    // The other kinds stand alone.
     unreachable_root,   ///< It could not reach the root of a communicator that it was to join.
     argument_conflict,  ///< Its `detail` is `own_value`, and a peer's is `other_value`.
     inside_op,          ///< Its card had reached `op`, and not finished it.
@@ -102,7 +103,7 @@ struct Report {
 struct Reports {
   std::vector<ReportedProcess> processes;
   std::vector<ReportedComm> comms;
-  std::vector<Report> reports;  ///< By time. Those without one come last.
+  std::vector<Report> reports;  ///< Sorted by time. Reports without a time come last.
   Time op_timeout = 0;          ///< How long a card waits in an op.
 };
 

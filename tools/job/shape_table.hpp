@@ -18,7 +18,7 @@ constexpr std::uint64_t size_class_of(std::uint64_t bytes) {
 /// Gathers one rank's distinct shapes, for a reader.
 class ShapeTable {
  public:
-  /// The value for `Call::shape`.
+  /// Returns the shape's index, which is the value for `Call::shape`.
   std::uint32_t intern(const Shape& shape);
   const Shape& operator[](std::uint32_t index) const { return shapes_[index]; }
 

@@ -32,7 +32,7 @@ struct Span {
   Time begin = 0;
   Time end = 0;                ///< 0 while it lasts.
   Time launched = 0;           ///< For work on the card, when the host launched it. 0 if unknown.
-  NameId name = NameId::none;  ///< See `RankRecord::name`.
+  NameId name = NameId::none;  ///< `RankRecord::name` turns it into text.
   SpanKind kind = SpanKind::compute;
   TakenAt taken_at = TakenAt::card;
   /// A reader short of memory merges neighbours into one span without a name. This much of it, in parts of
@@ -64,9 +64,10 @@ struct Track {
   enum class Kind : std::uint8_t { thread, stream };
 
   Kind kind = Kind::thread;
-  std::uint32_t id = 0;                                        ///< A `ThreadId`, or a value of `Shape::stream`.
-  std::vector<Span> spans;                                     ///< By beginning.
-  std::vector<std::pair<NameId, KernelTotal>> merged_kernels;  ///< Those that no longer have a span of their own.
+  std::uint32_t id = 0;     ///< A `ThreadId`, or a value of `Shape::stream`.
+  std::vector<Span> spans;  ///< Sorted by their beginning.
+  /// The totals of kernels that no longer have a span of their own.
+  std::vector<std::pair<NameId, KernelTotal>> merged_kernels;
 };
 
 }  // namespace hccl_diag::collectives

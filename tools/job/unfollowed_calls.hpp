@@ -29,9 +29,10 @@ class UnfollowedCalls {
   void block_from(std::vector<RankCall> calls);
 
   const ExecutionGraph& graph_;
-  std::vector<State> states_;         ///< By the graph's index.
-  std::vector<RankCall> calls_;       ///< Those that their own stream has not passed, by rank, stream and launch.
-  std::vector<std::uint32_t> place_;  ///< In `calls_`, by the graph's index.
+  std::vector<State> states_;  ///< Indexed by `ExecutionGraph::index_of`.
+  /// The calls that their own stream has not passed, sorted by rank, stream and launch.
+  std::vector<RankCall> calls_;
+  std::vector<std::uint32_t> place_;  ///< Maps the graph's index of a call to its index in `calls_`.
 };
 
 }  // namespace hccl_diag::collectives

@@ -16,9 +16,10 @@ struct RankBreakdown {
   bool has_compute = false;
   Period extent;
   TimeParts total;
-  /// Only with compute. A recording has too many steps to keep for each rank; `step_times_of` gives them.
+  /// It is filled only if the input has compute. A recording has too many steps to keep for each rank, so
+  /// `step_times_of` gives those on demand.
   std::map<std::uint64_t, TimeParts> steps;
-  std::set<Rank> neighbours;  ///< Those that it sends to or receives from.
+  std::set<Rank> neighbours;  ///< The ranks that it sends to or receives from.
 };
 
 /// One step on all ranks.
@@ -31,7 +32,7 @@ struct StepBreakdown {
 
 struct Breakdown {
   std::map<Rank, RankBreakdown> ranks;
-  std::map<std::uint64_t, StepBreakdown> steps;  ///< By the application's own numbers.
+  std::map<std::uint64_t, StepBreakdown> steps;  ///< Keyed by the application's own step numbers.
   std::vector<IdleGap> idle_gaps;                ///< The longest of any rank, the longest first.
   KernelTotals kernels;                          ///< Summed over the ranks.
 

@@ -13,13 +13,13 @@ namespace hccl_diag::collectives {
 /// One figure of a `TimeParts`, as tables, JSON and exports name it.
 struct StepFigure {
   std::string_view heading;
-  std::string_view key;  ///< Without its unit.
+  std::string_view key;  ///< The JSON key, without its unit.
   double (*of)(const TimeParts&);
 };
 
 extern const std::array<StepFigure, 10> step_figures;
 
-/// With every row, but only the columns that some row knows. A table that has nothing to tell is empty.
+/// The tables have every row, but only the columns that some row knows. A table that has nothing to tell is empty.
 struct BreakdownTables {
   Table by_rank;
   Table by_step;
@@ -33,10 +33,10 @@ BreakdownTables tabulate(const Breakdown& breakdown);
 /// Sections of at most `most_rows` rows, each after an empty line.
 std::string breakdown_text(const Breakdown& breakdown, std::size_t most_rows);
 
-/// Cut to fit a line of a terminal.
+/// Returns the name, cut to fit a line of a terminal.
 std::string short_kernel_name(std::string_view name);
 
-/// A sentence on the first few.
+/// Returns a sentence on the first few of the kernels.
 std::string describe_slow_kernels(Rank rank, const std::vector<SlowKernel>& kernels);
 /// Writes the member "kernels".
 void write_slow_kernels(JsonWriter& json, const std::vector<SlowKernel>& kernels);
@@ -46,7 +46,7 @@ Table compare_time_parts(const TimeParts& before, const TimeParts& after);
 
 /// Writes the members "compute_ms" and so on.
 void write_time_parts(JsonWriter& json, const TimeParts& time);
-/// Writes those, and the member "steps".
+/// Writes the same members, and the member "steps".
 void write_rank_breakdown(JsonWriter& json, const RankBreakdown& rank);
 /// Writes the members "steps", "stages", "idle_gaps" and "kernels".
 void write_breakdown(JsonWriter& json, const Breakdown& breakdown);

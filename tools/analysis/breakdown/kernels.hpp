@@ -10,7 +10,7 @@
 
 namespace hccl_diag::collectives {
 
-/// By name. On a rank without a card, the host's operators stand for kernels.
+/// Totals by kernel name. On a rank without a card, the host's operators stand for kernels.
 using KernelTotals = std::map<std::string, KernelTotal>;
 
 KernelTotals kernel_totals_of(const RankRecord& rank);
@@ -21,7 +21,7 @@ std::vector<std::pair<std::string, KernelTotal>> top_kernels(const KernelTotals&
 /// Times are in nanoseconds.
 struct SlowKernel {
   std::string name;
-  std::uint64_t count = 0;  ///< Of its runs on the rank.
+  std::uint64_t count = 0;  ///< How often it ran on the rank.
   double mean = 0;
   double peers_mean = 0;  ///< The median of the peers' means.
 

@@ -15,14 +15,15 @@ namespace hccl_diag::collectives {
 struct TimeParts {
   double length = 0;
   double compute = 0;        ///< It includes `overlap`.
-  double communication = 0;  ///< Likewise.
+  double communication = 0;  ///< It includes `overlap` too.
   double overlap = 0;
-  double exposed_communication = 0;  ///< What no compute hides. It is the sum of the next two.
-  double exposed_wait = 0;           ///< Some call waits for another rank.
+  /// The communication that no compute hides. It is the sum of the next two.
+  double exposed_communication = 0;
+  double exposed_wait = 0;  ///< The part in which some call waits for another rank.
   double exposed_transfer = 0;
-  double copy = 0;  ///< With neither compute nor communication beside it.
+  double copy = 0;  ///< Memory copies with neither compute nor communication beside them.
   double idle = 0;
-  double bubble = 0;  ///< In sends and receives, with no compute known to run beside them.
+  double bubble = 0;  ///< The time in sends and receives, with no compute known to run beside them.
 
   TimeParts& operator+=(const TimeParts& other);
   TimeParts operator/(double divisor) const;
@@ -33,7 +34,7 @@ struct RankStepTimes {
   Period extent;  ///< From the beginning of its first work to the end of its last.
   TimeParts total;
   std::map<std::uint64_t, TimeParts> steps;  ///< By the application's own numbers. Work before the first is in none.
-  std::vector<Period> longest_gaps;          ///< In which it was idle, the longest first.
+  std::vector<Period> longest_gaps;          ///< The longest periods in which it was idle, the longest first.
 };
 
 inline constexpr std::size_t most_idle_gaps = 10;

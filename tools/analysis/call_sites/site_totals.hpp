@@ -14,7 +14,7 @@ struct SiteTotal {
   OpKind kind = OpKind::unknown;
   std::uint64_t calls = 0;
   std::uint64_t bytes = 0;
-  double launch = 0;  ///< In calls that nobody followed to their end.
+  double launch = 0;  ///< The host's time in calls that were not followed to their end.
   double wait = 0;
   double transfer = 0;
 };

@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::size_t most_peers = 4;
 
-/// Of the cost: differences in a class of gaps that are smaller are taken for noise.
+/// Differences in a class of gaps that are below this share of the cost are taken for noise.
 constexpr double least_difference = 0.1;
 /// Of the cost, what the samples must explain; and of that, what one cause must.
 constexpr double least_explained = 0.5;

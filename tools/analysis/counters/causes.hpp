@@ -20,7 +20,7 @@ inline constexpr double uneven_share_of_queue = 0.4;
 struct Diagnosis {
   Cause cause = Cause::unknown;
   bool has_samples = false;
-  Usage extra;                 ///< Over its peers. All 0 if the samples explain too little.
+  Usage extra;                 ///< Its usage above its peers'. All figures are 0 if the samples explain too little.
   double usual_run_queue = 0;  ///< How long its peers waited for a CPU meanwhile, in calls too.
 
   /// Whether the rank merely had bad luck on a host where all ranks wait for a CPU.
@@ -33,7 +33,7 @@ struct Diagnosis {
 /// `cost` is the rank's extra time, in nanoseconds.
 Diagnosis diagnose(const GapUsage& rank, const GapUsage& peers, double cost);
 
-/// A late rank of a job, and those that it is compared with. All are places in `Job::ranks`.
+/// A late rank of a job, and those that it is compared with. All are indices into `Job::ranks`.
 struct LateRank {
   std::size_t place = 0;
   std::span<const std::size_t> punctual_peers;

@@ -12,7 +12,8 @@
 
 namespace hccl_diag::collectives {
 
-/// See `EventCount`. A thread on which the event never ran lowers its coverage, and adds nothing to its value.
+/// One event summed over a rank's threads, with the fields of `EventCount`. A thread on which the event never ran
+/// lowers its coverage, and adds nothing to its value.
 struct EventTotal {
   std::string name;
   std::uint32_t group = 0;
@@ -38,7 +39,7 @@ struct CounterTotals {
   void merge(const CounterTotals& later);
 };
 
-/// For the ranks that have samples.
+/// Returns the totals of each rank that has samples.
 std::vector<CounterTotals> total_counters(const Job& job);
 
 Table usage_table(const std::vector<CounterTotals>& ranks);
@@ -47,7 +48,7 @@ Table event_table(const std::vector<CounterTotals>& ranks);
 /// Writes the member "counters".
 void write_counters(JsonWriter& json, const std::vector<CounterTotals>& ranks);
 
-/// Adds a section, unless there are none.
+/// Adds a section to the page, unless no rank has counters.
 void add_counters_section(HtmlPage& page, std::vector<CounterTotals> ranks);
 
 }  // namespace hccl_diag::collectives

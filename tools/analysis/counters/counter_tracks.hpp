@@ -10,7 +10,7 @@ namespace hccl_diag::collectives {
 /// Where a rank lies in a trace.
 struct TrackPlace {
   std::uint32_t process = 0;
-  std::uint32_t free_lane = 0;  ///< For notes on events that have no curve.
+  std::uint32_t free_lane = 0;  ///< An unused lane, for notes on events that have no curve.
   std::function<std::int64_t(Time)> trace_time;
 };
 

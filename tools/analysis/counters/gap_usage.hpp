@@ -13,10 +13,10 @@ namespace hccl_diag::collectives {
 /// The time before a call in which no call held up the rank.
 struct HostGap {
   Period period;
-  ThreadId thread = 0;  ///< The one that made the call.
+  ThreadId thread = 0;  ///< The thread that made the call.
 };
 
-/// By time. `within` is by the job's clock, and takes the gaps that end in it.
+/// Returns the rank's gaps in order of time. It takes those that end in `within`, which is on the job's clock.
 std::vector<HostGap> host_gaps(const Job& job, std::size_t place, const Clocks& clocks, const Splits& splits,
                                Period within);
 
@@ -30,8 +30,8 @@ struct GapClass {
 struct GapUsage {
   static constexpr std::size_t class_count = 32;
 
-  std::array<GapClass, class_count> classes;  ///< Each for twice the length of the one before.
-  Usage overall;                              ///< Of the sampled threads, in calls too.
+  std::array<GapClass, class_count> classes;  ///< Each class holds gaps twice as long as the one before.
+  Usage overall;                              ///< The usage of the sampled threads, including their time in calls.
 
   void add(const GapUsage& other, double times);
 };

@@ -17,7 +17,7 @@ struct RunProfile {
   std::vector<std::string> caveats;
   Timing timing = Timing::completion;
   bool from_launch_gaps = false;
-  std::vector<double> steps;  ///< Their durations.
+  std::vector<double> steps;  ///< The duration of each step.
   RankTimes times;            ///< Summed over its ranks.
   double span = 0;            ///< In nanoseconds, as is `step_time`.
   double step_time = 0;       ///< The mean, or 0 without steps.
@@ -26,17 +26,18 @@ struct RunProfile {
   Breakdown breakdown;                               ///< Empty unless the caller has added one.
   std::map<std::string, std::vector<Rank>> members;  ///< By communicator.
   std::map<Rank, double>
-      culprits;  ///< With the share of the job that each cost, or was late for if it is only a suspect.
+      /// Each has the share of the job that it cost, or for which it was late if it is only a suspect.
+      culprits;
 };
 
-/// `job` needs no calls.
+/// `job` may be an outline without calls.
 RunProfile profile_of(SlowAnalysis slow, const Job& job);
 inline RunProfile profile_of(const Job& job) { return profile_of(analyse_slowness(job), job); }
 
 struct OpChange {
   enum class Cause : std::uint8_t { transfer, wait, launch_gap };
 
-  OpKey key;  ///< By the names of the second side.
+  OpKey key;  ///< It uses the communicator names of the second run.
   OpCost before;
   OpCost after;
   Cause cause = Cause::transfer;
@@ -62,11 +63,11 @@ struct StepChange {
 
 struct Diff {
   DiffVerdict verdict = DiffVerdict::unknown;
-  std::optional<StepChange> step_change;  ///< If it is significant, either way.
+  std::optional<StepChange> step_change;  ///< It is set if the steps got significantly longer or shorter.
   std::vector<OpChange> regressions;      ///< Slower transfers first, since they make others wait; then by time lost.
-  std::vector<OpChange> improvements;     ///< Likewise.
+  std::vector<OpChange> improvements;     ///< Sorted in the same way.
   std::vector<Rank> new_culprits;
-  std::vector<Rank> new_suspects;  ///< In their place, with launch times.
+  std::vector<Rank> new_suspects;  ///< With launch times alone, new stragglers are listed here instead.
   std::size_t compared = 0;        ///< Combinations of op, size and communicator, as are the next two.
   std::size_t only_before = 0;
   std::size_t only_after = 0;

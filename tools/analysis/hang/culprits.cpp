@@ -89,7 +89,7 @@ class CauseSearch : Evidence {
            (state.is_gone() || !is_hidden(rank));
   }
 
-  /// These need nobody to wait for them.
+  /// Blames a rank for a failure that is evidence by itself, even if nobody waits for the rank.
   void blame_own_failure(Rank rank) {
     const RankState& state = states[rank];
     if (state.has_failed_card) blame(rank, Condition::card_failed);
@@ -145,7 +145,7 @@ class CauseSearch : Evidence {
     return ends;
   }
 
-  /// A survivor may answer the launcher's signal with an orderly exit.
+  /// Whether the rank ended after a culprit. It may then only have answered the launcher's signal with an orderly exit.
   bool outlived_a_culprit(Rank rank) const {
     return std::ranges::any_of(causes_.culprits, [&](const auto& culprit) {
       return stops[culprit.first].is_first && stops[culprit.first].outlived_by > stops[rank].outlived_by;
@@ -238,7 +238,8 @@ class CauseSearch : Evidence {
     return ranks;
   }
 
-  /// Those that broke their pattern; else a stuck host; else those that are not in the op that most are in; else all.
+  /// Chooses whom to blame for a cycle of waits. In order of preference, these are the ranks that broke their pattern
+  /// of calls, a stuck host, the ranks that are not in the op that most are in, and all of them.
   void decide_cycle(const DeadEnd& end) {
     std::vector<Rank> odd = off_pattern(end.ranks);
     if (const std::vector<Rank> hosts = stuck_hosts(end); hosts.size() == 1 && (odd.empty() || odd == hosts)) {
@@ -310,7 +311,7 @@ class CauseSearch : Evidence {
   }
 
   Causes causes_;
-  std::vector<Rank> waiting_;  ///< Those that wait for unusually long.
+  std::vector<Rank> waiting_;  ///< The ranks that have waited for unusually long.
   std::vector<bool> is_named_by_an_op_;
   std::vector<bool> is_overdue_;
   std::vector<bool> is_awaited_in_failure_;

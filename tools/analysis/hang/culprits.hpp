@@ -9,14 +9,16 @@
 
 namespace hccl_diag::collectives::hang {
 
-/// All that is known when the waits are followed.
+/// The inputs of the search for culprits.
 struct Evidence {
   const Job& job;
   std::span<const RankState> states;
   std::span<const Stop> stops;
   const WaitGraph& waits;
-  Time unusual = 0;  ///< A wait this long stands out from the job's past. That is enough if its cause cannot go away.
-  Time stall = 0;    ///< A wait this long is a hang even while its cause lives.
+  /// A wait this long stands out from the job's past. That proves a hang if its cause cannot go away, as a dead rank
+  /// cannot.
+  Time unusual = 0;
+  Time stall = 0;  ///< A wait this long is a hang even while the awaited rank is alive.
   bool is_over = false;
 };
 

@@ -14,7 +14,8 @@ namespace {
 constexpr Time least_unusual = 250 * millisecond;
 constexpr Time least_stall = 3 * second;
 constexpr Time longest_stall = 120 * second;
-/// Several heartbeats, and a usual difference between two hosts' clocks.
+/// Data that is older than this may be of a job that has ended. It allows for several heartbeats and for a usual
+/// difference between two hosts' clocks.
 constexpr Time out_of_date_after = 20 * second;
 
 /// Hosts' clocks differ, so a restart can seem to begin before the attempt that it follows has ended.
@@ -107,7 +108,7 @@ bool blame_mismatches(const std::vector<Mismatch>& mismatches, const Job& job, C
   return true;
 }
 
-/// Those that the calls in progress lead to, however short the waits.
+/// Returns the ranks that the calls in progress wait for, however short the waits are.
 std::vector<Rank> ranks_awaited_last(const Evidence& evidence) {
   std::vector<Rank> waiting;
   for (const UnfinishedOp& op : evidence.waits.ops())

@@ -38,7 +38,7 @@ enum class Where : std::uint8_t { card, host };
 /// Why a rank that seems to wait for nobody may be waiting all the same.
 enum class BlindSpot : std::uint8_t { launch_only, graph, fused_ops, unseen_wait, messages, card_timeout };
 
-/// The words of `--json`.
+/// These return the spelling that `--json` uses.
 std::string_view name_of(Verdict verdict);
 std::string_view name_of(Condition condition);
 std::string_view name_of(Where where);
@@ -66,8 +66,8 @@ struct Culprit {
   std::uint32_t pid = 0;
   std::optional<std::int32_t> exit_status;
   std::optional<std::int32_t> card_error;  ///< CANN's code.
-  std::optional<CallName> last_call;       ///< The one that it is stuck in, or else its latest.
-  std::optional<CallName> awaited_in;      ///< Where others wait for it.
+  std::optional<CallName> last_call;       ///< The call that it is stuck in, or else its latest.
+  std::optional<CallName> awaited_in;      ///< The op in which others wait for it.
   std::optional<Time> quiet;               ///< How long it was seen alive without progress.
   Stack stack;                             ///< Where its Python was last.
 };
@@ -77,7 +77,8 @@ struct HeldOp {
   CallName call;
   std::vector<Rank> waiting;
   std::vector<Rank> awaited;
-  bool all_entered = false;  ///< Then `awaited` are those that have not finished it.
+  /// Every member has entered the op, so `awaited` lists those that have not finished it.
+  bool all_entered = false;
   std::optional<Time> longest_wait;
 };
 
@@ -90,14 +91,14 @@ struct Mismatch {
 
   CallName call;
   std::string field;        ///< "op", "data_type", "count", "root", "reduce" or "tag".
-  std::vector<Side> sides;  ///< The largest first.
-  std::vector<Rank> odd;    ///< Those that are wrong. Empty where nothing tells the sides apart.
+  std::vector<Side> sides;  ///< The side with most ranks comes first.
+  std::vector<Rank> odd;    ///< The ranks that are wrong. Empty where nothing tells the sides apart.
   bool survived = false;    ///< Every rank finished it and went on.
 };
 
 /// Why the verdict is what it is, where no culprit explains it.
 enum class Situation : std::uint8_t {
-  blocked,       ///< See the culprits, or else the suspects and the held ops.
+  blocked,       ///< Ranks are blocked. The culprits say why, or else the suspects and the blocked ops.
   finished,      ///< Every rank ended in order.
   running,       ///< Calls go on, or did where the data ends.
   nothing_open,  ///< The data shows one moment, at which every call had ended.
@@ -116,17 +117,18 @@ struct Diagnosis {
   Verdict verdict = Verdict::unknown;
   Situation situation = Situation::unseen;
   std::vector<Culprit> culprits;
-  std::vector<Rank> suspects;  ///< Waited for, without enough evidence to blame them.
+  /// Others wait for these ranks, but there is too little evidence to blame them.
+  std::vector<Rank> suspects;
   std::vector<Rank> victims;
   std::vector<Rank> first_to_stop;  ///< Empty unless some ranks clearly ended before the rest.
 
-  std::vector<HeldOp> held_ops;  ///< Those nearest to the culprits first.
+  std::vector<HeldOp> held_ops;  ///< The ops nearest to the culprits come first.
   std::vector<Mismatch> mismatches;
   std::vector<std::vector<Rank>> cycles;
   std::map<BlindSpot, std::vector<Rank>> blind_spots;
   std::shared_ptr<const ReportedVerdict> reported;  ///< Null unless the job has reports.
 
-  std::optional<CallName> last_call;  ///< Of the first rank that has one.
+  std::optional<CallName> last_call;  ///< The latest call of the first rank that made any.
   std::optional<Time> quiet;          ///< The least time for which any rank has made no progress.
   Time stall = 0;                     ///< The time after which a wait counted as a hang.
   bool is_over = false;               ///< No process of this attempt is left.
@@ -135,17 +137,18 @@ struct Diagnosis {
 };
 
 struct Options {
-  /// By default twice the longest pause of the job's recent past, but 3 s at least and 2 minutes at most.
+  /// A wait this long counts as a hang. The default is twice the longest pause of the job's recent past, but 3 s at
+  /// least and 2 minutes at most.
   std::optional<Time> stall;
-  /// The time of asking. Without it, the end of the data is taken to be the present.
+  /// The present time. Without it, the end of the data is taken to be the present.
   std::optional<Time> now;
 };
 
-/// It looks at each rank's last calls, so load the job with `Depth::newest` or with a window that reaches its end. It
-/// reads no file and no clock.
+/// Says whether the job hangs, and why. It looks at each rank's last calls, so load the job with `Depth::newest` or
+/// with a window that reaches its end. It reads no file and no clock.
 Diagnosis diagnose(const Job& job, const Options& options = {});
 
-/// Sorts, and removes repeats.
+/// Sorts the ranks and removes repeats.
 void make_set(std::vector<Rank>& ranks);
 
 }  // namespace hccl_diag::collectives::hang

@@ -6,7 +6,7 @@
 
 namespace hccl_diag::collectives::hang {
 
-/// Nothing here recurses, so a chain may be as long as a job has ranks.
+/// A directed graph. No method recurses, so a chain may be as long as a job has ranks.
 class Digraph {
  public:
   using Node = std::uint32_t;
@@ -24,7 +24,7 @@ class Digraph {
   std::vector<std::uint32_t> distances_from(std::span<const Node> starts) const;
   std::vector<bool> reached_from(std::span<const Node> starts) const;
 
-  /// Where all paths from `starts` end: each a set of nodes that reach one another and nothing else, sorted.
+  /// Returns the sinks that `starts` lead to. Each is a sorted set of nodes that reach one another and nothing else.
   std::vector<std::vector<Node>> dead_ends_from(std::span<const Node> starts) const;
 
  private:

@@ -21,7 +21,7 @@ std::string describe(BlindSpot spot, const std::vector<Rank>& ranks);
 /// The verdict in a sentence or two, as plain text.
 std::string headline_of(const Diagnosis& diagnosis, const Job& job);
 
-/// Those of the job, and what else qualifies this verdict.
+/// Returns the job's caveats, and whatever else qualifies this verdict.
 std::vector<std::string> caveats_of(const Diagnosis& diagnosis, const Job& job);
 
 /// The ranks' last Python stacks, unless the job is healthy. Those of culprits and suspects come first.

@@ -84,7 +84,8 @@ bool has_gone_on(const RankCall& call) {
   return call.call->is_complete() && next != nullptr && next->is_complete();
 }
 
-/// The minority is wrong; without a majority, whoever broke its pattern.
+/// Groups the calls by the field's value. The minority is wrong. Without a majority, the ranks that broke their pattern
+/// of calls are.
 Mismatch describe_mismatch(const Job& job, const Field& field, std::span<const RankCall> calls) {
   const Communicator& comm = job.communicator(*calls.front().membership);
   std::map<std::string, std::vector<Rank>> ranks_by_value;

@@ -9,7 +9,7 @@
 namespace hccl_diag::collectives::hang {
 namespace {
 
-/// A running process renews its crash ring four times in this.
+/// A running process renews its crash ring four times within this period.
 constexpr Time frozen_after = 2 * second;
 /// More of one rank's unfinished calls than this tell nothing new.
 constexpr std::size_t most_pending = 64;

@@ -12,21 +12,23 @@ namespace hccl_diag::collectives::hang {
 struct RankState {
   const RankRecord* record = nullptr;  ///< Null if there is no data.
 
-  std::vector<RankCall> waits_in;  ///< A thread blocks on these, or one of its card's streams is at them.
-  std::vector<RankCall> pending;   ///< Other unfinished calls, which may or may not hold it up.
+  /// The calls on which a thread blocks, or at which one of its card's streams has stopped.
+  std::vector<RankCall> waits_in;
+  std::vector<RankCall> pending;  ///< Other unfinished calls, which may or may not hold it up.
   /// Its oldest unfinished call, if its card has not reached that. A stream can wait only for what was launched
   /// earlier, so the card then waits for no other rank.
   RankCall not_reached;
   RankCall last;
 
   Time last_seen = 0;
-  Time quiet = 0;      ///< How long before that it last made progress. `end_of_time` without signs of life.
+  /// How long before `last_seen` it last made progress. It is `end_of_time` if the input has no signs of life.
+  Time quiet = 0;
   Time failed_at = 0;  ///< When a call failed, if none has succeeded since.
   std::set<BlindSpot> blind_spots;
 
   bool has_queue = false;        ///< It hands its calls to a card.
   bool has_streams = false;      ///< The data tells its card's streams apart, and shows when its host waits for them.
-  bool waits_for_card = false;   ///< A thread of its host does.
+  bool waits_for_card = false;   ///< A thread of its host is waiting for the card.
   bool has_failed_card = false;  ///< Its card reported an error other than those that victims get too.
   bool is_hidden = false;        ///< Its latest calls may be missing from the data.
   bool has_finished = false;     ///< It ended in order, or has nothing left to communicate.
@@ -40,7 +42,7 @@ struct RankState {
   const RankCall& current() const { return not_reached ? not_reached : waits_in.empty() ? last : waits_in.front(); }
 };
 
-/// By global rank, for all of the job's ranks.
+/// Returns the state of each of the job's ranks, indexed by global rank.
 std::vector<RankState> rank_states(const ExecutionGraph& graph);
 
 /// The longest time that any rank has lately spent in one call, or between two.

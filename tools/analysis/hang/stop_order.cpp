@@ -19,7 +19,7 @@ bool may_have_stopped(const RankState& state) {
   return state.record != nullptr && !state.is_alive() && !state.has_finished;
 }
 
-/// By communicator, the latest launch of a collective that has ended and that needed every member.
+/// For each communicator, returns the latest launch of a collective that has ended and that needed every member.
 std::vector<Time> last_full_attendance(const ExecutionGraph& graph, const Clocks& clocks) {
   const Job& job = graph.job();
   std::vector<Time> times(job.communicators.size());

@@ -10,13 +10,14 @@ namespace hccl_diag::collectives::hang {
 
 /// How one rank's end relates to the others'.
 struct Stop {
-  bool is_first = false;       ///< It ended, or its heartbeat stopped, while others ran on and not in another's wake.
+  /// It ended, or its heartbeat stopped, while others ran on, and no earlier stop explains that.
+  bool is_first = false;
   bool saw_failure = false;    ///< It was still alive when the job's first call failed.
   bool outlived_data = false;  ///< Others finished an op with it well after its data ends.
   Time outlived_by = 0;        ///< How much longer than it the last other rank was seen.
 };
 
-/// By global rank.
+/// The result is indexed by global rank.
 std::vector<Stop> stop_order(const ExecutionGraph& graph, std::span<const RankState> states);
 
 }  // namespace hccl_diag::collectives::hang

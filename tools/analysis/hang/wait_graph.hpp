@@ -15,11 +15,12 @@
 namespace hccl_diag::collectives::hang {
 
 struct UnfinishedOp {
-  RankCall call;              ///< Of one of the ranks that are in it.
-  std::vector<Rank> waiting;  ///< Those that it holds up for certain.
+  RankCall call;              ///< The call of one of the ranks that are in the op.
+  std::vector<Rank> waiting;  ///< The ranks that it certainly holds up.
   std::vector<Rank> awaited;
   std::vector<Rank> not_launched;  ///< Those of `awaited` whose hosts have not made the call.
-  bool all_entered = false;        ///< Then `awaited` are those that have not finished it.
+  /// Every member has entered the op, so `awaited` lists those that have not finished it.
+  bool all_entered = false;
   bool is_guess = false;           ///< The data does not say whom it needs, so `awaited` are all that it may need.
   bool is_done_elsewhere = false;  ///< Other ranks have finished it, which took every rank's part.
 };
@@ -30,9 +31,9 @@ class WaitGraph {
   /// The arguments must outlive it.
   WaitGraph(const ExecutionGraph& graph, std::span<const RankState> states);
 
-  /// With the calls that hold ranks up.
+  /// The graph of the calls that certainly hold their ranks up.
   const Digraph& certain() const { return certain_; }
-  /// With their other unfinished calls too.
+  /// The same graph with the ranks' other unfinished calls added.
   const Digraph& possible() const { return possible_; }
 
   bool is_rank(Digraph::Node node) const { return node < states_.size(); }

@@ -9,7 +9,7 @@
 
 namespace hccl_diag::collectives {
 
-/// For the ranks at `places`: the share of each moment by which they took longer than their peers.
+/// Shows for the given ranks by what share of each moment they took longer than their peers.
 std::optional<chart::HeatMap> lateness_map(const SlowAnalysis& slow, const Job& job, const std::vector<Rank>& ranks);
 std::optional<chart::Lines> step_time_chart(const SlowAnalysis& slow);
 std::optional<chart::Bars> wait_and_transfer_chart(const SlowAnalysis& slow, const std::vector<Rank>& ranks);

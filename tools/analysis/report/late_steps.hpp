@@ -36,11 +36,11 @@ struct LateCall {
 template <class Call>
 struct LateStepOf {
   Rank rank = 0;
-  Time begin = 0;  ///< That of one of `Steps::times`, or 0 for the calls that lie in no step.
+  Time begin = 0;  ///< The beginning of one of `Steps::times`, or 0 for the calls that lie in no step.
   bool is_straggler = false;
   double delay = 0;  ///< Summed over all `call_count` calls in which the rank was waited for.
   std::uint64_t call_count = 0;
-  std::vector<Call> calls;  ///< Those with the longest delay, the longest first.
+  std::vector<Call> calls;  ///< The calls with the longest delay, the longest first.
 };
 using LateStep = LateStepOf<LateCall>;
 

@@ -13,7 +13,7 @@
 namespace hccl_diag::collectives {
 namespace {
 
-/// Over all ranks. A row takes about 90 bytes.
+/// The limit holds for all ranks together. A row takes about 90 bytes.
 constexpr std::size_t most_breakdown_rows = 20'000;
 
 /// Whole nanoseconds, or null.

@@ -248,7 +248,8 @@ class ReportPage {
   HtmlPage page_;
   std::size_t figure_count_ = 0;
   std::vector<Rank> all_ranks_;
-  std::vector<Rank> latest_ranks_;  ///< Empty if all ranks are legible.
+  /// The ranks that the charts show. It is empty if there is room for all of them.
+  std::vector<Rank> latest_ranks_;
 };
 
 }  // namespace

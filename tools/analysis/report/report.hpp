@@ -37,7 +37,7 @@ struct JobReport {
   std::function<std::string(const CallSite&)> describe_site;  ///< Without it, calls show no call site.
 };
 
-/// Fills the first three members. `job` needs no calls, here or below.
+/// Fills the first three members of the report. Here and below, `job` may be an outline without calls.
 JobReport conclude(ReportEvidence evidence, const Job& job);
 
 /// One HTML page that needs no other file: the verdicts, then the pictures and tables behind them.

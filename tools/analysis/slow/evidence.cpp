@@ -16,7 +16,7 @@ constexpr std::size_t most_stragglers_explained = 64;
 constexpr std::size_t most_ranks_asked_about_crowding = 4;
 constexpr std::size_t most_bins = 256;
 
-/// With one communicator and no messages, there is nowhere else to be held up.
+/// A rank with one communicator and no messages cannot have been held up in another op.
 bool can_wait_elsewhere(const RankRecord& rank) {
   const auto has_collectives = [](const Membership& member) { return !member.collectives.empty(); };
   const auto has_messages = [](const Membership& member) { return !member.point_to_point.empty(); };
@@ -178,7 +178,7 @@ void halve_bins(SlowEvidence& evidence) {
   }
 }
 
-/// The window in which it cost most tells what kind of straggler it is.
+/// Adds a later window. The window with the larger excess decides what kind of straggler it is.
 void merge_straggler(Straggler& sum, Straggler later) {
   if (later.excess > sum.excess) std::swap(sum, later);
   sum.excess += later.excess;

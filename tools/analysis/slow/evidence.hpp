@@ -17,9 +17,11 @@ namespace hccl_diag::collectives {
 struct RankEvidence {
   Rank rank = 0;
   RankTimes times;
-  std::vector<float> excess;  ///< Over its peers, for each of `SlowEvidence::bins`. NaN where it is not known.
-  double passed_on = 0;       ///< By how much it came later than its peers to calls, if it could have waited in others.
-  std::uint32_t stage = 0;    ///< See `Peers`. Both are 0 in a job without pipelines.
+  /// Its extra work over its peers in each of `SlowEvidence::bins`, or NaN where that is unknown.
+  std::vector<float> excess;
+  /// How much later than its peers it arrived at ops. It is 0 unless it could have been held up in other ops.
+  double passed_on = 0;
+  std::uint32_t stage = 0;  ///< See `Peers`. Both are 0 in a job without pipelines.
   std::uint32_t pipeline = 0;
 };
 
@@ -36,14 +38,14 @@ struct SlowEvidence {
   TakenAt basis = TakenAt::launch;  ///< With launch times, nothing was replayed.
   std::string clocks;               ///< See `Clocks::describe`.
   std::optional<double> clock_error;
-  std::vector<Period> bins;  ///< By the job's clock.
+  std::vector<Period> bins;  ///< Consecutive periods on the job's clock.
   double span = 0;
   double known = 0;             ///< The part of `span` in which the mean rank's work could be compared.
   double replay_deviation = 0;  ///< How far the unchanged replay ended from the recording.
   bool ends_inside_op = false;
   bool has_unmatched_calls = false;
 
-  std::vector<RankEvidence> ranks;  ///< By rank.
+  std::vector<RankEvidence> ranks;  ///< Sorted by rank.
   std::vector<Straggler> stragglers;
   Imbalances imbalances;
   Links links;
@@ -54,7 +56,7 @@ struct SlowEvidence {
   void merge(SlowEvidence later);
   /// The rank must be one of `ranks`.
   const RankEvidence& of(Rank rank) const;
-  /// NaN if none of the period is known.
+  /// The rank's excess within the period, or NaN if none of the period is known.
   double excess_within(const RankEvidence& rank, const Period& period) const;
 };
 

@@ -62,7 +62,7 @@ class GroupComparer {
     return segment.work == Segment::Work::known && segment.call != nullptr;
   }
 
-  /// The same for the calls of all peers that stand in the same line of the program.
+  /// Returns a key that is equal for the calls that all peers make in the same line of the program.
   std::uint64_t kind_of_work(const RankRecord& rank, const Segment& segment) const {
     const Shape& shape = rank.shape_of(*segment.call);
     const Communicator& comm = job_.communicators[segment.comm];
@@ -94,8 +94,8 @@ class GroupComparer {
     }
   }
 
-  /// Calls `visit(index, place)` for the first peer's comparable segments from step `first_step` on. Those at the same
-  /// place in their steps get the same `place`.
+  /// Calls `visit(index, key)` for the first peer's comparable segments from step `first_step` on. Segments at the same
+  /// position in their steps get the same key.
   template <class Visit>
   void for_each_place_in_step(std::size_t first_step, const Visit& visit) const {
     const std::vector<Segment>& segments = segments_of(0);
@@ -225,7 +225,7 @@ class GroupComparer {
   Timelines& timelines_;
   Comparison& result_;
   std::vector<std::vector<std::uint32_t>> pieces_;  ///< For each segment of each peer, the piece of work that it is.
-  std::vector<std::uint64_t> keys_;                 ///< By piece.
+  std::vector<std::uint64_t> keys_;                 ///< The key of each piece of work.
   std::unordered_map<std::uint64_t, std::uint32_t> piece_of_key_;
   std::vector<WorkSample> samples_;
 };

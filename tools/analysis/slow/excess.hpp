@@ -24,7 +24,7 @@ struct TwoLargest {
 /// Times are in nanoseconds.
 struct RankExcess {
   std::vector<float> by_bin;  ///< By how much its work took longer than its peers'. NaN where that is not known.
-  TwoLargest largest;         ///< Of its single pieces of work.
+  TwoLargest largest;         ///< The two largest excesses of single pieces of work.
   double on_host = 0;         ///< The part of the total in which its card sat idle because its host was late.
   double in_card_waits = 0;   ///< The part of its card's work whose end only a host's wait for the card shows.
   double work = 0;            ///< All of its own work, as recorded.
@@ -41,7 +41,7 @@ struct Comparison {
   double span() const { return cuts.empty() ? 0 : static_cast<double>(cuts.back() - cuts.front()); }
 };
 
-/// A rank that has no peers is compared with itself in other steps.
+/// Measures each rank's excess. A rank that has no peers is compared with itself in other steps.
 Comparison compare_with_peers(const Job& job, const Peers& peers, Timelines timelines);
 
 }  // namespace hccl_diag::collectives

@@ -19,7 +19,7 @@ struct Finding {
   double gain = 0;          ///< The replay as recorded, less the replay with this fixed.
 };
 
-/// The word of `--json`.
+/// Returns the spelling that `--json` uses.
 std::string_view name_of(Finding::Kind kind);
 
 /// Where a rank lost its time.
@@ -28,11 +28,12 @@ enum class Where : std::uint8_t { unknown, host, card };
 /// A rank whose own work took significantly longer than its peers'.
 struct Straggler {
   Rank rank = 0;
-  double excess = 0;           ///< By how much.
-  double cost = 0;             ///< What the job wins if it works like its peers, and `together` with it.
-  std::vector<Rank> together;  ///< It and the ranks that are late with it, so that fixing one alone wins little.
-  Period period;               ///< When it was slow, by the job's clock.
-  bool once = false;           ///< The excess lies in one or two stalls.
+  double excess = 0;  ///< By how much its work took longer.
+  double cost = 0;    ///< What the job wins if all ranks in `together` work like their peers.
+  /// This rank and those that are late with it, so that fixing one alone wins little.
+  std::vector<Rank> together;
+  Period period;      ///< When it was slow, by the job's clock.
+  bool once = false;  ///< The excess lies in one or two stalls.
   Where where = Where::unknown;
   Diagnosis cause;
   std::optional<ExcessTime> in_python;

@@ -29,7 +29,7 @@ struct TransferClass {
 struct Sample {
   float ns_per_byte = 0;
   float bytes = 0;
-  SyncPoint op = no_sync_point;  ///< None for a total over the ops of `comm`.
+  SyncPoint op = no_sync_point;  ///< It is unset for a total over the ops of `comm`.
   CommIndex comm = 0;
 };
 
@@ -128,7 +128,8 @@ class LinkExaminer {
     }
   }
 
-  /// The slowest quarter of the run counts, so that a link that has gone bad of late is found too.
+  /// Returns the nanoseconds per byte. The slowest quarter of the run counts, so that a link that went bad recently is
+  /// found too.
   double pace_of(const Samples& samples) const {
     const std::size_t parts = std::clamp<std::size_t>(samples.size() / (2 * precision_.least_transfers), 1, 4);
     double worst = 0;

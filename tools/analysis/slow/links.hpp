@@ -1,4 +1,4 @@
-// Finds the ways between ranks that move data more slowly than others of their kind.
+// Finds the links between ranks that move data more slowly than others of their kind.
 #pragma once
 
 #include <map>
@@ -19,7 +19,7 @@ struct Way {
   auto operator<=>(const Way&) const = default;
 };
 
-/// What went one way, as far as its time is known.
+/// The data that took one route, as far as its transfer time is known.
 struct Traffic {
   double bytes = 0;
   double time = 0;  ///< In nanoseconds.
@@ -33,7 +33,7 @@ struct SlowLink {
   Way way;
   std::vector<Rank> ranks;     ///< Its two ends, or the communicator's members.
   double bandwidth = 0;        ///< In bytes per second, while it was slow.
-  double usual_bandwidth = 0;  ///< Of the others of its kind, at the same sizes.
+  double usual_bandwidth = 0;  ///< The bandwidth of the other links of its kind, at the same sizes.
   double added = 0;            ///< The nanoseconds by which its transfers took longer.
   double cost = 0;             ///< The nanoseconds that the job wins if it is as fast as they are.
   /// The nanoseconds by which it lengthened ops of the graph. It is emptied once the link has its cost.
@@ -41,7 +41,7 @@ struct SlowLink {
 };
 
 struct Links {
-  std::map<Way, Traffic> traffic;  ///< Of links alone.
+  std::map<Way, Traffic> traffic;  ///< It lists single links, and no whole communicators.
   std::vector<SlowLink> slow;
 };
 

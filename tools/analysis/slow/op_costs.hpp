@@ -29,7 +29,8 @@ struct OpCost {
   /// Not a sum: the shortest whole transfer or launch gap, which a busy host does not change.
   double shortest = std::numeric_limits<double>::infinity();
 
-  /// Of the calls whose whole transfer was seen. The bytes are counted as nccl-tests and hccl_test count them.
+  /// These sum only the calls whose whole transfer was seen. The bytes are counted as nccl-tests and hccl_test count
+  /// them.
   double whole_transfer = 0;
   double algorithm_bytes = 0;
   double bus_bytes = 0;
@@ -45,7 +46,7 @@ struct OpSeries {
   static constexpr std::size_t part_count = 8;
 
   std::array<OpCost, part_count> parts;  ///< Each rank's calls in their order, cut into equal parts.
-  std::uint32_t ranks = 0;               ///< That made such calls.
+  std::uint32_t ranks = 0;               ///< How many ranks made such calls.
 
   OpCost total() const;
   /// Adds another window of the same run, part by part.
@@ -54,7 +55,7 @@ struct OpSeries {
 
 using OpCosts = std::map<OpKey, OpSeries>;
 
-/// Calls that never ended are left out.
+/// Sums the costs of the job's calls, leaving out those that never ended.
 OpCosts tally_op_costs(const Job& job, const Splits& splits);
 
 /// Joins the communicators, leaving `OpKey::comm` empty.

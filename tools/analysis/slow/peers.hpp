@@ -9,13 +9,13 @@
 
 namespace hccl_diag::collectives {
 
-/// Ranks are indices into `Job::ranks`.
+/// The groups of comparable ranks. Ranks are given as indices into `Job::ranks`.
 struct Peers {
-  /// Each rank is in one. Ranks of a group make the same kinds of call, in communicators of the same sizes. They are
-  /// also of one pipeline stage, unless the job has only one pipeline. Each group is sorted.
+  /// Each rank is in exactly one group. Ranks of a group make the same kinds of call, in communicators of the same
+  /// sizes. They are also of one pipeline stage, unless the job has only one pipeline. Each group is sorted.
   std::vector<std::vector<std::size_t>> groups;
 
-  /// By rank, if the job has pipelines: its position in its own, and a number that all ranks of that pipeline share.
+  /// If the job has pipelines, these give each rank's stage and a number that all ranks of its pipeline share.
   std::vector<std::uint32_t> stage;
   std::vector<std::uint32_t> pipeline;
 

@@ -12,7 +12,7 @@ constexpr std::size_t most_anchors = 24;
 constexpr std::size_t most_anchors_per_step = 8;
 constexpr double least_agreement = 0.6;
 
-/// Every `stride`-th place of one value.
+/// A candidate for the step boundaries: every `stride`-th occurrence of one value.
 struct Rhythm {
   const std::vector<std::size_t>* places = nullptr;
   std::size_t stride = 1;

@@ -1,4 +1,4 @@
-// Judges one piece of work, which each of some peers did once.
+// Compares the times that several peers took for the same piece of work.
 #pragma once
 
 #include <optional>
@@ -15,19 +15,20 @@ struct WorkSample {
   std::uint32_t peer = 0;  ///< The rank's index among the peers.
 
   float work = 0;         ///< How long it took, by the reading of the segment that fits.
-  float excess = 0;       ///< Over the median of the others.
-  float over_mean = 0;    ///< Over the mean of all.
+  float excess = 0;       ///< How much longer that is than the median of the others.
+  float over_mean = 0;    ///< How much longer it is than the mean of all.
   float on_host = 0;      ///< The part of `excess` by which its host was late.
   bool overlaps = false;  ///< The work ran beside the rank's earlier calls, and did not wait for them.
 };
 
-/// It remembers how much slower each rank has been, so give it the pieces in the order of the program.
+/// Fills in the samples of one piece of work at a time. It remembers how much slower each rank has been, so give it the
+/// pieces in the order of the program.
 class WorkJudge {
  public:
   WorkJudge(std::size_t peer_count, const Timelines& timelines)
       : peers_(peer_count), basis_(timelines.basis), has_one_clock_(timelines.has_one_clock) {}
 
-  /// The next piece is the program's first again. It keeps only how much slower each rank is.
+  /// Starts again at the program's first piece, and keeps only how much slower each rank is.
   void rewind() {
     for (Peer& peer : peers_) peer = {peer.excess_share};
   }
@@ -37,10 +38,11 @@ class WorkJudge {
 
  private:
   struct Peer {
-    std::optional<float> excess_share;  ///< Of its last piece of work that was seen to follow the end of a call.
-    bool is_late_by_host = false;       ///< Its card sat idle for longer than another's in that piece.
-    bool was_queued = false;  ///< Its stream held its last call back, so nothing shows when that call was ready.
-    float queued_for = 0;     ///< An estimate of how long.
+    /// Its excess as a share of the last piece of work that was seen to follow the end of a call.
+    std::optional<float> excess_share;
+    bool is_late_by_host = false;  ///< Its card sat idle for longer than another's in that piece.
+    bool was_queued = false;       ///< Its stream held its last call back, so nothing shows when that call was ready.
+    float queued_for = 0;          ///< An estimate of how long it was held back.
   };
 
   void judge_launches(std::span<WorkSample> samples);

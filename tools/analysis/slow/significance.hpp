@@ -9,21 +9,21 @@
 
 namespace hccl_diag::collectives {
 
-/// Chance takes one of a million ranks this far, so a large healthy job accuses nobody.
+/// Fewer than one rank in a million gets this far by chance, so a large healthy job accuses nobody.
 inline constexpr double least_sigmas = 5;
 
 constexpr bool is_significant(double effect, double noise) { return effect > 0 && effect >= least_sigmas * noise; }
 
-/// What no job is steadier than, however alike a few of its ranks happen to be.
+/// The least noise that any job is assumed to have, however alike a few of its ranks happen to be.
 struct Precision {
-  double noise_share;  ///< Of the time in which an effect lasted.
+  double noise_share;  ///< The noise as a share of the time in which an effect lasted.
   double least_gain;
   double least_stall;  ///< The least gain of an effect that happened only once or twice.
 
   /// Links of one kind differ by their route and their share of a switch, so they are compared by a ratio.
   struct Links {
     double least_slowdown;
-    double quantile;  ///< Of a link's times, the one that stands for it.
+    double quantile;  ///< The quantile of a link's transfer times that is compared.
     std::size_t least_transfers;
   } links;
 };

@@ -20,24 +20,24 @@ SlowWords put_into_words(const SlowAnalysis& slow, const Job& job);
 
 /// "rank 3 -> rank 4 (HCCS)" or "tp0 (ranks 0-7)".
 std::string describe_route(const SlowLink& link);
-/// The word of `--json`.
+/// Returns the cause as `--json` spells it.
 std::string_view name_of_cause(const Straggler& culprit);
-/// A word or two, for a table.
+/// Returns the cause in a word or two, for a table.
 std::string_view cause_in_words(const Straggler& culprit);
 
-/// The culprits first, then by excess.
+/// Returns all ranks: the culprits first, and then the others by their excess.
 std::vector<Rank> ranks_by_blame(const SlowAnalysis& slow);
 
 /// What the columns of `rank_table` mean.
 std::string_view rank_table_legend(const SlowAnalysis& slow);
-/// Every rank, by blame.
+/// Has a row for every rank, in the order of `ranks_by_blame`.
 Table rank_table(const SlowAnalysis& slow, const Job& job);
-/// Who, where, why and when.
+/// Has a row for each culprit, with its host, its cause and the time in which it was slow.
 Table culprit_table(const SlowAnalysis& slow, const Job& job);
-/// What to fix, and what that wins.
+/// Has a row for each finding, with the gain from fixing it.
 Table finding_table(const SlowAnalysis& slow);
 Table slow_link_table(const SlowAnalysis& slow);
-/// By kind and size, or by communicator too. The most time comes first.
+/// Has a row for each kind and size of op, and optionally each communicator. The row with most time comes first.
 Table op_table(const SlowAnalysis& slow, bool by_communicator);
 
 /// Nanoseconds as the milliseconds of a JSON member, to the microsecond.

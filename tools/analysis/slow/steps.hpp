@@ -18,23 +18,26 @@ struct StepTime {
 };
 
 struct Steps {
-  std::vector<StepTime> times;  ///< Those whose beginning and end are both known.
-  bool inferred = false;        ///< From the repeating sequence of ops, for want of marks. They then count from 0.
+  std::vector<StepTime> times;  ///< The steps whose beginning and end are both known.
+  /// The job marks no steps, so they were inferred from its repeating ops. They then count from 0.
+  bool inferred = false;
 
-  /// 0 without steps.
+  /// Returns 0 if there are no steps.
   double median_duration() const;
-  /// The step that spans two windows is lost. Inferred ones are numbered on, past it.
+  /// Appends the steps of the next window. The step that spans the two windows is lost, and inferred steps skip its
+  /// number.
   void merge(const Steps& later);
 };
 
-/// As one rank saw them: the first of those with most marks, or else with most calls.
+/// Returns the steps of one rank: the first of those with most step marks, or else of those with most calls.
 Steps find_steps(const Job& job, const Clocks& clocks);
 
-/// The places at which the repeating part of `sequence` begins anew; empty unless it repeats at least three times.
+/// Returns the indices at which the repeating part of `sequence` begins anew. It is empty unless that part repeats at
+/// least three times.
 std::vector<std::size_t> find_repetitions(std::span<const std::uint32_t> sequence);
 
 struct Moments {
-  /// There must be a value.
+  /// `values` must not be empty.
   explicit Moments(std::span<const double> values);
 
   double mean;
@@ -46,8 +49,8 @@ bool are_longer(const Moments& before, std::size_t before_count, double after, s
 
 /// Consecutive steps that took clearly longer than those before them.
 struct Slowdown {
-  std::size_t first = 0;  ///< Places in `Steps::times`.
-  std::size_t last = 0;   ///< The last slow one.
+  std::size_t first = 0;  ///< The index of the first slow step in `Steps::times`.
+  std::size_t last = 0;   ///< The index of the last slow step.
   double before = 0;      ///< The mean step time, in nanoseconds.
   double during = 0;
   bool lasts = false;  ///< It reaches the end of the data.

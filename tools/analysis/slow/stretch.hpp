@@ -5,14 +5,15 @@
 
 namespace hccl_diag::collectives {
 
-/// The places from `first` up to, but not including, `last`.
+/// The indices from `first` up to, but not including, `last`.
 struct Stretch {
   std::size_t first = 0;
   std::size_t last = 0;
   double sum = 0;
 };
 
-/// The consecutive places below `count` whose values have the largest sum; empty if none is above 0. NaN counts as 0.
+/// Returns the consecutive indices below `count` whose values have the largest sum. It is empty if no value is above 0,
+/// and NaN counts as 0.
 template <class ValueAt>
 Stretch heaviest_stretch(std::size_t count, ValueAt&& value_at) {
   Stretch best;

@@ -1,4 +1,5 @@
-// Prices faults. Each gain is the replay as recorded less a replay in which the fault is fixed, in nanoseconds.
+// Works out what faults cost. Each gain is the replay as recorded less a replay in which the fault is fixed, in
+// nanoseconds.
 #pragma once
 
 #include <vector>
@@ -16,7 +17,7 @@ class WhatIf {
   /// When the unchanged replay ends, since `Timelines::origin`.
   double recorded() const { return recorded_; }
 
-  /// Sets their `cost` and `together`. They come with the largest excess first.
+  /// Sets each straggler's `cost` and `together`. They must be sorted with the largest excess first.
   void price(std::vector<Straggler>& stragglers) const;
   double gain_of(const SlowLink& link) const;
 
@@ -31,7 +32,7 @@ class WhatIf {
   double balancing_gain() const;
 
  private:
-  /// By index into `Job::ranks`.
+  /// Returns a flag for each of `Job::ranks` that says whether it is one of the stragglers.
   std::vector<char> mark(std::span<const Straggler> stragglers) const;
   double with_fixed(std::span<const Straggler> stragglers) const;
   /// By rank: the `typical` own work of the ranks of its group.

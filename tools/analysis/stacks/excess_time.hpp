@@ -18,8 +18,9 @@ struct ExcessTime {
 
   Kind kind = Kind::code;
   Stack stack;
-  double nanoseconds = 0;  ///< More than the median peer. For all but collections, an estimate from samples.
-  std::size_t count = 0;   ///< Of pauses or collections.
+  /// The time above the median peer's. Except for collections, it is an estimate from samples.
+  double nanoseconds = 0;
+  std::size_t count = 0;  ///< The number of pauses or collections.
 };
 
 /// A stretch of one rank's data, by that rank's own clock.

@@ -42,7 +42,8 @@ void add_rank(Summary& summary, const RankRecord& rank, const Job& job, const Sp
   std::vector<bool> is_split;
   for (const Membership& member : rank.memberships) is_split.push_back(tells_waiting(job, member));
   for_each_call(rank, [&](const CallRef& ref) {
-    if (job.communicator(*ref.membership).role == CommRole::captured) return;  // They have not run.
+    // Ops that were only captured into a graph have not run.
+    if (job.communicator(*ref.membership).role == CommRole::captured) return;
     const auto membership = static_cast<std::size_t>(ref.membership - rank.memberships.data());
     Tally one;
     add_call(one, *ref.call, rank.shape_of(*ref.call).bytes);

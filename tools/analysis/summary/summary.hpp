@@ -19,15 +19,15 @@ struct Tally {
   std::uint64_t unfinished = 0;
   std::uint64_t failed = 0;
 
-  std::uint64_t timed_calls = 0;  ///< Those that completed, which alone count in the next three.
+  std::uint64_t timed_calls = 0;  ///< The calls that completed. Only these count in the next three fields.
   std::uint64_t timed_bytes = 0;
   std::uint64_t time = 0;
   std::uint64_t longest = 0;
 
   std::uint64_t launch_time = 0;  ///< The host's time in launch-only calls.
-  std::uint64_t wait = 0;         ///< See `CallSplit`, also for the next.
+  std::uint64_t wait = 0;         ///< This and `transfer` are sums of those in `CallSplit`.
   std::uint64_t transfer = 0;
-  std::uint64_t device_wait = 0;  ///< See `DeviceTimes`, also for the next.
+  std::uint64_t device_wait = 0;  ///< This and `device_transit` are sums of those in `DeviceTimes`.
   std::uint64_t device_transit = 0;
 
   Tally& operator+=(const Tally& other);
@@ -66,9 +66,9 @@ using SizeClass = std::pair<OpKind, std::uint64_t>;
 struct Summary {
   std::map<OpKind, Tally> by_kind;
   std::map<SizeClass, Tally> by_size;
-  std::map<std::string, CommSummary> by_communicator;  ///< Those that have calls.
-  std::vector<RankSummary> ranks;                      ///< By rank.
-  std::vector<CounterTotals> counters;                 ///< Likewise.
+  std::map<std::string, CommSummary> by_communicator;  ///< Only communicators that have calls are listed.
+  std::vector<RankSummary> ranks;                      ///< Sorted by rank.
+  std::vector<CounterTotals> counters;                 ///< Sorted by rank.
   Breakdown breakdown;
 
   /// Adds the summary of the next window of time.

@@ -10,7 +10,7 @@
 
 namespace hccl_diag::collectives {
 
-/// With every row. Kinds and communicators come by time, the longest first.
+/// The tables have every row. Kinds and communicators are sorted by time, the longest first.
 struct SummaryTables {
   Table by_kind;
   Table by_size;

@@ -9,7 +9,7 @@
 namespace hccl_diag::cli {
 namespace {
 
-/// In place of a message's size.
+/// A process that has failed sends this in place of its message's size.
 constexpr std::uint64_t has_failed = UINT64_MAX;
 
 std::size_t ask_world(int (*question)(MPI_Comm, int*)) {

@@ -9,7 +9,7 @@
 
 namespace hccl_diag::collectives::logs {
 
-/// A message in its place.
+/// A log message, with the file and line that it stands in.
 struct Record {
   std::string_view file;
   std::uint64_t line = 0;
@@ -23,9 +23,9 @@ class EntryList {
  public:
   void saw(Time time) { period_.include(time); }
 
-  /// `message` is a place in `known_messages`. Returns whether the record was one.
+  /// `message` is an index into `known_messages`. Returns whether the record really was that message.
   bool add(std::size_t message, const Record& record);
-  /// For an error that is none of `known_messages`.
+  /// Adds an error that is none of `known_messages`.
   void add_other_error(const Record& record);
 
   std::vector<Entry> finish(std::string_view file) &&;

@@ -17,9 +17,9 @@ constexpr bool is_word_letter(char letter) {
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
-/// What follows the first `mark`, or nothing.
+/// Returns what follows the first `mark`, or nothing if there is none.
 std::string_view after(std::string_view text, std::string_view mark);
-/// What precedes the first `mark`, or all.
+/// Returns what precedes the first `mark`, or all of `text` if there is none.
 std::string_view before(std::string_view text, std::string_view mark);
 
 /// The value of `key[value]`, `key:[value]`, `key: value,` or `key=value,`, for the first of `keys` that has one.

@@ -12,7 +12,7 @@ namespace hccl_diag::collectives::logs {
 
 /// "[ERROR] HCCL(1382,python3):2025-08-06-22:39:11.763.467".
 struct Header {
-  std::size_t begin = 0;  ///< Within the line, as is `end`.
+  std::size_t begin = 0;  ///< This and `end` are offsets within the line.
   std::size_t end = 0;
   std::uint32_t pid = 0;
   Time time = 0;
@@ -20,7 +20,7 @@ struct Header {
   bool is_from_card = false;  ///< Then `pid` is that of a process on the card.
 };
 
-/// The first one that begins at `from` or later.
+/// Returns the first header that begins at `from` or later.
 std::optional<Header> find_header(std::string_view line, std::size_t from);
 
 /// What launchers say of a line's writer.

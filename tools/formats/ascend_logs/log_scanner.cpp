@@ -28,7 +28,7 @@ void append_bytes(std::string& key, Value value) {
   key.append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// From "[PID: 12] 2025-...", "EI0002: [PID: 12] 2025-..." or "EI0002: 2025-...".
+/// Reads the time from "[PID: 12] 2025-...", "EI0002: [PID: 12] 2025-..." or "EI0002: 2025-...".
 Time time_of_error_code(std::string_view text) {
   const std::string_view rest = contains(text, "[PID: ") ? after(after(text, "[PID: "), "] ") : "";
   const std::size_t code = std::min(text.find("EI00"), text.find("EJ00"));

@@ -47,11 +47,11 @@ class LogScanner {
 
   std::string file_;
   std::deque<Source> sources_;
-  Source* owner_ = nullptr;  ///< Of a plog.
+  Source* owner_ = nullptr;  ///< The one writer of the file, if it is a plog.
   std::unordered_map<std::string, Source*> by_pid_;
   std::unordered_map<std::string, Stream> streams_;
-  Stream* plain_ = nullptr;       ///< That of lines without a prefix.
-  std::vector<bool> has_source_;  ///< By the rank in a prefix.
+  Stream* plain_ = nullptr;       ///< The stream of the lines that have no prefix.
+  std::vector<bool> has_source_;  ///< Whether a writer is known for each rank that a prefix has named.
   std::size_t open_errors_ = 0;
   std::uint64_t line_ = 0;
   Time latest_ = 0;

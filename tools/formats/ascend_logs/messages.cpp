@@ -19,14 +19,14 @@ using Counter = ReportedOp::Counter;
 
 std::string server_of(Text text) { return std::string(before(trimmed(text), "%")); }
 
-/// From "10.0.0.1%eth0/3".
+/// Parses a text such as "10.0.0.1%eth0/3".
 Card card_of(Text text) {
   const std::size_t slash = text.rfind('/');
   if (slash == Text::npos) return {};
   return {server_of(text.substr(0, slash)), leading_id(text.substr(slash + 1))};
 }
 
-/// From "server 10.0.0.1, device ID 3, device IP 10.1.0.3".
+/// Parses a text such as "server 10.0.0.1, device ID 3, device IP 10.1.0.3".
 Card card_in_words(Text text) {
   return {.server = server_of(before(after(text, "server "), ",")),
           .physical = leading_id(after(text, "device ID ")),
@@ -313,7 +313,7 @@ bool read_watchdog(Text text, Entry& entry) {
   const Text prefix = start.substr(start.rfind('[') + 1);
   entry.rank = leading_id(after(prefix, "Rank "));
   if (const auto group = leading_id(after(prefix, contains(prefix, "PG ID ") ? "PG ID " : "PG "))) {
-    // Only the default group has the same number on all ranks. The others have a name that is.
+    // Only the default group has the same number on all ranks, so the other groups are known by their names.
     const auto name = leading_id(after(prefix, contains(prefix, "GUID ") ? "GUID " : "("));
     if (name || *group == 0) entry.comm = fmt::format("group_name_{}", name.value_or(0));
   }

@@ -12,7 +12,7 @@ namespace hccl_diag::collectives::logs {
 
 struct Message {
   enum class Role : std::uint8_t {
-    event,       ///< It stands alone. Of a flood of them, the first tell all.
+    event,       ///< It stands alone. When there are very many, only the first are kept.
     record,      ///< Each one counts, however many there are.
     op_part,     ///< One of the lines that together describe a failed op.
     launch,      ///< There is one for every op, so they are counted, and only the last is read.
@@ -26,7 +26,7 @@ struct Message {
   Role role = Role::event;
 };
 
-/// The first is the one with the role `error_code`.
+/// Lists the messages. The first is the one with the role `error_code`.
 std::span<const Message> known_messages();
 
 /// A bit for each of `known_messages` that `text` holds.

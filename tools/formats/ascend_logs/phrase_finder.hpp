@@ -22,7 +22,7 @@ class PhraseFinder {
  private:
   struct Candidate {
     std::string phrase;
-    std::size_t offset = 0;  ///< Of the word within the phrase.
+    std::size_t offset = 0;  ///< The offset of the word within the phrase.
     unsigned group = 0;
     std::uint16_t next = 0;
   };

@@ -9,7 +9,7 @@
 
 namespace hccl_diag::collectives::logs {
 
-/// A process's place in a communicator.
+/// A process's membership of a communicator.
 struct Place {
   std::string name;
   std::string root;

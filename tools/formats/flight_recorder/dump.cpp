@@ -152,7 +152,7 @@ std::string calling_function(element entry) {
   return name == "all_gather" || name == "reduce_scatter" ? name + "_v" : name;
 }
 
-/// As `kind_named` wants it.
+/// Returns the entry's op name in the form that `kind_named` takes.
 std::string op_name_of(element entry) {
   const std::string_view title = json_text(entry, "profiling_name").value_or("");
   std::string name = title.empty() ? calling_function(entry) : lower_case(title.substr(title.find(':') + 1));

@@ -42,7 +42,7 @@ struct DumpEntry {
 };
 
 struct DumpGroup {
-  /// Of its collectives or of its messages, whichever came last. torch_npu counts no single messages.
+  /// The counts of its collectives or of its messages, whichever came last. torch_npu counts no single messages.
   struct Counts {
     std::uint64_t enqueued = 0;
     std::uint64_t completed = 0;
@@ -54,7 +54,7 @@ struct DumpGroup {
 };
 
 struct Dump {
-  std::map<std::string, DumpGroup> groups;  ///< By name.
+  std::map<std::string, DumpGroup> groups;  ///< Keyed by name.
   std::vector<DumpEntry> entries;           ///< In the order of issue. A dump may hold only the unfinished ones.
   Backend backend = Backend::other;
   Stack last_stack;  ///< The Python frames of the last entry.

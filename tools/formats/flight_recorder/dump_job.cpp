@@ -29,7 +29,8 @@ class LeftOvers {
     }
   }
 
-  /// Of an entry that nothing closes. Single messages may finish out of order, so their counts prove less.
+  /// Whether the counts show that an entry which nothing closes has completed. Single messages may finish out of order,
+  /// so their counts prove less.
   bool include(const DumpEntry& entry, bool is_batch) const {
     const std::optional<DumpGroup::Counts>& counts = dump_.groups.at(entry.group).counts;
     if (!may_have_any_ || !counts) return false;
@@ -107,7 +108,7 @@ class DumpConverter {
 
  private:
   struct Place {
-    std::size_t index = 0;  ///< In the rank's memberships.
+    std::size_t index = 0;  ///< An index into the rank's memberships.
     const SharedGroup* group = nullptr;
     std::uint64_t counted_messages = 0;  ///< The dump lists all of the group's messages up to this number.
     std::map<std::pair<OpKind, Rank>, std::uint32_t> pair_numbers;

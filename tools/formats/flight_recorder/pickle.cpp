@@ -19,7 +19,7 @@ using ValueId = std::uint32_t;
 
 struct Container {
   bool is_dict = false;
-  std::vector<ValueId> items;  ///< Of a dict, keys and values in turn.
+  std::vector<ValueId> items;  ///< A dict lists its keys and values in turn.
 };
 using PickledValue = std::variant<std::monostate, bool, std::int64_t, double, std::string_view, Container>;
 

@@ -17,7 +17,7 @@ struct SharedGroup {
   std::uint64_t highest_listed = 0;          ///< The highest number of a collective in any dump's entries.
   std::uint64_t issued_by_all = UINT64_MAX;  ///< The highest that all ranks have reached whose dumps tell.
   std::uint64_t highest_completed = 0;       ///< The highest that any dump's entries call completed.
-  std::uint64_t most_completed = 0;          ///< By any rank's counts.
+  std::uint64_t most_completed = 0;          ///< The most ops that any rank counts as completed.
   std::uint64_t least_enqueued = UINT64_MAX;
   bool has_messages = false;
   bool has_batches = false;
@@ -39,7 +39,7 @@ class SharedFacts {
 
   std::uint32_t world_size() const { return world_size_; }
   Period period() const { return period_; }
-  /// A dump without entries does not show its own.
+  /// The backend of the job. A dump without entries does not show its own.
   Backend backend() const { return backend_; }
   /// Timing was on, so a scheduled entry is one that the device has not started.
   bool tells_starts() const { return tells_starts_; }
@@ -51,7 +51,8 @@ class SharedFacts {
   void find_members(const std::map<Rank, SourcedDump>& dumps);
   void tally(const Dump& dump, const std::string& name, const std::vector<const DumpEntry*>& entries);
 
-  std::map<std::string, std::vector<Rank>> members_by_name_;  ///< For dumps that list none.
+  /// It supplies the members for dumps that list none.
+  std::map<std::string, std::vector<Rank>> members_by_name_;
   std::map<Key, SharedGroup> groups_;
   std::uint32_t world_size_ = 0;
   Period period_;

@@ -1,4 +1,4 @@
-// From the names and `args` of a trace's events to our own values. Only this folder's readers of JSON include it.
+// Converts the names and `args` of a trace's events to our own values. Only this folder's readers of JSON include it.
 #pragma once
 
 #include <functional>
@@ -20,12 +20,14 @@ class ArgumentReader {
   /// It adds the groups that it meets to `groups`.
   explicit ArgumentReader(std::vector<ProcessGroup>& groups) : groups_(groups) {}
 
-  /// Of a name such as "nccl:all_reduce", "_allgather_base" or "ncclDevKernel_AllReduce_Sum_f32_RING_LL".
+  /// Reads the kind of op from a name such as "nccl:all_reduce", "_allgather_base" or
+  /// "ncclDevKernel_AllReduce_Sum_f32_RING_LL".
   OpKind kind_named(std::string_view name);
 
-  /// Of `record_param_comms`, or of its kernel.
+  /// Reads the arguments of a `record_param_comms` event, or of its kernel.
   Arguments of_collective(simdjson::dom::element args);
-  /// Of a range such as `nccl:all_reduce` or `c10d::send`, which has sizes and peers only if shapes were recorded.
+  /// Reads the arguments of a range such as `nccl:all_reduce` or `c10d::send`, which has sizes and peers only if shapes
+  /// were recorded.
   Arguments of_range(std::string_view name, simdjson::dom::element args);
   /// Adds an entry of `pg_config`.
   void add_group(simdjson::dom::element config);

@@ -31,11 +31,12 @@ class HostRanges {
   std::deque<HostRange> ranges_;
 };
 
-/// A call is a nest on the host: the operator, its parameters, the backend's range, and the launch of a kernel.
+/// On the host, a call leaves nested events: the operator, its parameters, the backend's range, and the launch of a
+/// kernel.
 struct CallEvents {
   struct Kernel {
     TracedCall call;
-    std::optional<std::uint32_t> launch;  ///< Its id, until it is found.
+    std::optional<std::uint32_t> launch;  ///< The id of its launch, until that launch is found.
     OpKind named_kind = OpKind::unknown;  ///< What its name suggests, which is the last resort.
   };
 

@@ -12,10 +12,10 @@ namespace hccl_diag::collectives::profiler_trace {
 
 /// One rank's messages in one group.
 struct MessageSequence {
-  Rank position = 0;  ///< Of the rank in the group.
+  Rank position = 0;  ///< The rank's number within the group.
   std::vector<const TracedCall*> calls;
   std::vector<Rank> peers;                  ///< Parallel to `calls`, as `Shape::peer`.
-  std::vector<std::uint32_t> pair_numbers;  ///< Likewise, as `Call::pair_number`.
+  std::vector<std::uint32_t> pair_numbers;  ///< Parallel to `calls`, as `Call::pair_number`.
 };
 
 /// Sets the peers and pair numbers. Where two ranks disagree on the number or the sizes of the messages from one to

@@ -1,4 +1,4 @@
-// One file of PyTorch's profiler, before it has met the other ranks' files.
+// One file of PyTorch's profiler, before its calls are matched with those of other ranks.
 #pragma once
 
 #include <cstdint>
@@ -26,8 +26,8 @@ inline constexpr std::uint64_t no_sequence = UINT64_MAX;
 /// What an event says of a call, besides its times.
 struct Arguments {
   std::uint64_t sequence = no_sequence;  ///< Its number in its group.
-  std::uint64_t elements = 0;            ///< Of its input.
-  std::uint32_t group = no_group;        ///< In `RankTrace::groups`.
+  std::uint64_t elements = 0;            ///< The number of elements in its input.
+  std::uint32_t group = no_group;        ///< An index into `RankTrace::groups`.
   Rank peer = no_rank;
   std::int32_t tag = no_tag;
   OpKind kind = OpKind::unknown;
@@ -43,7 +43,7 @@ struct TracedCall {
   Time start = 0;
   Time end = 0;
   Arguments arguments;
-  ThreadId thread = 0;       ///< The one that launched it.
+  ThreadId thread = 0;       ///< The thread that launched it.
   std::uint32_t stream = 0;  ///< As `Shape::stream`.
   TakenAt taken_at = TakenAt::card;
 
@@ -66,10 +66,11 @@ struct ReadOptions {
   RankSet ranks;
   bool with_compute = false;
   std::size_t most_spans = 0;
-  Period window = Period::always();  ///< For spans, in the file's own times.
+  /// Only spans in this period are kept. It is in the file's own times.
+  Period window = Period::always();
 };
 
-/// What precedes any damage is kept.
+/// Reads one trace. If the file is damaged, what precedes the damage is kept.
 RankTrace read_rank_trace(const std::filesystem::path& path, const ReadOptions& options);
 
 }  // namespace hccl_diag::collectives::profiler_trace

@@ -36,7 +36,7 @@ bool is_profiler_trace(const InputFile& file) {
                                      path.find(".pt.trace.json") != std::string::npos));
 }
 
-/// From a name such as "rank-3.pt.trace.json".
+/// Reads the rank from a name such as "rank-3.pt.trace.json".
 Rank rank_in_name(const std::string& path) {
   const std::string name = lower_case(std::filesystem::path(path).filename().string());
   const std::size_t word = name.rfind("rank");
@@ -70,7 +70,8 @@ std::vector<std::vector<RankTrace>> split_into_recordings(std::vector<RankTrace>
   std::vector<Time> beginnings;
   for (RankTrace& trace : traces) {
     std::vector<RankTrace>& own = by_rank[trace.record.rank];
-    if (!own.empty() && own.back().record.period == trace.record.period) continue;  // It is a copy.
+    // A trace with the same period is a copy of the one before.
+    if (!own.empty() && own.back().record.period == trace.record.period) continue;
     if (!own.empty() &&
         own.back().record.period.intersection(trace.record.period).length() > trace.record.period.length() / 2) {
       fail("{} and {} are both rank {} at the same time, so the input holds two jobs; give the traces of one",

@@ -24,7 +24,7 @@ class InputFile {
   const std::filesystem::path& path() const { return path_; }
   virtual bool is_on_disk() const { return false; }
 
-  /// Now: it may be growing. 0 if it has vanished.
+  /// Returns its present size, which may be growing, or 0 if it has vanished.
   virtual std::uint64_t size() const = 0;
 
   /// Up to `count` bytes from `offset` on, as they are stored; none if it has vanished. Throws `Error` on other faults.

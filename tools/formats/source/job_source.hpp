@@ -28,7 +28,8 @@ class JobSource {
   virtual std::size_t window_count(const Selection& /*selection*/) const { return 1; }
 };
 
-/// What each format offers. It returns null if none of the files is its own. Any thread may call `warn`.
+/// The one function that a format provides. It returns null if none of the files is in that format. Any thread may call
+/// `warn`.
 using SourceOpener = std::unique_ptr<JobSource> (*)(const InputFiles& files, const WarningSink& warn);
 
 }  // namespace hccl_diag::collectives

@@ -14,11 +14,12 @@ class LaunchTable {
  public:
   struct Launch {
     Time time = 0;
-    std::uint32_t id = 0;  ///< Its low half, which repeats only after far more launches than are held.
+    /// The low half of the id, which repeats only after far more launches than are held.
+    std::uint32_t id = 0;
     ThreadId thread = 0;
   };
 
-  static constexpr std::size_t least_capacity = 1 << 18;  ///< They take 4 MiB.
+  static constexpr std::size_t least_capacity = 1 << 18;  ///< This many launches take 4 MiB.
 
   explicit LaunchTable(std::size_t capacity = least_capacity) : capacity_(std::max(capacity, least_capacity)) {}
 
@@ -27,13 +28,13 @@ class LaunchTable {
 
   /// Call it between `add` and `find`. Of launches with one id, the first counts.
   void sort() { std::ranges::stable_sort(launches_, {}, &Launch::id); }
-  /// Null if it is not held.
+  /// Returns null if the launch is not in the table.
   const Launch* find(std::uint32_t id) const {
     const auto found = std::ranges::lower_bound(launches_, id, {}, &Launch::id);
     return found != launches_.end() && found->id == id ? &*found : nullptr;
   }
 
-  /// Makes room. The capacity grows if most are still needed.
+  /// Drops the launches that are no longer needed. The capacity grows if most still are.
   template <class IsNeeded>
   void keep_only(const IsNeeded& is_needed) {
     std::erase_if(launches_, [&](const Launch& launch) { return !is_needed(launch); });

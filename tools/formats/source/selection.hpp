@@ -52,7 +52,7 @@ class RankSet {
 
 /// How much of each rank an analysis needs.
 enum class Depth : std::uint8_t {
-  newest,  ///< Enough to tell where each rank stands: its last calls in every communicator.
+  newest,  ///< Only each rank's last calls in every communicator, which is all that `hang` needs.
   calls,
   tasks,
 };
@@ -62,12 +62,12 @@ struct Selection {
   std::optional<std::uint32_t> attempt;  ///< An `Attempt::number`. The default is the latest.
   std::optional<Moment> since;
   std::optional<Moment> until;
-  std::optional<Time> last;  ///< This long, up to `until` or the job's end.
+  std::optional<Time> last;  ///< Read this much time, up to `until` or the job's end.
   RankSet ranks;
   Depth depth = Depth::calls;
   bool with_compute = false;  ///< Also read kernels, copies and the host's ranges, which far outnumber the calls.
 
-  std::optional<std::size_t> window_index;  ///< Only this one of the source's windows.
+  std::optional<std::size_t> window_index;  ///< Read only this one of the source's windows.
   std::size_t workers = 1;  ///< The processes that share those windows, and so raise the limit on the input.
 
   bool has_window() const { return since || until || last; }

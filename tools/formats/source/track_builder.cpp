@@ -89,7 +89,7 @@ void SpanLoss::describe(std::vector<std::string>& notes) const {
 }
 
 std::size_t spans_per_rank(std::size_t rank_count) {
-  constexpr std::size_t for_all = 1 << 20;  // They take 32 MiB.
+  constexpr std::size_t for_all = 1 << 20;  // This many spans take 32 MiB.
   constexpr std::size_t at_least = 1 << 13;
   return std::max(for_all / std::max<std::size_t>(rank_count, 1), at_least);
 }

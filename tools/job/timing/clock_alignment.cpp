@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::uint32_t no_clock = UINT32_MAX;
 constexpr std::size_t most_readings_per_comm = 512;
-/// Beyond this many ops, a larger communicator is the better way: errors add up along the tree.
+/// Once communicators have this many ops, the larger one is followed first, because errors add up along the tree.
 constexpr std::size_t enough_collectives = 32;
 constexpr std::size_t most_neighbours = 4;
 constexpr double good_enough_error_ns = 1e6;
@@ -90,7 +90,7 @@ class PairReadings {
   }
 
  private:
-  /// Steps of varying length, which do not keep hitting the same op of a repeating sequence.
+  /// Returns a stride of varying length, so that sampling does not keep hitting the same op of a repeating sequence.
   static std::size_t scatter(std::size_t index, std::size_t stride) {
     return (index * 2654435761U >> 7) % (2 * stride - 1);
   }
@@ -142,7 +142,8 @@ class PairReadings {
   Time origin_;
   std::optional<std::int64_t> shift_;
   std::vector<OffsetReading> bounded_;
-  std::vector<OffsetReading> guessed_;  ///< Bounds from calls that may not belong together: the last resort.
+  /// Bounds from calls that may not belong together. They are used only if there are no others.
+  std::vector<OffsetReading> guessed_;
   std::vector<OffsetReading> launches_;
 };
 
@@ -172,7 +173,7 @@ class Aligner {
   }
 
  private:
-  /// A communicator with collectives, and a rank in it that has its clock.
+  /// A communicator with collectives, and one of its ranks whose clock is already aligned.
   struct Way {
     std::size_t collectives;
     std::size_t size;

@@ -10,23 +10,25 @@ namespace hccl_diag::collectives {
 /// What one op tells of the offset, in nanoseconds. `time` and offsets should be small: doubles hold them.
 struct OffsetReading {
   double time = 0;
-  double low = -std::numeric_limits<double>::infinity();  ///< Certain: no effect precedes its cause.
+  /// `low` and `high` are certain, because no effect precedes its cause.
+  double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
-  double guess = 0;  ///< Right if both ranks did something at the same moment.
+  double guess = 0;  ///< The offset if both ranks did something at the same moment.
 };
 
-/// Holds from `from` until the next line's.
+/// An offset with a steady drift. It holds from `from` until the next line begins.
 struct OffsetLine {
   double from = 0;
-  double offset = 0;  ///< At `from`.
+  double offset = 0;  ///< The offset at `from`.
   double slope = 0;
 
   double at(double time) const { return offset + slope * (time - from); }
 };
 
 struct OffsetFit {
-  std::vector<OffsetLine> lines;  ///< By time. The first also holds before its `from`.
-  /// No steady drift that agrees with the readings is further from the lines. Empty without bounds on both sides.
+  std::vector<OffsetLine> lines;  ///< Sorted by time. The first line also holds before its `from`.
+  /// The furthest that any steady drift which agrees with the readings can be from the lines. It is empty unless the
+  /// readings bound the offset on both sides.
   std::optional<double> error;
 };
 

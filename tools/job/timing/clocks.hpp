@@ -17,22 +17,22 @@ constexpr std::int64_t elapsed(Time from, Time to) { return static_cast<std::int
 
 /// Turns one host's times into the job's, which are those of its first rank.
 struct HostClock {
-  Time origin = 0;                ///< The lines' times count from here,
+  Time origin = 0;                ///< The lines' times count from this moment. The lines' offsets are added to `shift`.
   std::int64_t shift = 0;         ///< and their offsets from this.
   std::vector<OffsetLine> lines;  ///< Empty if there is nothing to correct.
-  /// In nanoseconds. Empty if the ops give an estimate but no bound, as launch times do.
+  /// The error bound in nanoseconds. It is empty if the ops give an estimate but no bound, as launch times do.
   std::optional<double> error = 0.0;
 
-  /// 0, the unknown time, stays 0.
+  /// Converts a time to the job's clock. The unknown time, 0, stays 0.
   Time to_job(Time time) const;
 };
 
 struct Clocks {
   std::vector<HostClock> clocks;
-  std::vector<std::uint32_t> clock_of;  ///< For each of `Job::ranks`.
-  std::vector<Rank> unaligned;          ///< No chain of ops or hosts links them to the first rank.
+  std::vector<std::uint32_t> clock_of;  ///< The index into `clocks` for each of `Job::ranks`.
+  std::vector<Rank> unaligned;          ///< The ranks that no chain of ops or hosts links to the first rank.
 
-  /// `place` is the rank's in `Job::ranks`.
+  /// `rank_index` is an index into `Job::ranks`.
   Time to_job(std::size_t place, Time time) const { return clocks[clock_of[place]].to_job(time); }
 
   /// The largest error of any clock, if all have a bound.
@@ -43,7 +43,7 @@ struct Clocks {
   std::string describe() const;
 };
 
-/// Ranks of one host share a clock, unless their ops prove otherwise.
+/// Aligns the ranks' clocks. Ranks of one host share a clock, unless their ops prove otherwise.
 Clocks align_clocks(const Job& job);
 
 /// The place of one of the job's ranks in `Job::ranks`.

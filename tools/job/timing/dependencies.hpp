@@ -12,7 +12,7 @@ struct Dependencies {
   /// A moment of one rank, other than an arrival, that a call waited for. A host library moves a message only once
   /// both of its ranks are back inside the library.
   struct Release {
-    Time time = 0;  ///< By the job's clock.
+    Time time = 0;  ///< On the job's clock.
     SyncPoint sync_point = 0;
   };
 
@@ -22,7 +22,7 @@ struct Dependencies {
   std::vector<bool> needs_members;
   /// By the same index: the release that the call needs, if any.
   std::unordered_map<std::size_t, SyncPoint> needs_release;
-  std::vector<std::vector<Release>> releases;  ///< By rank, and then by time.
+  std::vector<std::vector<Release>> releases;  ///< The releases of each rank, sorted by time.
   std::size_t sync_point_count = 0;
 };
 

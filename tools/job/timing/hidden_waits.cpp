@@ -32,10 +32,12 @@ Time end_of_longest_pause(const std::vector<Period>& held, Period posted) {
 /// A call that polling found complete.
 struct Poll {
   CallRef ref;
-  Period quiet;  ///< From the rank's last recorded doing until then: work, and then perhaps a loop of polls.
+  /// From the rank's last recorded activity to the poll. It holds work, and then perhaps a loop of polls.
+  Period quiet;
 };
 
-/// Empty unless the rank also makes blocking calls: otherwise it is a watchdog that polls, and not the thread.
+/// Returns the calls that the rank polled for. If it makes no blocking calls there are none, because it is then a
+/// watchdog that polls and not the rank's own thread.
 std::vector<Poll> polls_of(const RankRecord& rank, const Splits& splits) {
   std::vector<Poll> polls;
   if (!splits.has_blocking_calls(rank)) return polls;

@@ -14,7 +14,7 @@ T nth_smallest(std::vector<T>& values, std::size_t index) {
   return *place;
 }
 
-/// One of the values, the lower where the fraction falls between two; 0 if there is none.
+/// Returns one of the values, the lower one where the fraction falls between two, or 0 if there are none.
 template <class T>
 T quantile(std::vector<T> values, double fraction) {
   return values.empty() ? T{} : nth_smallest(values, static_cast<std::size_t>(fraction * (values.size() - 1)));
@@ -25,8 +25,8 @@ T median(std::vector<T> values) {
   return quantile(std::move(values), 0.5);
 }
 
-/// What a punctual rank does, given one value for each rank: a value that two late ranks cannot raise. That is the
-/// lower median, or the least of up to three. Reorders the values, of which there must be one.
+/// Given one value for each rank, returns one that two late ranks cannot raise: the lower median, or the least of up to
+/// three. It reorders the values, which must not be empty.
 template <class T>
 T punctual(std::vector<T>& values) {
   return nth_smallest(values, values.size() <= 3 ? 0 : (values.size() - 1) / 2);

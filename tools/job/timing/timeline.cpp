@@ -346,7 +346,8 @@ class TimelineBuilder {
   const RankRecord& rank_;
   std::span<const Dependencies::Release> releases_;
 
-  std::vector<TimedCall> calls_;  ///< In the order of their launch. It never grows past its reserve.
+  /// Sorted by launch. It never grows past its reserve, so pointers into it stay valid.
+  std::vector<TimedCall> calls_;
   std::vector<Hold> holds_;
   std::vector<Period> unknown_periods_;
   std::vector<Period> host_wait_periods_;

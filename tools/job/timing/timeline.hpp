@@ -18,7 +18,8 @@ namespace hccl_diag::collectives {
 using SyncPoint = std::uint32_t;
 inline constexpr SyncPoint no_sync_point = UINT32_MAX;
 
-/// Any of its three parts can be absent. Times are in nanoseconds.
+/// A rank leaves one op, works, and arrives at the next. Any of the three parts can be absent. Times are in
+/// nanoseconds.
 struct Segment {
   enum class Work : std::uint8_t {
     none,
@@ -31,9 +32,12 @@ struct Segment {
   float transfer = 0;  ///< The time in that op after its last arrival.
 
   // The rank's own work. Where nothing recorded whether it waited for an earlier call, its length has three readings.
-  float length = 0;         ///< Since its previous arrival or recorded wait. Right if it waited for nothing else.
-  float after_arrival = 0;  ///< Since the last member reached a call that has ended meanwhile.
-  float after_end = 0;      ///< Since that call ended. Right if the rank waited for it.
+  /// The time since its previous arrival or recorded wait. This is the work if it waited for nothing else.
+  float length = 0;
+  /// The time since the last member reached an earlier call that has ended meanwhile.
+  float after_arrival = 0;
+  /// The time since that call ended. This is the work if the rank waited for the call.
+  float after_end = 0;
   // What the host did meanwhile, where the card does the work.
   float launch_lead = std::numeric_limits<float>::infinity();  ///< How long before the arrival it launched the call.
   float after_sync = std::numeric_limits<float>::infinity();   ///< From its wait for the card, if any, to the launch.
@@ -41,7 +45,7 @@ struct Segment {
 
   // The arrival that ends the work.
   SyncPoint arrives = no_sync_point;
-  float time = 0;           ///< Since `Timelines::origin`.
+  float time = 0;           ///< The time of the arrival, counted from `Timelines::origin`.
   float next_transfer = 0;  ///< The `transfer` of the call at which it arrives.
   std::uint32_t stream = 0;
   const Call* call = nullptr;
@@ -57,7 +61,7 @@ struct Segment {
 };
 
 struct Timeline {
-  double start = 0;  ///< Since `Timelines::origin`, as is `end`.
+  double start = 0;  ///< This and `end` count from `Timelines::origin`.
   double end = 0;
   std::vector<Segment> segments;
 };
@@ -66,7 +70,7 @@ struct Timelines {
   /// Where most calls were timed. Launch times tell no waits, so they cannot be replayed.
   TakenAt basis = TakenAt::launch;
   bool has_one_clock = true;
-  Time origin = 0;  ///< By the job's clock.
+  Time origin = 0;  ///< On the job's clock.
   std::size_t sync_point_count = 0;
   std::vector<Timeline> ranks;  ///< Parallel to `Job::ranks`.
 };

@@ -37,7 +37,7 @@ std::uint8_t marks_its_waits(const RankRecord& rank) {
 
 bool has_returned(const Call& call) { return call.state == CallState::completed || call.state == CallState::failed; }
 
-/// The length of their union.
+/// Returns the length of the union of the periods, which it sorts.
 double united_length(std::vector<Period>& periods) {
   merge_runs(periods, &Period::begin);
   Time length = 0;
@@ -80,7 +80,7 @@ class Splits::CommSplitter {
   }
 
  private:
-  /// A member by the job's clock.
+  /// One member's times in an op, on the job's clock.
   struct Visit {
     std::uint32_t place;
     Time begin;

@@ -9,19 +9,19 @@
 
 namespace hccl_diag::collectives {
 
-/// In nanoseconds. `wait` and `transfer` add up to the time that the call held its thread or stream, so both are 0 for
-/// a launch. Calls that a thread waits for together each count all the time until they end, and each waits until the
-/// last arrival that any of them needed.
+/// How a call's time divides, in nanoseconds. `wait` and `transfer` add up to the time that the call blocked its thread
+/// or stream, so both are 0 for a launch. Calls that a thread waits for together each count all the time until they
+/// end, and each waits until the last arrival that any of them needed.
 struct CallSplit {
-  float wait = 0;                  ///< Until the last rank that it needed had arrived.
-  float transfer = 0;              ///< From then on.
-  float early = 0;                 ///< From its beginning to that arrival, whether or not it blocked.
-  std::uint32_t awaited : 31 = 0;  ///< That rank's place in `Job::ranks`, if `early` is above 0.
+  float wait = 0;                  ///< The time until the last rank that it needed had arrived.
+  float transfer = 0;              ///< The time after that arrival.
+  float early = 0;                 ///< The time from its beginning to that arrival, whether or not it blocked.
+  std::uint32_t awaited : 31 = 0;  ///< That rank's index in `Job::ranks`, if `early` is above 0.
   bool whole : 1 = false;          ///< `transfer` is the whole movement of the data, so it gives a bandwidth.
 };
 static_assert(sizeof(CallSplit) == 16);
 
-/// Parallel to the calls of a `Membership`.
+/// The splits of one `Membership`. Each list is parallel to the membership's calls.
 struct MembershipSplits {
   std::vector<CallSplit> collectives;
   std::vector<CallSplit> point_to_point;
@@ -44,10 +44,10 @@ struct MembershipSplits {
 
 /// Where a rank's time went, in nanoseconds. Calls that overlap count once.
 struct RankTimes {
-  double own = 0;  ///< Between its first call and its last, but outside any.
+  double own = 0;  ///< The time between its first call and its last that lies outside any call.
   double wait = 0;
   double transfer = 0;
-  double lateness = 0;  ///< See `MembershipSplits`, also for the next.
+  double lateness = 0;  ///< This and `overrun` are the sums of those in `MembershipSplits`.
   double overrun = 0;
 
   void merge(const RankTimes& later);
@@ -82,9 +82,9 @@ class Splits {
 
   const Job* job_;
   std::vector<std::vector<MembershipSplits>> ranks_;
-  /// By rank: it tells when it waits, so calls that do not say so never block.
+  /// Whether each rank records its waits. If it does, a call without a recorded wait never blocked it.
   std::vector<std::uint8_t> marks_waits_;
-  std::vector<std::uint8_t> has_blocking_calls_;  ///< By rank.
+  std::vector<std::uint8_t> has_blocking_calls_;  ///< Parallel to `Job::ranks`.
 };
 
 }  // namespace hccl_diag::collectives

@@ -14,7 +14,7 @@ constexpr double least_share_of_long_gap = 0.7;
 
 struct PairedLaunch {
   WakeUp times;
-  Time gap = 0;  ///< The shorter of the two.
+  Time gap = 0;  ///< The shorter of the two ranks' gaps before the launch.
 };
 
 std::vector<PairedLaunch> pair_launches(const RankRecord& first, const RankRecord& second) {

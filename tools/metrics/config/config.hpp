@@ -13,7 +13,7 @@ namespace hccl_diag::metrics {
 /// A file that the configuration names. Like every path in a `Config`, it is joined to the configuration's directory.
 struct NamedFile {
   std::filesystem::path path;
-  std::string named_at;  ///< "config.xml:12"
+  std::string named_at;  ///< Where the configuration names it, as in "config.xml:12".
 };
 
 struct SearchPath {

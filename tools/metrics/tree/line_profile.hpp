@@ -13,8 +13,8 @@ namespace hccl_diag::metrics {
 /// Values by source line that do not come from a PROFILE file, such as those of a capture.
 struct LineProfile {
   struct Column {
-    std::string name;  ///< "time"
-    std::string unit;  ///< "ms", or empty.
+    std::string name;  ///< A name such as "time".
+    std::string unit;  ///< A unit such as "ms". It may be empty.
     bool sorts = false;
   };
   /// Module, file, procedure and line. An empty file and line 0 are unknown.
@@ -26,7 +26,7 @@ struct LineProfile {
   std::map<Place, std::vector<double>> values;  ///< One for each column.
 };
 
-/// As a PROFILE document. A column's shortName is its position, and its nativeName its name.
+/// Writes the profile as a PROFILE document. A column's shortName is its position, and its nativeName its name.
 void write_profile(const LineProfile& profile, Sink& out);
 
 }  // namespace hccl_diag::metrics

@@ -38,7 +38,8 @@ class Regrouper {
   std::vector<ScopeId> first_parents_;
   /// Loops and inlined code, by the scope that owns them, kind and first line.
   std::multimap<std::tuple<ScopeId, ScopeKind, std::uint32_t>, ScopeId> blocks_;
-  std::map<std::pair<ScopeId, ScopeId>, ScopeId> copies_;  ///< By new parent and original.
+  /// The copy of each scope, keyed by its new parent and its original.
+  std::map<std::pair<ScopeId, ScopeId>, ScopeId> copies_;
   std::size_t unmatched_ = 0;
   std::string first_unmatched_;
 };

@@ -19,7 +19,7 @@ std::optional<std::uint32_t> parse_line_number(std::string_view text);
 /// The attributes b and e. Only a statement must have b.
 Lines lines_of(const XmlFile& file, Element element, ScopeKind kind);
 
-/// A statement's b, which is all that places a sample.
+/// A statement's attribute b, which alone decides where a sample belongs.
 std::uint32_t first_line_of_statement(const XmlFile& file, Element element);
 
 /// Fails unless the root has a version of at least 3.0.

@@ -32,7 +32,7 @@ class ScopeMatcher {
   Position enter_module(Position at, std::string_view name);
   /// A file is one scope in the whole program, in the module that first had it.
   Position enter_file(Position at, std::string_view name);
-  /// One trailing underscore does not count.
+  /// One trailing underscore, as Fortran compilers add, is ignored when names are matched.
   Position enter_procedure(Position at, std::string_view name);
   Position enter_group(Position at, std::string_view name);
   /// `at`, or if that is in no file, the position inside its module's unknown file.
@@ -66,7 +66,8 @@ class ScopeMatcher {
   std::map<Key, ScopeId> named_;
   std::unordered_map<ScopeId, LineIndex> statements_;
   ScopeId last_owner_ = no_scope;
-  LineIndex* last_index_ = nullptr;  ///< That of `last_owner_`: statements come in runs.
+  /// The index of `last_owner_`, cached because statements come in runs.
+  LineIndex* last_index_ = nullptr;
   std::set<NameId> readable_;
 };
 

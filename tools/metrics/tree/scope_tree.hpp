@@ -22,7 +22,7 @@ class ScopeTree {
   Scope& operator[](ScopeId scope) { return scopes_[scope]; }
   const Scope& operator[](ScopeId scope) const { return scopes_[scope]; }
 
-  /// All 0 at first. A row stays where it is.
+  /// Returns the scope's values, which start at 0. They never move in memory.
   std::span<double> values(ScopeId scope) {
     return {&blocks_[scope / block_rows][scope % block_rows * columns_], columns_};
   }

@@ -39,7 +39,8 @@ class SourceFinder {
 
   const Config& config_;
   std::unordered_map<std::string, SourceFile> found_;
-  std::vector<std::filesystem::path> directories_;  ///< In search order; listed on first need.
+  /// The directories in the order of the search. They are listed when they are first needed.
+  std::vector<std::filesystem::path> directories_;
   std::size_t plain_directories_ = 0;
   std::vector<std::filesystem::path> postponed_;
   /// For the recursive ones, which can be thousands: the directories that have an entry of this name.

@@ -22,7 +22,7 @@ class StructureReader {
 
   ScopeTree& tree_;
   ScopeMatcher& matcher_;
-  std::set<ScopeId> with_addresses_;  ///< Procedures.
+  std::set<ScopeId> with_addresses_;  ///< The procedures that have address ranges.
 };
 
 }  // namespace hccl_diag::metrics

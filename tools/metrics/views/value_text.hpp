@@ -14,7 +14,7 @@ void write_exact(Sink& out, double value);
 /// With ten significant digits, which hides the rounding errors of sums.
 void write_rounded(Sink& out, double value);
 
-/// With two decimals.
+/// Writes the percentage with two decimals.
 void write_percent(Sink& out, double percent);
 
 /// For people: "1,200", "1.846", "3.81e+15", or "-" if undefined.

@@ -1,4 +1,4 @@
-// The lines of reasoning about reports. Each returns nothing where it does not apply.
+// The rules that find a cause in the reports. Each returns nothing where it does not apply.
 #pragma once
 
 #include "analysis/hang/reports/report_index.hpp"
@@ -17,7 +17,7 @@ std::optional<Cause> find_stated_mismatch(const ReportIndex& index);
 /// Differences between `waits`, which are of one communicator. Their numbers are compared only if `has_all`.
 std::optional<Cause> compare_ops(const ReportIndex& index, const ReportList& waits, bool has_all);
 
-/// Where the waits end.
+/// Follows the reported waits to the processes that wait for nobody.
 std::optional<Cause> follow_reported_waits(const ReportIndex& index);
 
 }  // namespace hccl_diag::collectives::hang

@@ -12,14 +12,14 @@ namespace hccl_diag::collectives::hang {
 using Processes = std::vector<ProcessIndex>;
 using ReportList = std::vector<const Report*>;
 
-/// What one line of reasoning makes of the reports.
+/// What one of the rules in causes.hpp makes of the reports.
 struct Cause {
   Verdict verdict = Verdict::hang;
-  Condition condition = Condition::never_entered;  ///< Of the culprits.
+  Condition condition = Condition::never_entered;  ///< What is wrong with the culprits.
   Processes culprits;
   Processes suspects;
-  std::string sentence;    ///< Without its full stop.
-  ReportList evidence;     ///< The most telling first.
+  std::string sentence;    ///< The verdict as a sentence, without its full stop.
+  ReportList evidence;     ///< The most telling report comes first.
   bool is_stated = false;  ///< A report says so. Otherwise it follows from who is silent.
   std::optional<Mismatch> mismatch;
   Processes cycle;
@@ -33,7 +33,7 @@ class ReportIndex {
   const Reports& all() const { return reports_; }
   const ReportedProcess& process(ProcessIndex index) const { return reports_.processes[index]; }
   const ReportList& by(ProcessIndex index) const { return by_[index]; }
-  /// Null if it has none.
+  /// These return null if the process has no such report.
   const Report* first_of(ProcessIndex index, Report::Kind kind) const;
   const Report* first_timeout_of(ProcessIndex index) const;
 
@@ -48,7 +48,7 @@ class ReportIndex {
   std::string name_of(const Processes& processes) const;
   /// "AllReduce #90 in group_name_0".
   std::string name_of(const ReportedOp& op) const;
-  /// Of those that have one.
+  /// Returns the global ranks of those processes that have one.
   std::vector<Rank> ranks_of(const Processes& processes) const;
 
  private:
