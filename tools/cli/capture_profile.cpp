@@ -24,8 +24,8 @@ metrics::LineProfile empty_profile_of(const collectives::Job& job, const std::fi
   return profile;
 }
 
-metrics::LineProfile::Place place_of_calls(const collectives::SiteTotal& total, const std::string& program,
-                                           metrics::CallResolver& resolver) {
+metrics::LineProfile::Location location_of_calls(const collectives::SiteTotal& total, const std::string& program,
+                                                 metrics::CallResolver& resolver) {
   const auto& [module, build_id, offset] = total.site;
   if (module.empty()) return {program, "", fmt::format("{} from an unknown place", name_of(total.kind)), 0};
   const metrics::SourcePosition position = resolver.resolve(module, build_id, offset);
@@ -52,7 +52,7 @@ metrics::LineProfile capture_profile(const JobOptions& options) {
     const double values[] = {static_cast<double>(total.calls), static_cast<double>(total.bytes),
                              in_milliseconds(total.launch + total.wait + total.transfer), in_milliseconds(total.wait),
                              in_milliseconds(total.transfer)};
-    std::vector<double>& sums = profile.values[place_of_calls(total, profile.program, resolver)];
+    std::vector<double>& sums = profile.values[location_of_calls(total, profile.program, resolver)];
     sums.resize(profile.columns.size());
     for (std::size_t column = 0; column < sums.size(); ++column) sums[column] += values[column];
   }

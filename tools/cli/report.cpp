@@ -42,9 +42,9 @@ auto site_describer(const std::filesystem::path& input) {
   const auto resolver = std::make_shared<metrics::CallResolver>(
       std::filesystem::is_directory(input) ? input : input.parent_path(), [](std::string_view) {});
   return [resolver](const collectives::CallSite& site) {
-    const metrics::SourcePosition place = resolver->resolve(site.module, site.build_id, site.offset);
-    const std::string file = std::filesystem::path(place.file).filename().string();
-    return file.empty() ? place.function : fmt::format("{} ({}:{})", place.function, file, place.line);
+    const metrics::SourcePosition position = resolver->resolve(site.module, site.build_id, site.offset);
+    const std::string file = std::filesystem::path(position.file).filename().string();
+    return file.empty() ? position.function : fmt::format("{} ({}:{})", position.function, file, position.line);
   };
 }
 

@@ -26,11 +26,11 @@ serving::ParseLog serving_log(std::string_view level) {
 
 serving::CapturedRank as_captured_rank(const collectives::Job& job, const collectives::RankRecord& rank) {
   serving::CapturedRank captured{.host = rank.host, .pid = rank.pid, .rank = rank.rank};
-  collectives::for_each_call(rank, [&](const collectives::CallRef& place) {
-    const collectives::Call& call = *place.call;
+  collectives::for_each_call(rank, [&](const collectives::CallRef& ref) {
+    const collectives::Call& call = *ref.call;
     const collectives::Shape& shape = rank.shape_of(call);
     captured.collectives.push_back({.operation = name_of(shape.kind),
-                                    .communicator = job.communicator(*place.membership).name,
+                                    .communicator = job.communicator(*ref.membership).name,
                                     .bytes = shape.bytes,
                                     .start_ns = static_cast<std::int64_t>(call.begin),
                                     .end_ns = static_cast<std::int64_t>(call.begin + call.duration()),

@@ -8,39 +8,39 @@
 namespace hccl_diag::collectives {
 namespace {
 
-struct Sighting {
+struct CommMember {
   Rank global_rank;
   const CommView* view;
   Membership* membership;
 };
-using Sightings = std::vector<Sighting>;
+using CommMembers = std::vector<CommMember>;
 
 /// Splits the users of one name by identity, if two of them claim the same rank and so cannot be of one communicator.
-std::vector<Sightings> split_by_identity(const Sightings& all) {
+std::vector<CommMembers> split_by_identity(const CommMembers& all) {
   std::set<Rank> claimed;
-  if (std::ranges::all_of(all, [&](const Sighting& one) { return claimed.insert(one.membership->rank).second; })) {
+  if (std::ranges::all_of(all, [&](const CommMember& one) { return claimed.insert(one.membership->rank).second; })) {
     return {all};
   }
-  Sightings by_age = all;
-  std::ranges::stable_sort(by_age, {}, [](const Sighting& one) { return one.view->created; });
-  std::map<std::uint64_t, std::size_t> places;
-  for (const Sighting& one : by_age) places.try_emplace(one.view->identity, places.size());
-  std::vector<Sightings> parts(places.size());
-  for (const Sighting& one : all) parts[places[one.view->identity]].push_back(one);
+  CommMembers by_age = all;
+  std::ranges::stable_sort(by_age, {}, [](const CommMember& one) { return one.view->created; });
+  std::map<std::uint64_t, std::size_t> part_of_identity;
+  for (const CommMember& one : by_age) part_of_identity.try_emplace(one.view->identity, part_of_identity.size());
+  std::vector<CommMembers> parts(part_of_identity.size());
+  for (const CommMember& one : all) parts[part_of_identity[one.view->identity]].push_back(one);
   return parts;
 }
 
 /// Splits the users of one name by the members that they list. Those that list none join the first list that has them.
-std::vector<Sightings> split_by_members(const Sightings& all) {
-  std::vector<Sightings> parts;
-  const auto join = [&](const Sighting& sighting, const auto& fits) {
-    const auto part = std::ranges::find_if(parts, [&](const Sightings& other) { return fits(*other.front().view); });
-    (part == parts.end() ? parts.emplace_back() : *part).push_back(sighting);
+std::vector<CommMembers> split_by_members(const CommMembers& all) {
+  std::vector<CommMembers> parts;
+  const auto join = [&](const CommMember& member, const auto& fits) {
+    const auto part = std::ranges::find_if(parts, [&](const CommMembers& other) { return fits(*other.front().view); });
+    (part == parts.end() ? parts.emplace_back() : *part).push_back(member);
   };
-  for (const Sighting& one : all) {
+  for (const CommMember& one : all) {
     if (!one.view->members.empty()) join(one, [&](const CommView& view) { return view.members == one.view->members; });
   }
-  for (const Sighting& one : all) {
+  for (const CommMember& one : all) {
     if (!one.view->members.empty()) continue;
     join(one, [&](const CommView& view) {
       const Rank rank = one.membership->rank;
@@ -53,18 +53,18 @@ std::vector<Sightings> split_by_members(const Sightings& all) {
 
 /// Splits communicators that had one name in turn. The rank that saw most of them sets their times; a rank that saw
 /// fewer joins the nearest in time.
-std::vector<Sightings> split_by_time(const Sightings& all) {
-  std::map<Rank, Sightings> by_rank;
-  for (const Sighting& one : all) by_rank[one.global_rank].push_back(one);
-  const Sightings* most = &by_rank.begin()->second;
+std::vector<CommMembers> split_by_time(const CommMembers& all) {
+  std::map<Rank, CommMembers> by_rank;
+  for (const CommMember& one : all) by_rank[one.global_rank].push_back(one);
+  const CommMembers* most = &by_rank.begin()->second;
   for (auto& [rank, own] : by_rank) {
-    std::ranges::stable_sort(own, {}, [](const Sighting& one) { return one.view->created; });
+    std::ranges::stable_sort(own, {}, [](const CommMember& one) { return one.view->created; });
     if (own.size() > most->size()) most = &own;
   }
 
-  std::vector<Sightings> turns(most->size());
+  std::vector<CommMembers> turns(most->size());
   for (const auto& entry : by_rank) {
-    const Sightings& own = entry.second;
+    const CommMembers& own = entry.second;
     std::size_t turn = 0;
     for (std::size_t index = 0; index < own.size(); ++index) {
       const auto distance = [&](std::size_t to) {
@@ -78,34 +78,34 @@ std::vector<Sightings> split_by_time(const Sightings& all) {
   return turns;
 }
 
-Communicator communicator_of(std::string name, const Sightings& sightings) {
-  Communicator comm{.name = std::move(name), .role = sightings.front().view->role};
+Communicator communicator_of(std::string name, const CommMembers& users) {
+  Communicator comm{.name = std::move(name), .role = users.front().view->role};
   std::size_t size = 0;
-  for (const Sighting& one : sightings) {
+  for (const CommMember& one : users) {
     if (comm.members.empty()) comm.members = one.view->members;
     size = std::max({size, std::size_t{one.view->size}, comm.members.size()});
     if (one.membership->rank != no_rank) size = std::max(size, std::size_t{one.membership->rank} + 1);
   }
   comm.members.resize(std::min<std::size_t>(size, max_world_size), no_rank);
-  for (const Sighting& one : sightings) {
+  for (const CommMember& one : users) {
     if (one.membership->rank < comm.size()) comm.members[one.membership->rank] = one.global_rank;
   }
   return comm;
 }
 
 /// Returns the members of each of the communicators that had the same name.
-std::vector<Sightings> split_namesakes(const Sightings& all) {
-  std::vector<Sightings> comms;
-  for (const Sightings& alike : split_by_identity(all)) {
-    for (const Sightings& part : split_by_members(alike)) {
-      for (Sightings& turn : split_by_time(part)) comms.push_back(std::move(turn));
+std::vector<CommMembers> split_same_name(const CommMembers& all) {
+  std::vector<CommMembers> comms;
+  for (const CommMembers& alike : split_by_identity(all)) {
+    for (const CommMembers& part : split_by_members(alike)) {
+      for (CommMembers& turn : split_by_time(part)) comms.push_back(std::move(turn));
     }
   }
   return comms;
 }
 
 /// A sub-communicator, and its members as ranks of its parent.
-struct Descent {
+struct SubCommunicator {
   CommIndex comm = 0;
   CommIndex parent = 0;
   const std::vector<Rank>* parent_ranks = nullptr;
@@ -114,33 +114,33 @@ struct Descent {
 constexpr CommIndex left_out_comm = UINT32_MAX;
 
 /// `views` are the rank's, in the order of its memberships. Parents come before their children.
-void add_descents(const std::vector<Membership>& members, const std::vector<const CommView*>& views,
-                  std::vector<Descent>& descents) {
+void add_sub_communicators(const std::vector<Membership>& members, const std::vector<const CommView*>& views,
+                           std::vector<SubCommunicator>& children) {
   std::map<std::uint64_t, CommIndex> by_identity;
   for (std::size_t index = 0; index < members.size(); ++index) {
     const CommView& view = *views[index];
     const CommIndex comm = members[index].comm;
     if (comm == left_out_comm) continue;
     const auto parent = by_identity.find(view.parent_identity);
-    if (parent != by_identity.end()) descents.push_back({comm, parent->second, &view.parent_ranks});
+    if (parent != by_identity.end()) children.push_back({comm, parent->second, &view.parent_ranks});
     if (view.identity != 0 && view.role == CommRole::ordinary) by_identity[view.identity] = comm;
   }
 }
 
-void complete_sub_communicators(Job& job, const std::vector<Descent>& descents) {
-  for (const Descent& descent : descents) {
-    std::vector<Rank>& members = job.communicators[descent.comm].members;
-    for (std::size_t rank = 0; rank < std::min(members.size(), descent.parent_ranks->size()); ++rank) {
+void complete_sub_communicators(Job& job, const std::vector<SubCommunicator>& children) {
+  for (const SubCommunicator& child : children) {
+    std::vector<Rank>& members = job.communicators[child.comm].members;
+    for (std::size_t rank = 0; rank < std::min(members.size(), child.parent_ranks->size()); ++rank) {
       if (members[rank] != no_rank) continue;
-      members[rank] = job.communicators[descent.parent].global_rank((*descent.parent_ranks)[rank]);
+      members[rank] = job.communicators[child.parent].global_rank((*child.parent_ranks)[rank]);
     }
   }
 }
 
-std::vector<Communicator> match_communicators(std::span<LoneRank> ranks, std::vector<Descent>& descents) {
-  std::map<std::pair<std::string_view, CommRole>, Sightings> by_name;
+std::vector<Communicator> match_communicators(std::span<UnmatchedRank> ranks, std::vector<SubCommunicator>& children) {
+  std::map<std::pair<std::string_view, CommRole>, CommMembers> by_name;
   std::vector<std::vector<const CommView*>> views;
-  for (LoneRank& rank : ranks) {
+  for (UnmatchedRank& rank : ranks) {
     views.emplace_back();
     for (Membership& member : rank.record.memberships) {
       const CommView& view = rank.comms.at(member.comm);
@@ -152,9 +152,9 @@ std::vector<Communicator> match_communicators(std::span<LoneRank> ranks, std::ve
   std::vector<Communicator> comms;
   std::map<std::string_view, int> uses;
   for (const auto& [key, all] : by_name) {
-    for (const Sightings& users : split_namesakes(all)) {
-      const bool is_over = std::ranges::all_of(users, [](const Sighting& one) { return one.view->is_over; });
-      for (const Sighting& one : users)
+    for (const CommMembers& users : split_same_name(all)) {
+      const bool is_over = std::ranges::all_of(users, [](const CommMember& one) { return one.view->is_over; });
+      for (const CommMember& one : users)
         one.membership->comm = is_over ? left_out_comm : static_cast<CommIndex>(comms.size());
       if (is_over) continue;
       const int use = ++uses[key.first];
@@ -163,7 +163,7 @@ std::vector<Communicator> match_communicators(std::span<LoneRank> ranks, std::ve
   }
   for (std::size_t index = 0; index < ranks.size(); ++index) {
     std::vector<Membership>& members = ranks[index].record.memberships;
-    add_descents(members, views[index], descents);
+    add_sub_communicators(members, views[index], children);
     std::erase_if(members, [](const Membership& member) { return member.comm == left_out_comm; });
   }
   return comms;
@@ -223,11 +223,11 @@ Timing timing_of(const Job& job) {
 
 }  // namespace
 
-Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const std::vector<Rank>& unread) {
-  std::ranges::sort(ranks, {}, [](const LoneRank& rank) { return rank.record.rank; });
-  std::vector<Descent> descents;
-  Job job{.communicators = match_communicators(ranks, descents)};
-  for (LoneRank& rank : ranks) {
+Job assemble_job(std::vector<UnmatchedRank> ranks, std::uint32_t world_size, const std::vector<Rank>& unread) {
+  std::ranges::sort(ranks, {}, [](const UnmatchedRank& rank) { return rank.record.rank; });
+  std::vector<SubCommunicator> children;
+  Job job{.communicators = match_communicators(ranks, children)};
+  for (UnmatchedRank& rank : ranks) {
     std::ranges::sort(rank.record.memberships, {}, &Membership::comm);
     job.period.include(rank.record.period);
     job.ranks.push_back(std::move(rank.record));
@@ -235,7 +235,7 @@ Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size, const st
   job.timing = timing_of(job);
   job.world_size = world_size_of(job, world_size, unread);
   complete_world_communicators(job);
-  complete_sub_communicators(job, descents);
+  complete_sub_communicators(job, children);
 
   std::vector<bool> left_out(job.world_size);
   for (const Rank rank : unread) {

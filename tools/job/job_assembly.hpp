@@ -28,7 +28,7 @@ struct CommView {
 
 /// One rank as its reader produced it, before communicators are matched across ranks. Until then each
 /// `Membership::comm` is an index into `comms`.
-struct LoneRank {
+struct UnmatchedRank {
   RankRecord record;
   std::vector<CommView> comms;
   std::vector<CardNote> card_notes;  ///< The reader turns these into sentences for `Job::notes`.
@@ -37,6 +37,6 @@ struct LoneRank {
 /// Matches communicators by name, and sets the job's `ranks`, `communicators`, `period`, `timing`,
 /// `world_size` (at least the one given) and `missing_ranks`. No rank may come twice. `unread` are the ranks that the
 /// input holds but that were left out on purpose.
-Job assemble_job(std::vector<LoneRank> ranks, std::uint32_t world_size = 0, const std::vector<Rank>& unread = {});
+Job assemble_job(std::vector<UnmatchedRank> ranks, std::uint32_t world_size = 0, const std::vector<Rank>& unread = {});
 
 }  // namespace hccl_diag::collectives

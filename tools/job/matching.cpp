@@ -29,10 +29,10 @@ bool is_unbroken(const std::vector<OpMember>& calls) {
 
 /// MPI's rule: each receive takes the earliest send with its tag that is still free. One that names no tag takes any.
 void match_in_order(const Channel& channel, const MessageVisitor& visit) {
-  using Place = std::vector<OpMember>::const_iterator;
+  using SendIterator = std::vector<OpMember>::const_iterator;
   // The unmatched sends of each tag. No queue is empty.
-  std::map<std::int32_t, std::deque<Place>> passed_over;
-  Place next = channel.sends.begin();
+  std::map<std::int32_t, std::deque<SendIterator>> passed_over;
+  SendIterator next = channel.sends.begin();
   for (const OpMember& receive : channel.receives) {
     const auto queue = receive.shape->tag != no_tag
                            ? passed_over.find(receive.shape->tag)
@@ -103,10 +103,10 @@ void for_each_collective(std::span<const Participant> participants,
       if (!calls.empty()) number = std::min(number, calls.front().number);
     }
     op_members.clear();
-    for (std::size_t place = 0; place < remaining.size(); ++place) {
-      std::span<const Call>& calls = remaining[place];
+    for (std::size_t index = 0; index < remaining.size(); ++index) {
+      std::span<const Call>& calls = remaining[index];
       if (calls.empty() || calls.front().number != number) continue;
-      op_members.push_back({place, &calls.front(), &participants[place].rank->shape_of(calls.front())});
+      op_members.push_back({index, &calls.front(), &participants[index].rank->shape_of(calls.front())});
       calls = calls.subspan(1);
     }
     if (op_members.empty()) return;
@@ -118,11 +118,11 @@ void for_each_message(std::span<const Participant> participants, std::uint32_t c
   std::map<std::pair<Rank, Rank>, Channel> channels;
   // The batches of the lower rank are listed as the sends.
   std::map<std::pair<Rank, Rank>, Channel> batches;
-  for (std::size_t place = 0; place < participants.size(); ++place) {
-    const Rank self = participants[place].membership->rank;
-    for (const Call& call : participants[place].membership->point_to_point) {
-      const Shape& shape = participants[place].rank->shape_of(call);
-      const OpMember end{place, &call, &shape};
+  for (std::size_t index = 0; index < participants.size(); ++index) {
+    const Rank self = participants[index].membership->rank;
+    for (const Call& call : participants[index].membership->point_to_point) {
+      const Shape& shape = participants[index].rank->shape_of(call);
+      const OpMember end{index, &call, &shape};
       if (shape.kind == OpKind::batch_send_receive) {
         const Rank peer = comm_size == 2 && self < 2 ? 1 - self : shape.peer;
         Channel& channel = batches[std::minmax(self, peer)];

@@ -29,7 +29,7 @@ struct ReportedProcess {
   std::string host;
   std::optional<std::uint32_t> card;  ///< The card's physical id, where the logs tell it.
   std::uint32_t pid = 0;
-  std::string place;           ///< Names a process that has no global rank, as in "rank 3 of group_name_5".
+  std::string description;     ///< Names a process that has no global rank, as in "rank 3 of group_name_5".
   bool has_data = false;       ///< Its own files were read, so its silence means something.
   bool is_damaged = false;     ///< Its files break off, or may be mixed up with another process's.
   Time last_progress = 0;      ///< When it last launched an op or made a communicator.

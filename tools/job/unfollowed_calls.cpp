@@ -34,8 +34,9 @@ std::uint64_t launched_by_all(const ExecutionGraph& graph, CommIndex comm) {
 UnfollowedCalls::UnfollowedCalls(const ExecutionGraph& graph) : graph_(graph), states_(graph.call_count()) {
   for (const RankRecord& rank : graph.job().ranks) collect(rank);
   if (calls_.empty()) return;
-  place_.resize(graph.call_count());
-  for (std::uint32_t place = 0; place < calls_.size(); ++place) place_[graph.index_of(calls_[place])] = place;
+  positions_.resize(graph.call_count());
+  for (std::uint32_t position = 0; position < calls_.size(); ++position)
+    positions_[graph.index_of(calls_[position])] = position;
   settle_ops_that_a_member_passed();
 
   std::vector<std::uint64_t> launched;
@@ -91,7 +92,7 @@ void UnfollowedCalls::block_from(std::vector<RankCall> calls) {
     if (states_[index] != State::unknown) continue;
     states_[index] = State::blocked;
 
-    const std::size_t next = place_[index] + 1;
+    const std::size_t next = positions_[index] + 1;
     if (next < calls_.size() && calls_[next].rank == call.rank && calls_[next].shape().stream == call.shape().stream) {
       calls.push_back(calls_[next]);
     }

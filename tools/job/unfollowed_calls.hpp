@@ -32,7 +32,7 @@ class UnfollowedCalls {
   std::vector<State> states_;  ///< Indexed by `ExecutionGraph::index_of`.
   /// The calls that their own stream has not passed, sorted by rank, stream and launch.
   std::vector<RankCall> calls_;
-  std::vector<std::uint32_t> place_;  ///< Maps the graph's index of a call to its index in `calls_`.
+  std::vector<std::uint32_t> positions_;  ///< Maps the graph's index of a call to its index in `calls_`.
 };
 
 }  // namespace hccl_diag::collectives

@@ -24,7 +24,7 @@ ModelScript::ModelScript(std::uint32_t size) : ranks_(size), shapes_(size) {
 
 void ModelScript::add_comm(const std::string& name, const std::vector<Rank>& members) {
   for (const Rank member : members) {
-    LoneRank& rank = ranks_[member];
+    UnmatchedRank& rank = ranks_[member];
     rank.record.memberships.push_back({static_cast<CommIndex>(rank.comms.size()), position_in(members, member)});
     rank.comms.push_back({name, static_cast<std::uint32_t>(members.size()), members});
   }
@@ -59,7 +59,7 @@ void ModelScript::wait(Rank rank, OpId op, double begin, double end) {
 }
 
 Job ModelScript::build() const {
-  std::vector<LoneRank> ranks = ranks_;
+  std::vector<UnmatchedRank> ranks = ranks_;
   for (std::size_t rank = 0; rank < ranks.size(); ++rank) ranks[rank].record.shapes = shapes_[rank].shapes();
   return assemble_job(std::move(ranks));
 }

@@ -29,7 +29,7 @@ class ModelScript {
  private:
   Membership& member_of(Rank rank, const std::string& comm);
 
-  std::vector<LoneRank> ranks_;
+  std::vector<UnmatchedRank> ranks_;
   std::vector<ShapeTable> shapes_;
   std::map<std::tuple<Rank, std::string, OpKind, Rank>, std::uint32_t> pair_numbers_;
 };

@@ -135,16 +135,16 @@ Diagnosis diagnose(const Job& job, const Clocks& clocks, const Splits& splits, c
   GapUsage own;
   GapUsage peers;
   int peer_count = 0;
-  const auto add = [&](GapUsage& side, std::size_t place) {
-    const RankRecord& rank = job.ranks[place];
+  const auto add = [&](GapUsage& side, std::size_t rank_index) {
+    const RankRecord& rank = job.ranks[rank_index];
     if (rank.samples.threads.empty()) return false;
-    side.add(usage_in_gaps(host_gaps(job, place, clocks, splits, late.period), usage_by_thread(rank)), 1);
+    side.add(usage_in_gaps(host_gaps(job, rank_index, clocks, splits, late.period), usage_by_thread(rank)), 1);
     return true;
   };
-  add(own, late.place);
-  const std::size_t asked = std::min(late.punctual_peers.size(), most_peers);
+  add(own, late.rank_index);
+  const std::size_t asked = std::min(late.on_time_peers.size(), most_peers);
   for (std::size_t nth = 0; nth < asked; ++nth) {
-    peer_count += add(peers, late.punctual_peers[nth * late.punctual_peers.size() / asked]);
+    peer_count += add(peers, late.on_time_peers[nth * late.on_time_peers.size() / asked]);
   }
   GapUsage usual;
   if (peer_count > 0) usual.add(peers, 1.0 / peer_count);

@@ -35,8 +35,8 @@ Diagnosis diagnose(const GapUsage& rank, const GapUsage& peers, double cost);
 
 /// A late rank of a job, and those that it is compared with. All are indices into `Job::ranks`.
 struct LateRank {
-  std::size_t place = 0;
-  std::span<const std::size_t> punctual_peers;
+  std::size_t rank_index = 0;
+  std::span<const std::size_t> on_time_peers;
   Period period;  ///< When it was late, by the job's clock.
   double cost = 0;
 };

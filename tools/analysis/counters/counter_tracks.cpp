@@ -20,7 +20,7 @@ double in_percent(double part, double whole) { return whole <= 0 ? 0 : std::roun
 
 class TrackPainter {
  public:
-  TrackPainter(TraceWriter& trace, const TrackPlace& place) : trace_(trace), place_(place) {}
+  TrackPainter(TraceWriter& trace, const TraceLocation& location) : trace_(trace), place_(location) {}
 
   void draw(ThreadId id, const ThreadUsage& thread) {
     const std::string time_track = fmt::format("Thread {} time (%)", id);
@@ -83,14 +83,14 @@ class TrackPainter {
   }
 
   TraceWriter& trace_;
-  const TrackPlace& place_;
+  const TraceLocation& place_;
   bool has_notes_ = false;
 };
 
 }  // namespace
 
-void draw_counter_tracks(TraceWriter& trace, const RankRecord& rank, const TrackPlace& place) {
-  TrackPainter painter(trace, place);
+void draw_counter_tracks(TraceWriter& trace, const RankRecord& rank, const TraceLocation& location) {
+  TrackPainter painter(trace, location);
   for (const auto& [id, thread] : usage_by_thread(rank)) painter.draw(id, thread);
   for (const EventCount& event : count_events(rank)) painter.draw(event);
 }

@@ -85,9 +85,9 @@ RateFit fit_windows(std::span<const UsageWindow> windows, std::span<const HostGa
 
 }  // namespace
 
-std::vector<HostGap> host_gaps(const Job& job, std::size_t place, const Clocks& clocks, const Splits& splits,
+std::vector<HostGap> host_gaps(const Job& job, std::size_t rank_index, const Clocks& clocks, const Splits& splits,
                                Period within) {
-  const RankRecord& rank = job.ranks[place];
+  const RankRecord& rank = job.ranks[rank_index];
   std::vector<std::pair<Period, ThreadId>> held;
   for_each_call(rank, [&](const CallRef& ref) {
     const Call& call = *ref.call;
@@ -109,7 +109,7 @@ std::vector<HostGap> host_gaps(const Job& job, std::size_t place, const Clocks& 
   std::vector<HostGap> gaps;
   Time free_from = end_of_time;
   for (const auto& [period, thread] : held) {
-    if (period.begin > free_from && within.contains(clocks.to_job(place, period.begin))) {
+    if (period.begin > free_from && within.contains(clocks.to_job(rank_index, period.begin))) {
       gaps.push_back({{free_from, period.begin}, thread});
     }
     free_from = free_from == end_of_time ? period.end : std::max(free_from, period.end);

@@ -17,7 +17,7 @@ struct HostGap {
 };
 
 /// Returns the rank's gaps in order of time. It takes those that end in `within`, which is on the job's clock.
-std::vector<HostGap> host_gaps(const Job& job, std::size_t place, const Clocks& clocks, const Splits& splits,
+std::vector<HostGap> host_gaps(const Job& job, std::size_t rank_index, const Clocks& clocks, const Splits& splits,
                                Period within);
 
 /// Gaps of about one length.

@@ -120,7 +120,7 @@ std::vector<Rank> ranks_awaited_last(const Evidence& evidence) {
   return awaited;
 }
 
-std::vector<HeldOp> held_ops(const Evidence& evidence, std::span<const Rank> causes) {
+std::vector<BlockedOp> blocked_ops(const Evidence& evidence, std::span<const Rank> causes) {
   const WaitGraph& waits = evidence.waits;
   const std::vector<std::uint32_t> distances = waits.certain().reversed().distances_from(causes);
   std::vector<Digraph::Node> nodes;
@@ -129,7 +129,7 @@ std::vector<HeldOp> held_ops(const Evidence& evidence, std::span<const Rank> cau
   }
   std::ranges::stable_sort(nodes, {},
                            [&](auto node) { return std::pair(distances[node], waits.op(node).awaited.size()); });
-  std::vector<HeldOp> ops;
+  std::vector<BlockedOp> ops;
   for (const Digraph::Node node : nodes) {
     const UnfinishedOp& op = waits.op(node);
     Time longest = 0;
@@ -171,10 +171,10 @@ void add_causes(Diagnosis& diagnosis, const Evidence& evidence, const Causes& ca
   diagnosis.cycles = causes.cycles;
   std::vector<Rank> named = diagnosis.suspects;
   for (const auto& [rank, condition] : causes.culprits) named.push_back(rank);
-  diagnosis.held_ops = held_ops(evidence, named);
+  diagnosis.blocked_ops = blocked_ops(evidence, named);
 
-  std::map<Rank, const HeldOp*> awaited_in;
-  for (const HeldOp& op : diagnosis.held_ops) {
+  std::map<Rank, const BlockedOp*> awaited_in;
+  for (const BlockedOp& op : diagnosis.blocked_ops) {
     for (const Rank rank : op.awaited) awaited_in.emplace(rank, &op);
     if (diagnosis.is_finding()) diagnosis.victims.insert(diagnosis.victims.end(), op.waiting.begin(), op.waiting.end());
   }

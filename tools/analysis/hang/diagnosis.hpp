@@ -73,7 +73,7 @@ struct Culprit {
 };
 
 /// An op that holds ranks up.
-struct HeldOp {
+struct BlockedOp {
   CallName call;
   std::vector<Rank> waiting;
   std::vector<Rank> awaited;
@@ -122,7 +122,7 @@ struct Diagnosis {
   std::vector<Rank> victims;
   std::vector<Rank> first_to_stop;  ///< Empty unless some ranks clearly ended before the rest.
 
-  std::vector<HeldOp> held_ops;  ///< The ops nearest to the culprits come first.
+  std::vector<BlockedOp> blocked_ops;  ///< The ops nearest to the culprits come first.
   std::vector<Mismatch> mismatches;
   std::vector<std::vector<Rank>> cycles;
   std::map<BlindSpot, std::vector<Rank>> blind_spots;

@@ -65,7 +65,7 @@ void write_diagnosis(JsonWriter& json, const Diagnosis& diagnosis, const Job& jo
   json.begin_array("mismatches");
   for (const Mismatch& mismatch : diagnosis.mismatches) write_mismatch(json, mismatch);
   json.end_array().begin_array("waits");
-  for (const HeldOp& op : diagnosis.held_ops) {
+  for (const BlockedOp& op : diagnosis.blocked_ops) {
     write_call_members(json.begin_object(), op.call);
     json.member("waiting", op.waiting).member("awaited", op.awaited).member("all_entered", op.all_entered);
     json.member("longest_ms", in_milliseconds(op.longest_wait)).end_object();

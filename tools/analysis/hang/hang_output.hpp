@@ -28,7 +28,7 @@ std::vector<std::string> caveats_of(const Diagnosis& diagnosis, const Job& job);
 std::vector<StackGroup> stacks_of(const Diagnosis& diagnosis, const Job& job);
 
 Table culprit_table(const Diagnosis& diagnosis);
-Table held_op_table(const Diagnosis& diagnosis);
+Table blocked_op_table(const Diagnosis& diagnosis);
 
 /// The headline and all the evidence, for a terminal.
 std::string hang_text(const Diagnosis& diagnosis, const Job& job);

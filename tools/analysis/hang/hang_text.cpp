@@ -82,9 +82,9 @@ Table culprit_table(const Diagnosis& diagnosis) {
   return table;
 }
 
-Table held_op_table(const Diagnosis& diagnosis) {
+Table blocked_op_table(const Diagnosis& diagnosis) {
   Table table({"Ranks", "Wait in", "Size", "For ranks", "Longest wait"});
-  for (const HeldOp& op : diagnosis.held_ops) {
+  for (const BlockedOp& op : diagnosis.blocked_ops) {
     const std::string awaited = op.awaited.empty() ? "unknown" : ranges_of(op.awaited);
     table.add_row({ranges_of(op.waiting), describe(op.call),
                    op.call.bytes == 0 ? "-" : format_bytes(static_cast<double>(op.call.bytes)),
@@ -109,7 +109,8 @@ std::string hang_text(const Diagnosis& diagnosis, const Job& job) {
       text += fmt::format("  {}\n", printable(describe(diagnosis.mismatches[index])));
     }
   }
-  if (!diagnosis.held_ops.empty()) text += "\nWho waits for whom\n" + held_op_table(diagnosis).text(2, most_listed);
+  if (!diagnosis.blocked_ops.empty())
+    text += "\nWho waits for whom\n" + blocked_op_table(diagnosis).text(2, most_listed);
   if (const std::string stacks = stack_groups_text(stacks_of(diagnosis, job)); !stacks.empty()) text += '\n' + stacks;
 
   text += evidence_text(diagnosis) + '\n';

@@ -114,8 +114,8 @@ std::string sentence_without_culprit(const Diagnosis& diagnosis) {
     if (doubt.empty() && std::ranges::any_of(ranks, is_suspect)) doubt = ". " + describe(spot, ranks);
   }
   if (!doubt.empty()) doubt.pop_back();
-  const auto op = std::ranges::find_if(diagnosis.held_ops, &HeldOp::all_entered);
-  if (op != diagnosis.held_ops.end() && diagnosis.cycles.empty() &&
+  const auto op = std::ranges::find_if(diagnosis.blocked_ops, &BlockedOp::all_entered);
+  if (op != diagnosis.blocked_ops.end() && diagnosis.cycles.empty() &&
       std::ranges::includes(op->awaited, diagnosis.suspects)) {
     if (op->call.kind == OpKind::comm_init)
       return fmt::format("every rank has entered {} and none has finished it", describe(op->call));
@@ -145,7 +145,7 @@ std::string hang_sentence(const Diagnosis& diagnosis, const Job& job) {
 std::string victim_sentence(const Diagnosis& diagnosis) {
   if (diagnosis.victims.empty() || diagnosis.culprits.empty()) return {};
   Time longest = 0;
-  for (const HeldOp& op : diagnosis.held_ops) longest = std::max(longest, op.longest_wait.value_or(0));
+  for (const BlockedOp& op : diagnosis.blocked_ops) longest = std::max(longest, op.longest_wait.value_or(0));
   const bool one = diagnosis.victims.size() == 1;
   const char* be = diagnosis.is_over ? (one ? "was" : "were") : (one ? "is" : "are");
   return fmt::format(" {} {} waiting{}.", counted(diagnosis.victims.size(), "other rank"), be,

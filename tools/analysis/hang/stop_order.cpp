@@ -20,7 +20,7 @@ bool may_have_stopped(const RankState& state) {
 }
 
 /// For each communicator, returns the latest launch of a collective that has ended and that needed every member.
-std::vector<Time> last_full_attendance(const ExecutionGraph& graph, const Clocks& clocks) {
+std::vector<Time> last_full_collective(const ExecutionGraph& graph, const Clocks& clocks) {
   const Job& job = graph.job();
   std::vector<Time> times(job.communicators.size());
   for (const MatchedOp& op : graph.ops()) {
@@ -42,7 +42,7 @@ std::vector<Stop> stop_order(const ExecutionGraph& graph, std::span<const RankSt
   const auto last_seen = [&](const RankRecord& rank) {
     return clocks.to_job(job.index_of(rank), states[rank.rank].last_seen);
   };
-  const std::vector<Time> attendance = last_full_attendance(graph, clocks);
+  const std::vector<Time> last_collective = last_full_collective(graph, clocks);
 
   std::vector<Time> all_seen;
   std::size_t exits = 0;
@@ -60,7 +60,7 @@ std::vector<Stop> stop_order(const ExecutionGraph& graph, std::span<const RankSt
       first_failure = std::min(first_failure, clocks.to_job(job.index_of(rank), state.failed_at));
     stops[rank.rank].outlived_data =
         !state.is_gone() && !state.is_alive() && std::ranges::any_of(rank.memberships, [&](const Membership& member) {
-          return attendance[member.comm] > seen + unseen_time(rank) + clock_error;
+          return last_collective[member.comm] > seen + unseen_time(rank) + clock_error;
         });
     if (!may_have_stopped(state) || stops[rank.rank].outlived_data) continue;
     // Signs of life are not in step, so ranks that stopped together were last seen some time apart.

@@ -29,8 +29,8 @@ std::size_t member_count(const LateCall& call) { return call.members.size(); }
 
 template <class Call>
 void add_late_call(LateStepOf<Call>& step, Call call) {
-  const auto place = std::ranges::upper_bound(step.calls, call.delay, std::greater(), &Call::delay);
-  step.calls.insert(place, std::move(call));
+  const auto position = std::ranges::upper_bound(step.calls, call.delay, std::greater(), &Call::delay);
+  step.calls.insert(position, std::move(call));
   if (step.calls.size() > (step.begin == 0 ? most_calls_outside_steps : most_calls_per_step)) step.calls.pop_back();
 }
 

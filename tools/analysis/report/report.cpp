@@ -176,7 +176,7 @@ class ReportPage {
   void add_hang_evidence(const JobEnding& ending) {
     page_.section("Hang");
     add_table(hang::culprit_table(ending.diagnosis), "hang-culprits");
-    add_table(hang::held_op_table(ending.diagnosis), "held-ops");
+    add_table(hang::blocked_op_table(ending.diagnosis), "held-ops");
     add_table(stack_group_table(hang::stacks_of(ending.diagnosis, ending.job)), "stacks");
     for (const std::string& caveat : hang::caveats_of(ending.diagnosis, ending.job)) page_.note(caveat);
   }

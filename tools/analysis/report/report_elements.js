@@ -9,9 +9,9 @@ const elements = (() => {
     return node;
   }
 
-  /** The explorer keeps its place in the address, so the browser's Back button works and a view can be passed on. */
-  const addressOf = (place) => `#${new URLSearchParams(place)}`;
-  const link = (place, ...children) => element("a", {href: addressOf(place)}, children);
+  /** The explorer keeps what it shows in the address, so the browser's Back button works and a view can be passed on. */
+  const addressOf = (target) => `#${new URLSearchParams(target)}`;
+  const link = (target, ...children) => element("a", {href: addressOf(target)}, children);
   const count = (number, decimals = 0) => number.toLocaleString("en", {maximumFractionDigits: decimals});
   const counted = (number, noun) => `${count(number)} ${noun}${number === 1 ? "" : "s"}`;
 

@@ -162,14 +162,14 @@
     ];
   }
 
-  /** The trail of [title, place] that leads to a place, and what the panel shows there. Null if there is no such place. */
-  function viewAt(place) {
-    const number = (key) => (/^\d+$/.test(place.get(key)) ? Number(place.get(key)) : null);
+  /** The trail of [title, target] that leads to a target, and what the panel shows there. Null if there is no such target. */
+  function viewAt(target) {
+    const number = (key) => (/^\d+$/.test(target.get(key)) ? Number(target.get(key)) : null);
     const single = (title, ...content) => ({trail: [[title]], content});
     const rank = ranks.get(number("rank"));
     if (rank) {
       const trail = [[`Rank ${rank.rank}`, {rank: rank.rank}]];
-      const step = place.has("step") && report.late_steps.find((one) => one.rank === rank.rank && one.step === number("step"));
+      const step = target.has("step") && report.late_steps.find((one) => one.rank === rank.rank && one.step === number("step"));
       if (!step) return {trail, content: rankView(rank)};
       trail.push([stepName(step), placeOf(step)]);
       const call = step.calls[number("call")];
@@ -180,7 +180,7 @@
       return single(stepName({step: number("step")}), note("The ranks that others waited for in this step, as far as the page holds them."),
                     lateStepTable(steps, "Rank", (step) => numberCell(step.rank, link(placeOf(step), step.rank))));
     }
-    const [host, comm, finding] = [place.get("host"), communicators.get(place.get("comm")), report.findings[number("finding")]];
+    const [host, comm, finding] = [target.get("host"), communicators.get(target.get("comm")), report.findings[number("finding")]];
     if (hosts.has(host)) return single(`Host ${host}`, rankTable("members", report.ranks.filter((one) => one.host === host).map((one) => one.rank)));
     if (comm) return single(`Communicator ${comm.name}`, note(`${counted(comm.members.length, "member")}, in its own order.`), rankTable("members", comm.members));
     if (finding) return single(`Finding: ${finding.kind.replace("_", " ")}`, facts(["Gain", time(finding.gain)]), rankTable("members", finding.ranks));
@@ -202,7 +202,7 @@
     const view = viewAt(new URLSearchParams(location.hash.slice(1)));
     setPanelOpen(Boolean(view));
     if (!view) return panel.replaceChildren();
-    const trail = view.trail.map(([title, place], nth) => (nth + 1 < view.trail.length ? [link(place, title), " › "] : element("b", {}, title)));
+    const trail = view.trail.map(([title, target], nth) => (nth + 1 < view.trail.length ? [link(target, title), " › "] : element("b", {}, title)));
     panel.replaceChildren(element("div", {class: "top"}, element("span", {id: "trail"}, trail), element("a", {href: "#closed", id: "close"}, "Close")),
                           element("div", {}, view.content));
     panel.scrollTop = 0;
@@ -224,7 +224,7 @@
   function linkTables() {
     for (const one of document.querySelectorAll("main table")) {
       for (const {textContent: title, cellIndex} of one.tHead.rows[0].cells) {
-        const placeOfCell = (text, row) => {
+        const targetOfCell = (text, row) => {
           if (one.id === "findings") return title === "Ranks" && {finding: row};
           if (/^(Culprit )?rank$/i.test(title)) return /^\d+$/.test(text) && ranks.has(Number(text)) && {rank: text};
           if (title === "Host") return hosts.has(text) && {host: text};
@@ -232,8 +232,8 @@
           return /communicator$/i.test(title) && communicators.has(text) && {comm: text};
         };
         Array.from(one.tBodies[0].rows).forEach(({cells}, row) => {
-          const place = placeOfCell(cells[cellIndex].textContent, row);
-          if (place) cells[cellIndex].replaceChildren(link(place, cells[cellIndex].textContent));
+          const target = targetOfCell(cells[cellIndex].textContent, row);
+          if (target) cells[cellIndex].replaceChildren(link(target, cells[cellIndex].textContent));
         });
       }
     }
@@ -251,7 +251,7 @@
       const distance = ([kind, name]) => Math.min(...[name.toLowerCase(), `${kind} ${name}`.toLowerCase()].map((text, withKind) =>
         text === query ? 0 : text.startsWith(query) ? 1 + withKind : !withKind && text.includes(query) ? 3 : Infinity));
       const found = entries.map((entry) => [distance(entry), entry]).filter(([far]) => query && far < Infinity).sort(([one], [other]) => one - other);
-      matches.replaceChildren(...found.slice(0, mostMatches).map(([, [kind, name, place]]) => link(place, `${kind} ${name}`)));
+      matches.replaceChildren(...found.slice(0, mostMatches).map(([, [kind, name, target]]) => link(target, `${kind} ${name}`)));
       if (query && found.length === 0) matches.append(note("Nothing has that name."));
       if (found.length > mostMatches) matches.append(note(`${count(found.length - mostMatches)} more match.`));
     });

@@ -27,25 +27,25 @@
     const value = `${color.label}: ${exact(values[row * columns + column], color.unit)}`;
     if (y.label === "Stage") {
       const rank = report.ranks.find(({stage, pipeline}) => stage === row && pipeline === column);
-      return rank && {lines: [`Rank ${rank.rank}`, `Stage ${row} of pipeline ${column}`, value], place: {rank: rank.rank}};
+      return rank && {lines: [`Rank ${rank.rank}`, `Stage ${row} of pipeline ${column}`, value], target: {rank: rank.rank}};
     }
     const timeAt = (edge) => duration(x.min + ((x.max - x.min) * edge) / columns);
     const across = x.unit === "ns" ? `${timeAt(column)} to ${timeAt(column + 1)}` : `${x.label} ${x.categories[column]}`;
-    return {lines: [`${y.label} ${y.categories[row]}`, across, value], place: y.label === "Rank" && {rank: y.categories[row]}};
+    return {lines: [`${y.label} ${y.categories[row]}`, across, value], target: y.label === "Rank" && {rank: y.categories[row]}};
   }
 
   function describeBars({x, y, series}, plot, point) {
     const height = (category) => series.reduce((sum, one) => sum + one.y[category], 0);
     const category = largest(cellsNear(point.x, plot.left, plot.right, x.categories.length), height);
     return {lines: [`Rank ${x.categories[category]}`, ...series.map((one) => `${one.name}: ${exact(one.y[category], y.unit)}`)],
-            place: {rank: x.categories[category]}};
+            target: {rank: x.categories[category]}};
   }
 
   function describeLines({x, y, series}, plot, point) {
     const pixelOf = (value) => plot.one + (plot.ten - plot.one) * (x.logarithmic ? Math.log10(value) : (value - 1) / 9);
     const at = largest(series.flatMap((one) => one.x), (value) => -Math.abs(pixelOf(value) - point.x));
     const values = series.filter((one) => one.x.includes(at)).map((one) => `${one.name || y.label}: ${exact(one.y[one.x.indexOf(at)], y.unit)}`);
-    return {lines: [`${x.label} ${exact(at, x.unit)}`, ...values], place: x.unit === "whole" && {step: at}};
+    return {lines: [`${x.label} ${exact(at, x.unit)}`, ...values], target: x.unit === "whole" && {step: at}};
   }
 
   /** A picture's values follow it in the page, and are parsed when they are first needed. */
@@ -68,7 +68,7 @@
   document.addEventListener("pointermove", (event) => {
     const found = describe(event);
     tip.hidden = !found;
-    event.target.closest?.("figure")?.classList.toggle("leads-on", Boolean(found?.place));
+    event.target.closest?.("figure")?.classList.toggle("leads-on", Boolean(found?.target));
     if (!found) return;
     tip.textContent = found.lines.join("\n");
     tip.style.left = `${Math.max(0, Math.min(event.clientX + 14, document.documentElement.clientWidth - tip.offsetWidth - 4))}px`;
@@ -76,8 +76,8 @@
     tip.style.top = `${below + tip.offsetHeight < innerHeight ? below : event.clientY - tip.offsetHeight - 8}px`;
   });
   document.addEventListener("click", (event) => {
-    const place = describe(event)?.place;
-    if (place) location.hash = addressOf(place);
+    const target = describe(event)?.target;
+    if (target) location.hash = addressOf(target);
   });
   for (const type of ["scroll", "hashchange"]) addEventListener(type, () => (tip.hidden = true), true);
 })();

@@ -249,8 +249,8 @@ void SlowEvidence::merge(SlowEvidence later) {
   if (bins.size() > most_bins) halve_bins(*this);
 
   merge_by_key(stragglers, std::move(later.stragglers), &Straggler::rank, merge_straggler);
-  merge_by_key(links.slow, std::move(later.links.slow), &SlowLink::way, merge_link);
-  for (const auto& [way, traffic] : later.links.traffic) links.traffic[way].merge(traffic);
+  merge_by_key(links.slow, std::move(later.links.slow), &SlowLink::route, merge_link);
+  for (const auto& [route, traffic] : later.links.traffic) links.traffic[route].merge(traffic);
   merge_finding(imbalances.stages, std::move(later.imbalances.stages));
   merge_finding(imbalances.uneven_work, std::move(later.imbalances.uneven_work));
   for (const auto sum : {&Imbalances::sharing_gain, &Imbalances::balancing_gain, &Imbalances::crowding}) {

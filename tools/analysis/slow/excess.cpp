@@ -97,7 +97,7 @@ class GroupComparer {
   /// Calls `visit(index, key)` for the first peer's comparable segments from step `first_step` on. Segments at the same
   /// position in their steps get the same key.
   template <class Visit>
-  void for_each_place_in_step(std::size_t first_step, const Visit& visit) const {
+  void for_each_position_in_step(std::size_t first_step, const Visit& visit) const {
     const std::vector<Segment>& segments = segments_of(0);
     std::vector<std::size_t> indices;
     std::vector<std::uint32_t> kinds;
@@ -116,24 +116,24 @@ class GroupComparer {
   /// The first step is left out, since it warms up.
   void number_own_pieces() {
     pieces_[0].assign(segments_of(0).size(), no_piece);
-    for_each_place_in_step(1, [&](std::size_t index, std::uint64_t place) { pieces_[0][index] = piece_with(place); });
+    for_each_position_in_step(1, [&](std::size_t index, std::uint64_t key) { pieces_[0][index] = piece_with(key); });
   }
 
   /// Work that is shared out evenly is also the same in every step.
   void even_out_steps(const std::vector<std::uint32_t>& piece_ends) {
-    std::unordered_map<std::uint64_t, std::vector<std::span<WorkSample>>> by_place;
-    for_each_place_in_step(0, [&](std::size_t index, std::uint64_t place) {
+    std::unordered_map<std::uint64_t, std::vector<std::span<WorkSample>>> by_position;
+    for_each_position_in_step(0, [&](std::size_t index, std::uint64_t key) {
       const auto end = std::ranges::upper_bound(piece_ends, pieces_[0][index]);
       if (samples_[pieces_[0][index]].overlaps) return;
-      by_place[place].emplace_back(samples_.begin() + (end == piece_ends.begin() ? 0 : end[-1]),
-                                   samples_.begin() + *end);
+      by_position[key].emplace_back(samples_.begin() + (end == piece_ends.begin() ? 0 : end[-1]),
+                                    samples_.begin() + *end);
     });
     const auto mean_of = [](std::span<const WorkSample> piece) {
       double sum = 0;
       for (const WorkSample& sample : piece) sum += sample.work - sample.over_mean;
       return sum / piece.size();
     };
-    for (const auto& [place, pieces] : by_place) {
+    for (const auto& [key, pieces] : by_position) {
       double mean = 0;
       for (const std::span<WorkSample> piece : pieces) mean += mean_of(piece) / pieces.size();
       for (const std::span<WorkSample> piece : pieces) {
@@ -167,7 +167,7 @@ class GroupComparer {
     }
     // The judge learns from the first pieces how much slower each rank is, and then reads them again in that light.
     constexpr std::size_t pieces_to_learn_from = 512;
-    WorkJudge judge(group_.size(), timelines_);
+    WorkComparer judge(group_.size(), timelines_);
     for (const std::size_t count : {std::min(pieces_to_learn_from, keys_.size() / 2), keys_.size()}) {
       judge.rewind();
       for (std::size_t piece = 0, first = 0; piece < count; first = ends[piece++]) {

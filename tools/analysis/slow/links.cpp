@@ -44,13 +44,13 @@ class LinkExaminer {
       for (const Participant& member : graph_.participants(comm)) shows_links |= add_transfers(member);
       if (!shows_links) add_ops(comm);
     }
-    std::map<Way, Shortfall> shortfalls;
-    for (const auto& [like, ways] : classes_) compare(ways, shortfalls);
-    for (auto& [way, shortfall] : shortfalls) {
+    std::map<Route, Shortfall> shortfalls;
+    for (const auto& [like, routes] : classes_) compare(routes, shortfalls);
+    for (auto& [route, shortfall] : shortfalls) {
       std::vector<Rank> ranks =
-          way.comm.empty() ? std::vector{way.from, way.to} : job_.communicators[shortfall.comm].members;
+          route.comm.empty() ? std::vector{route.from, route.to} : job_.communicators[shortfall.comm].members;
       std::erase(ranks, no_rank);
-      links_.slow.push_back({way, std::move(ranks), shortfall.slow.bandwidth(), shortfall.usual.bandwidth(),
+      links_.slow.push_back({route, std::move(ranks), shortfall.slow.bandwidth(), shortfall.usual.bandwidth(),
                              shortfall.added, 0, std::move(shortfall.added_by_op)});
     }
     return std::move(links_);
@@ -71,21 +71,22 @@ class LinkExaminer {
     return op == nullptr ? no_sync_point : static_cast<SyncPoint>(op - graph_.ops().data());
   }
 
-  void add(const Way& way, TransferClass like, std::uint64_t bytes, double time, Sample sample) {
+  void add(const Route& route, TransferClass like, std::uint64_t bytes, double time, Sample sample) {
     if (bytes < least_judged_bytes) return;
     like.size_bits = static_cast<int>(std::bit_width(bytes));
     sample.bytes = static_cast<float>(bytes);
     sample.ns_per_byte = static_cast<float>(time / bytes);
-    classes_[like][way].push_back(sample);
+    classes_[like][route].push_back(sample);
   }
 
-  bool add_link(const Way& way, std::uint64_t bytes, double time, const Sample& sample) {
-    if (way.from == no_rank || way.to == no_rank || way.from == way.to || bytes == 0 || time <= 0) return false;
-    links_.traffic[way].merge({static_cast<double>(bytes), time});
-    const RankRecord* from = job_.find_rank(way.from);
-    const RankRecord* to = job_.find_rank(way.to);
+  bool add_link(const Route& route, std::uint64_t bytes, double time, const Sample& sample) {
+    if (route.from == no_rank || route.to == no_rank || route.from == route.to || bytes == 0 || time <= 0) return false;
+    links_.traffic[route].merge({static_cast<double>(bytes), time});
+    const RankRecord* from = job_.find_rank(route.from);
+    const RankRecord* to = job_.find_rank(route.to);
     const bool within_host = from != nullptr && to != nullptr && from->host == to->host;
-    add(way, {.link = way.link, .hosts = way.link == Link::unknown && !within_host ? 2U : 1U}, bytes, time, sample);
+    add(route, {.link = route.link, .hosts = route.link == Link::unknown && !within_host ? 2U : 1U}, bytes, time,
+        sample);
     return true;
   }
 
@@ -104,7 +105,7 @@ class LinkExaminer {
   void add_ops(CommIndex comm) {
     std::set<std::string_view> hosts;
     for (const Participant& member : graph_.participants(comm)) hosts.insert(member.rank->host);
-    const Way whole_comm{.comm = job_.communicators[comm].name};
+    const Route whole_comm{.comm = job_.communicators[comm].name};
     for (const MatchedOp& op : graph_.ops(comm)) {
       const RankCall first = graph_.member(op, 0);
       const Sample sample{.op = sync_point_of(&op), .comm = comm};
@@ -143,17 +144,17 @@ class LinkExaminer {
     return worst;
   }
 
-  void compare(const std::map<Way, Samples>& ways, std::map<Way, Shortfall>& shortfalls) const {
-    std::map<Way, double> paces;
+  void compare(const std::map<Route, Samples>& routes, std::map<Route, Shortfall>& shortfalls) const {
+    std::map<Route, double> paces;
     std::vector<double> all_paces;
-    for (const auto& [way, samples] : ways) {
-      if (samples.size() >= precision_.least_transfers) all_paces.push_back(paces[way] = pace_of(samples));
+    for (const auto& [route, samples] : routes) {
+      if (samples.size() >= precision_.least_transfers) all_paces.push_back(paces[route] = pace_of(samples));
     }
     const double usual = median(std::move(all_paces));
-    for (const auto& [way, pace] : paces) {
+    for (const auto& [route, pace] : paces) {
       if (pace < precision_.least_slowdown * usual) continue;
-      Shortfall& shortfall = shortfalls[way];
-      for (const Sample& sample : ways.at(way)) {
+      Shortfall& shortfall = shortfalls[route];
+      for (const Sample& sample : routes.at(route)) {
         shortfall.comm = sample.comm;
         shortfall.slow.merge({sample.bytes, pace * sample.bytes});
         shortfall.usual.merge({sample.bytes, usual * sample.bytes});
@@ -174,7 +175,7 @@ class LinkExaminer {
   const Splits& splits_;
   Precision::Links precision_;
   Links links_;
-  std::map<TransferClass, std::map<Way, Samples>> classes_;
+  std::map<TransferClass, std::map<Route, Samples>> classes_;
 };
 
 }  // namespace

@@ -10,13 +10,13 @@
 namespace hccl_diag::collectives {
 
 /// A link from one global rank to another, or else a communicator whose links the data does not show.
-struct Way {
+struct Route {
   Rank from = no_rank;
   Rank to = no_rank;
   Link link = Link::unknown;
   std::string comm;
 
-  auto operator<=>(const Way&) const = default;
+  auto operator<=>(const Route&) const = default;
 };
 
 /// The data that took one route, as far as its transfer time is known.
@@ -30,7 +30,7 @@ struct Traffic {
 };
 
 struct SlowLink {
-  Way way;
+  Route route;
   std::vector<Rank> ranks;     ///< Its two ends, or the communicator's members.
   double bandwidth = 0;        ///< In bytes per second, while it was slow.
   double usual_bandwidth = 0;  ///< The bandwidth of the other links of its kind, at the same sizes.
@@ -41,7 +41,7 @@ struct SlowLink {
 };
 
 struct Links {
-  std::map<Way, Traffic> traffic;  ///< It lists single links, and no whole communicators.
+  std::map<Route, Traffic> traffic;  ///< It lists single links, and no whole communicators.
   std::vector<SlowLink> slow;
 };
 

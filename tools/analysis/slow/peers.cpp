@@ -14,16 +14,16 @@ namespace {
 constexpr std::size_t rare_call_divisor = 400;
 
 /// Calls of one kind that a rank makes regularly.
-struct Route {
+struct RegularCall {
   OpKind kind = OpKind::unknown;
   CommIndex comm = 0;
   Rank peer = no_rank;  ///< A global rank.
 
-  auto operator<=>(const Route&) const = default;
+  auto operator<=>(const RegularCall&) const = default;
 };
 
-std::vector<Route> routes_of(const Job& job, const RankRecord& rank) {
-  std::map<Route, std::size_t> counts;
+std::vector<RegularCall> regular_calls_of(const Job& job, const RankRecord& rank) {
+  std::map<RegularCall, std::size_t> counts;
   std::size_t total = 0;
   std::vector<std::size_t> by_shape(rank.shapes.size());
   for (const Membership& member : rank.memberships) {
@@ -40,16 +40,16 @@ std::vector<Route> routes_of(const Job& job, const RankRecord& rank) {
       total += calls->size();
     }
   }
-  std::vector<Route> routes;
-  for (const auto& [route, count] : counts) {
-    if (count > total / rare_call_divisor) routes.push_back(route);
+  std::vector<RegularCall> regulars;
+  for (const auto& [regular, count] : counts) {
+    if (count > total / rare_call_divisor) regulars.push_back(regular);
   }
-  return routes;
+  return regulars;
 }
 
 /// Ranks that exchange messages form a pipeline if they are a chain, or if the job has several such sets. A single
 /// ring, grid or star is no pipeline.
-void find_stages(const Job& job, const std::vector<std::vector<Route>>& routes, Peers& peers) {
+void find_stages(const Job& job, const std::vector<std::vector<RegularCall>>& regulars, Peers& peers) {
   const std::size_t count = job.ranks.size();
   DisjointSets linked(count + job.communicators.size());
   std::size_t chain_ends = 0;
@@ -57,13 +57,13 @@ void find_stages(const Job& job, const std::vector<std::vector<Route>>& routes, 
   std::vector<bool> sends(count);
   for (std::size_t index = 0; index < count; ++index) {
     std::set<Rank> neighbours;
-    for (const Route& route : routes[index]) {
-      if (!is_point_to_point(route.kind)) continue;
+    for (const RegularCall& regular : regulars[index]) {
+      if (!is_point_to_point(regular.kind)) continue;
       sends[index] = true;
-      neighbours.insert(route.peer);
-      const RankRecord* peer = job.find_rank(route.peer);
-      if (peer != nullptr || route.peer == no_rank)
-        linked.join(index, peer != nullptr ? job.index_of(*peer) : count + route.comm);
+      neighbours.insert(regular.peer);
+      const RankRecord* peer = job.find_rank(regular.peer);
+      if (peer != nullptr || regular.peer == no_rank)
+        linked.join(index, peer != nullptr ? job.index_of(*peer) : count + regular.comm);
     }
     chain_ends += neighbours.size() == 1 ? 1 : 0;
     branches = branches || neighbours.size() > 2;
@@ -82,19 +82,19 @@ void find_stages(const Job& job, const std::vector<std::vector<Route>>& routes, 
 }  // namespace
 
 Peers find_peers(const Job& job) {
-  std::vector<std::vector<Route>> routes(job.ranks.size());
-  parallel_for(routes.size(), [&](std::size_t index) { routes[index] = routes_of(job, job.ranks[index]); });
+  std::vector<std::vector<RegularCall>> regulars(job.ranks.size());
+  parallel_for(regulars.size(), [&](std::size_t index) { regulars[index] = regular_calls_of(job, job.ranks[index]); });
   Peers peers;
-  find_stages(job, routes, peers);
+  find_stages(job, regulars, peers);
 
   // The kind of each route, its communicator's size and, in a pipeline, whether it leads to a later stage.
   using Role = std::multiset<std::tuple<OpKind, std::uint32_t, bool>>;
   std::map<Role, std::map<std::uint32_t, std::vector<std::size_t>>> by_role_and_stage;
-  for (std::size_t index = 0; index < routes.size(); ++index) {
+  for (std::size_t index = 0; index < regulars.size(); ++index) {
     Role role;
-    for (const Route& route : routes[index]) {
-      const bool leads_on = peers.has_stages() && route.peer != no_rank && route.peer > job.ranks[index].rank;
-      role.emplace(route.kind, job.communicators[route.comm].size(), leads_on);
+    for (const RegularCall& regular : regulars[index]) {
+      const bool leads_on = peers.has_stages() && regular.peer != no_rank && regular.peer > job.ranks[index].rank;
+      role.emplace(regular.kind, job.communicators[regular.comm].size(), leads_on);
     }
     by_role_and_stage[role][peers.has_stages() ? peers.stage[index] : 0].push_back(index);
   }

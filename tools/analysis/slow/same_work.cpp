@@ -50,7 +50,7 @@ bool has_waited(const Segment& segment, float expected) {
 }  // namespace
 
 // A card that reaches a call right at the end of an earlier one was ready sooner, at a time that nobody saw.
-bool WorkJudge::mark_queued(std::span<const WorkSample> samples) {
+bool WorkComparer::mark_queued(std::span<const WorkSample> samples) {
   is_queued_.assign(samples.size(), false);
   if (basis_ != TakenAt::card) return false;
   const Segment& latest =
@@ -68,7 +68,7 @@ bool WorkJudge::mark_queued(std::span<const WorkSample> samples) {
 // Work cannot depend on a call if some rank did it before that call had ended. Otherwise both readings are tried on the
 // slowest rank. The wrong one counts its earlier lateness again, or takes it back, and so does not fit how much slower
 // that rank has been so far.
-bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
+bool WorkComparer::seems_to_overlap(std::span<const WorkSample> samples) {
   const auto follows_end = [](const WorkSample& sample) { return sample.segment->follows_end; };
   if (!std::ranges::all_of(samples, follows_end)) return std::ranges::any_of(samples, follows_end);
   const auto slowest = std::ranges::max_element(
@@ -91,14 +91,14 @@ bool WorkJudge::seems_to_overlap(std::span<const WorkSample> samples) {
   return 2 * misfit(&Segment::length) + chance < misfit(&Segment::after_end);
 }
 
-void WorkJudge::read_as_serial(std::span<WorkSample> samples) {
+void WorkComparer::read_as_serial(std::span<WorkSample> samples) {
   if (std::ranges::any_of(samples, [](const WorkSample& sample) { return sample.segment->follows_end; }))
     update_excess_shares(samples);
   fill_values(samples, values_, [](const Segment& segment) { return card_part(segment, segment.after_end); });
 }
 
 // Until a host returns from waiting for its card, it may as well be waiting for a core, so that time is left out.
-void WorkJudge::update_excess_shares(std::span<const WorkSample> samples) {
+void WorkComparer::update_excess_shares(std::span<const WorkSample> samples) {
   fill_values(samples, values_, [](const Segment& segment) {
     const float work = card_part(segment, segment.after_end);
     return std::isfinite(segment.after_sync) ? std::min(work, segment.launch_lead) : work;
@@ -113,7 +113,7 @@ void WorkJudge::update_excess_shares(std::span<const WorkSample> samples) {
 }
 
 // A rank may have waited for an older call meanwhile, which must not count against it.
-void WorkJudge::read_as_overlapped(std::span<WorkSample> samples) {
+void WorkComparer::read_as_overlapped(std::span<WorkSample> samples) {
   fill_values(samples, values_, [](const Segment& segment) { return card_part(segment, segment.length); });
   medians_of_others(values_, usual_);
   for (std::size_t at = 0; at < samples.size(); ++at) {
@@ -126,7 +126,7 @@ void WorkJudge::read_as_overlapped(std::span<WorkSample> samples) {
 
 // The work of queued ranks is hidden behind their waiting. So each other rank is taken to be as much slower as it last
 // was, and the queued ones to have needed what the fastest of those would have.
-void WorkJudge::read_as_hidden(std::span<WorkSample> samples) {
+void WorkComparer::read_as_hidden(std::span<WorkSample> samples) {
   values_.assign(samples.size(), 0);
   float healthy_work = std::numeric_limits<float>::infinity();
   for (std::size_t at = 0; at < samples.size(); ++at) {
@@ -152,7 +152,7 @@ void WorkJudge::read_as_hidden(std::span<WorkSample> samples) {
 // A host may wait for its card in any gap between launches. So a gap counts only as far as it also exceeds its peers'
 // once the last rank had launched the calls before it. After a collective, which all of them may have waited for, that
 // second reading is enough, unless it rests on clocks that launch times cannot align well.
-void WorkJudge::judge_launches(std::span<WorkSample> samples) {
+void WorkComparer::judge_launches(std::span<WorkSample> samples) {
   fill_values(samples, values_, std::mem_fn(&Segment::length));
   medians_of_others(values_, usual_, true);
   for (std::size_t at = 0; at < samples.size(); ++at) samples[at].excess = values_[at] - usual_[at];
@@ -168,7 +168,7 @@ void WorkJudge::judge_launches(std::span<WorkSample> samples) {
   }
 }
 
-void WorkJudge::note_late_hosts(std::span<const WorkSample> samples) {
+void WorkComparer::note_late_hosts(std::span<const WorkSample> samples) {
   std::vector<float> idle;
   fill_values(samples, idle, [](const Segment& segment) { return host_part(segment, segment.after_end); });
   const float least = std::ranges::min(idle);
@@ -178,7 +178,7 @@ void WorkJudge::note_late_hosts(std::span<const WorkSample> samples) {
 
 // A host that has just waited for its card lets the card idle through work that its peers do too, but in advance. So
 // it is late only as far as it also worked longer than they did.
-void WorkJudge::add_host_delays(std::span<WorkSample> samples, float Segment::*length) {
+void WorkComparer::add_host_delays(std::span<WorkSample> samples, float Segment::*length) {
   std::vector<float> idle;
   std::vector<float> usual_idle;
   std::vector<float> work;
@@ -200,7 +200,7 @@ void WorkJudge::add_host_delays(std::span<WorkSample> samples, float Segment::*l
   }
 }
 
-void WorkJudge::judge(std::span<WorkSample> samples) {
+void WorkComparer::judge(std::span<WorkSample> samples) {
   for (WorkSample& sample : samples) sample = {sample.segment, sample.peer, sample.segment->after_end};
   if (basis_ == TakenAt::launch) return judge_launches(samples);
   const bool some_queued = mark_queued(samples);

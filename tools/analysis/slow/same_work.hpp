@@ -23,9 +23,9 @@ struct WorkSample {
 
 /// Fills in the samples of one piece of work at a time. It remembers how much slower each rank has been, so give it the
 /// pieces in the order of the program.
-class WorkJudge {
+class WorkComparer {
  public:
-  WorkJudge(std::size_t peer_count, const Timelines& timelines)
+  WorkComparer(std::size_t peer_count, const Timelines& timelines)
       : peers_(peer_count), basis_(timelines.basis), has_one_clock_(timelines.has_one_clock) {}
 
   /// Starts again at the program's first piece, and keeps only how much slower each rank is.

@@ -67,7 +67,7 @@ void add_link_findings(SlowAnalysis& slow) {
   std::erase_if(slow.links.slow, [&](const SlowLink& link) {
     // A host's time for a transfer includes any for which a crowded host kept its ranks off their cores.
     const bool is_crowding =
-        slow.basis == TakenAt::host && link.way.link == Link::unknown &&
+        slow.basis == TakenAt::host && link.route.link == Link::unknown &&
         std::ranges::all_of(link.ranks, [&](Rank rank) { return link.added < uneven_share_of_queue * queued[rank]; });
     return is_crowding || !is_worth_naming(link.added, slow.span, false, card_precision);
   });

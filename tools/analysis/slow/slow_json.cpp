@@ -49,10 +49,10 @@ void write_slow_links(JsonWriter& json, const SlowAnalysis& slow) {
   json.begin_array("slow_links");
   for (const SlowLink& link : slow.links.slow) {
     json.begin_object();
-    if (link.way.comm.empty()) {
-      json.member("from", link.way.from).member("to", link.way.to).member("link", name_of(link.way.link));
+    if (link.route.comm.empty()) {
+      json.member("from", link.route.from).member("to", link.route.to).member("link", name_of(link.route.link));
     } else {
-      json.member("communicator", link.way.comm);
+      json.member("communicator", link.route.comm);
     }
     json.member("ranks", link.ranks);
     json.member("cost_ms", json_ms(link.cost)).member("bytes_per_second", std::round(link.bandwidth));

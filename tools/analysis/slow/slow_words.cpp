@@ -121,7 +121,7 @@ class Wording {
     const SlowLink& worst = links[0];
     std::string text =
         fmt::format("{} {} is slow: {} where others reach {}, which cost the job {}.",
-                    worst.way.comm.empty() ? "The link" : "A link within", describe_route(worst),
+                    worst.route.comm.empty() ? "The link" : "A link within", describe_route(worst),
                     format_bandwidth(worst.bandwidth), format_bandwidth(worst.usual_bandwidth), share(worst.cost));
     if (links.size() == 1) return text;
     text += fmt::format(" So {} {} more", links.size() == 2 ? "is" : "are", links.size() - 1);
@@ -277,9 +277,9 @@ std::string_view cause_in_words(const Straggler& culprit) {
 }
 
 std::string describe_route(const SlowLink& link) {
-  if (!link.way.comm.empty()) return fmt::format("{} ({})", link.way.comm, format_ranks(link.ranks));
-  const std::string kind = link.way.link == Link::unknown ? "" : fmt::format(" ({})", name_of(link.way.link));
-  return fmt::format("rank {} -> rank {}{}", link.way.from, link.way.to, kind);
+  if (!link.route.comm.empty()) return fmt::format("{} ({})", link.route.comm, format_ranks(link.ranks));
+  const std::string kind = link.route.link == Link::unknown ? "" : fmt::format(" ({})", name_of(link.route.link));
+  return fmt::format("rank {} -> rank {}{}", link.route.from, link.route.to, kind);
 }
 
 }  // namespace hccl_diag::collectives

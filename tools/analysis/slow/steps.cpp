@@ -33,8 +33,8 @@ std::vector<Step> inferred_marks(const RankRecord& rank) {
     sequence.push_back(names.try_emplace(key, names.size()).first->second);
   }
   std::vector<Step> marks;
-  for (const std::size_t place : find_repetitions(sequence))
-    marks.push_back({marks.size(), calls[place].call->start()});
+  for (const std::size_t position : find_repetitions(sequence))
+    marks.push_back({marks.size(), calls[position].call->start()});
   return marks;
 }
 
@@ -57,15 +57,15 @@ std::vector<Step> marks_on_card(const RankRecord& rank) {
 std::size_t sharpest_rise(std::span<const double> values) {
   const double total = std::accumulate(values.begin(), values.end(), 0.0);
   const auto count = static_cast<double>(values.size());
-  std::size_t best_place = 0;
+  std::size_t best_position = 0;
   double best_score = 0;
   double before = 0;
-  for (std::size_t place = 0; place + least_steps_per_side <= values.size(); before += values[place++]) {
-    if (place < least_steps_per_side) continue;
-    const double score = (total * place / count - before) / std::sqrt(place * (count - place));
-    if (score > best_score) std::tie(best_place, best_score) = std::pair(place, score);
+  for (std::size_t position = 0; position + least_steps_per_side <= values.size(); before += values[position++]) {
+    if (position < least_steps_per_side) continue;
+    const double score = (total * position / count - before) / std::sqrt(position * (count - position));
+    if (score > best_score) std::tie(best_position, best_score) = std::pair(position, score);
   }
-  return best_place;
+  return best_position;
 }
 
 }  // namespace
@@ -101,13 +101,13 @@ Steps find_steps(const Job& job, const Clocks& clocks) {
                                     : *std::ranges::max_element(job.ranks, {}, mark_count);
   const std::vector<Step> marks = inferred ? inferred_marks(rank) : marks_on_card(rank);
   Steps steps{.inferred = inferred};
-  const std::size_t place = place_of(job, rank);
+  const std::size_t position = job.index_of(rank);
   for (std::size_t next = 1; next < marks.size(); ++next) {
     const Period period{marks[next - 1].time, marks[next].time};
     const auto hides_it = [&](const Gap& gap) { return gap.hides_calls() && gap.period.overlaps(period); };
     if (period.length() == 0 || std::ranges::any_of(rank.gaps, hides_it)) continue;
     steps.times.push_back(
-        {marks[next - 1].number, {clocks.to_job(place, period.begin), clocks.to_job(place, period.end)}});
+        {marks[next - 1].number, {clocks.to_job(position, period.begin), clocks.to_job(position, period.end)}});
   }
   return steps;
 }
@@ -128,7 +128,7 @@ std::optional<Slowdown> find_slowdown(const Steps& steps) {
   std::size_t end = values.size();
   for (int refinement = 0; refinement < 3; ++refinement) {
     const double halfway = (earlier + Moments(std::span(values).subspan(first, end - first)).mean) / 2;
-    const Stretch slow = heaviest_stretch(values.size(), [&](std::size_t step) { return values[step] - halfway; });
+    const Stretch slow = maximum_subarray(values.size(), [&](std::size_t step) { return values[step] - halfway; });
     if (slow.first < least_steps_per_side || slow.last < slow.first + least_steps_per_side) return std::nullopt;
     std::tie(first, end) = std::pair(slow.first, slow.last);
   }

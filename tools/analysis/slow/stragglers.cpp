@@ -105,7 +105,7 @@ class OutlierFinder {
     // It was slow in the stretch of time that holds most of its excess, beyond a tenth of its mean rate.
     const double allowance = excess / rank.by_bin.size() / 10;
     const Stretch stretch =
-        heaviest_stretch(rank.by_bin.size(), [&](std::size_t bin) { return rank.by_bin[bin] - allowance; });
+        maximum_subarray(rank.by_bin.size(), [&](std::size_t bin) { return rank.by_bin[bin] - allowance; });
     const Period period{comparison_.cuts[stretch.first], comparison_.cuts[stretch.last]};
     if (!is_significant(certain, precision.noise_share * period.length())) return std::nullopt;
 

@@ -15,14 +15,14 @@ struct Stretch {
 /// Returns the consecutive indices below `count` whose values have the largest sum. It is empty if no value is above 0,
 /// and NaN counts as 0.
 template <class ValueAt>
-Stretch heaviest_stretch(std::size_t count, ValueAt&& value_at) {
+Stretch maximum_subarray(std::size_t count, ValueAt&& value_at) {
   Stretch best;
   Stretch current;
-  for (std::size_t place = 0; place < count; ++place) {
-    if (current.sum <= 0) current = {place};
-    const double value = value_at(place);
+  for (std::size_t position = 0; position < count; ++position) {
+    if (current.sum <= 0) current = {position};
+    const double value = value_at(position);
     current.sum += std::isnan(value) ? 0 : value;
-    current.last = place + 1;
+    current.last = position + 1;
     if (current.sum > best.sum) best = current;
   }
   return best;

@@ -156,15 +156,15 @@ std::optional<ExcessTime> find_excess_time(const RankPeriod& culprit, std::span<
 
 std::string describe(const ExcessTime& excess) {
   const std::string time = format_duration(excess.nanoseconds);
-  const std::string place = describe_briefly(excess.stack);
+  const std::string location = describe_briefly(excess.stack);
   if (excess.kind == ExcessTime::Kind::garbage_collection) {
     return fmt::format("spent {} more than its peers in Python's garbage collection, in {}{}.", time,
-                       counted(excess.count, "collection"), place.empty() ? "" : ", mostly from " + place);
+                       counted(excess.count, "collection"), location.empty() ? "" : ", mostly from " + location);
   }
   if (excess.kind == ExcessTime::Kind::code)
-    return fmt::format("spent about {} more than its peers in {}.", time, place);
-  if (excess.count == 1) return fmt::format("paused once, for about {}, in {}.", time, place);
-  return fmt::format("paused {} times, for about {} in all, in {}.", excess.count, time, place);
+    return fmt::format("spent about {} more than its peers in {}.", time, location);
+  if (excess.count == 1) return fmt::format("paused once, for about {}, in {}.", time, location);
+  return fmt::format("paused {} times, for about {} in all, in {}.", excess.count, time, location);
 }
 
 }  // namespace hccl_diag::collectives

@@ -39,16 +39,16 @@ std::string heading_of(const StackGroup& group) {
 
 std::vector<StackGroup> group_last_stacks(const Job& job, std::span<const Rank> blamed) {
   const std::set<Rank> is_blamed(blamed.begin(), blamed.end());
-  std::map<std::tuple<bool, LastStack, std::string>, std::size_t> places;
+  std::map<std::tuple<bool, LastStack, std::string>, std::size_t> group_indices;
   std::vector<StackGroup> groups;
   for (const RankRecord& rank : job.ranks) {
     if (rank.last_stack.empty() && rank.last_stack_is != LastStack::unread) continue;
     const LastStack kind = rank.last_stack_is;
     std::string words = problem_of(rank);
     for (const Frame& frame : rank.last_stack) words += describe(frame);
-    const auto [place, is_new] = places.try_emplace({is_blamed.contains(rank.rank), kind, words}, groups.size());
+    const auto [entry, is_new] = group_indices.try_emplace({is_blamed.contains(rank.rank), kind, words}, groups.size());
     if (is_new) groups.push_back({{}, is_blamed.contains(rank.rank), kind, rank.last_stack, problem_of(rank)});
-    groups[place->second].ranks.push_back(rank.rank);
+    groups[entry->second].ranks.push_back(rank.rank);
   }
   std::ranges::stable_sort(groups, {},
                            [](const StackGroup& group) { return std::pair(!group.is_blamed, group.ranks.size()); });

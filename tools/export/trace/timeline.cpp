@@ -81,7 +81,7 @@ class RankWriter {
   std::uint32_t process() const { return rank_.rank + 1; }
 
   std::int64_t trace_time(Time time) const {
-    const Time common = canvas_.clocks.to_job(place_of(canvas_.job, rank_), time);
+    const Time common = canvas_.clocks.to_job(canvas_.job.index_of(rank_), time);
     return std::max<std::int64_t>(0, elapsed(canvas_.totals.origin, common));
   }
 
@@ -264,7 +264,7 @@ Time earliest_time(const Job& job, const Clocks& clocks) {
     for (const Track& track : rank.tracks) {
       if (!track.spans.empty()) own.include(track.spans.front().begin);
     }
-    if (!own.empty()) all.include(clocks.to_job(place_of(job, rank), own.begin));
+    if (!own.empty()) all.include(clocks.to_job(job.index_of(rank), own.begin));
   }
   return all.empty() ? 0 : all.begin;
 }

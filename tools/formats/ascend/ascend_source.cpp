@@ -109,7 +109,7 @@ class AscendSource final : public JobSource {
       ranks.clear();
       return load_spans_within(window, selection, [](std::string_view) {});
     }
-    std::vector<LoneRank> matched;
+    std::vector<UnmatchedRank> matched;
     for (ProfileRank& rank : ranks) {
       matched.push_back(views.match_communicators(std::move(rank)));
       if (selection.has_window()) keep_only(window, matched.back().record);

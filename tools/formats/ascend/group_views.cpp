@@ -95,22 +95,22 @@ GroupViews::Group GroupViews::group_from(const std::string& id, const std::vecto
   return group;
 }
 
-LoneRank GroupViews::match_communicators(ProfileRank rank) const {
-  LoneRank lone{std::move(rank.record)};
+UnmatchedRank GroupViews::match_communicators(ProfileRank rank) const {
+  UnmatchedRank unmatched{std::move(rank.record)};
   ShapeTable shapes;
-  for (Membership& member : lone.record.memberships) {
+  for (Membership& member : unmatched.record.memberships) {
     const Group& group = groups_.at(full_ids_.at(rank.groups[member.comm].id));
-    lone.comms.push_back(group.view);
-    member.rank = group.positions.at(lone.record.rank);
-    complete_calls(member, group.size_guessed ? 0 : group.view.size, lone.record.shapes, shapes);
+    unmatched.comms.push_back(group.view);
+    member.rank = group.positions.at(unmatched.record.rank);
+    complete_calls(member, group.size_guessed ? 0 : group.view.size, unmatched.record.shapes, shapes);
     if (group.irregular) renumber_collectives(member);
     member.progress = {member.collectives.empty() ? 0 : member.collectives.back().number, member.point_to_point.size()};
     for (std::vector<Call>* calls : {&member.collectives, &member.point_to_point}) {
       std::erase_if(*calls, [](const Call& call) { return call.begin == 0; });
     }
   }
-  lone.record.shapes = shapes.shapes();
-  return lone;
+  unmatched.record.shapes = shapes.shapes();
+  return unmatched;
 }
 
 bool GroupViews::has_guessed_sizes() const {

@@ -16,7 +16,7 @@ class GroupViews {
   explicit GroupViews(const std::vector<GroupHints>& hints);
 
   /// Gives the rank the communicators and op numbers that all ranks agree on, and the peers and sizes that follow.
-  LoneRank match_communicators(ProfileRank rank) const;
+  UnmatchedRank match_communicators(ProfileRank rank) const;
 
   /// Whether some communicator's size is only the number of ranks that mention it.
   bool has_guessed_sizes() const;

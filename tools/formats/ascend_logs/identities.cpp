@@ -18,15 +18,15 @@ bool is_of_framework(const Entry& entry) { return entry.op.counter == ReportedOp
 void share_names(std::vector<Process>& processes) {
   std::map<std::string, std::string> names;
   for (const Process& process : processes) {
-    for (const Place& place : process.places) {
-      if (!place.name.empty() && !place.root.empty()) names[place.root] = place.name;
+    for (const CommMembership& membership : process.memberships) {
+      if (!membership.name.empty() && !membership.root.empty()) names[membership.root] = membership.name;
     }
   }
   for (Process& process : processes) {
-    for (Place& place : process.places) {
-      if (const auto found = names.find(place.root); place.name.empty() && found != names.end())
-        place.name = found->second;
-      if (place.key().empty()) place.name = unnamed;
+    for (CommMembership& membership : process.memberships) {
+      if (const auto found = names.find(membership.root); membership.name.empty() && found != names.end())
+        membership.name = found->second;
+      if (membership.key().empty()) membership.name = unnamed;
     }
   }
 }
@@ -34,8 +34,8 @@ void share_names(std::vector<Process>& processes) {
 /// A tag holds its communicator's name, and may go on with an executor's.
 std::string comm_in_tag(std::string_view tag, const Process& process) {
   std::string longest;
-  for (const Place& place : process.places) {
-    const std::string& name = place.key();
+  for (const CommMembership& membership : process.memberships) {
+    const std::string& name = membership.key();
     const std::string_view rest = after(tag, name);
     if (name.size() > longest.size() && contains(tag, name) && (rest.empty() || !is_digit(rest.front())))
       longest = name;
@@ -48,13 +48,13 @@ std::string comm_in_tag(std::string_view tag, const Process& process) {
 /// The only communicator of the process that fits what the report says.
 std::string comm_by_elimination(const Entry& entry, const Process& process) {
   const bool is_creation = entry.is(Report::Kind::creation_timeout) || entry.is(Report::Kind::unreachable_root);
-  const Place* found = nullptr;
-  for (const Place& place : process.places) {
-    const auto is_outside = [&](const Peer& peer) { return place.size != 0 && peer.rank >= place.size; };
-    if ((entry.rank && place.rank != entry.rank) || std::ranges::any_of(entry.peers, is_outside)) continue;
-    if (is_creation && place.is_made) continue;
+  const CommMembership* found = nullptr;
+  for (const CommMembership& membership : process.memberships) {
+    const auto is_outside = [&](const Peer& peer) { return membership.size != 0 && peer.rank >= membership.size; };
+    if ((entry.rank && membership.rank != entry.rank) || std::ranges::any_of(entry.peers, is_outside)) continue;
+    if (is_creation && membership.is_made) continue;
     if (found != nullptr && !is_creation) return {};
-    found = &place;
+    found = &membership;
   }
   return found != nullptr ? found->key() : "";
 }
@@ -70,7 +70,7 @@ void name_communicators(Process& process, const std::string& only_one) {
     if (entry.op.kind == OpKind::unknown) entry.op.kind = op_kind_of(entry.tag);
     if (entry.comm.empty()) entry.comm = comm_in_tag(entry.tag, process);
     if (entry.comm.empty()) entry.comm = comm_by_elimination(entry, process);
-    if (entry.comm.empty() && process.places.empty() && (!is_of_framework(entry) || only_one != unnamed))
+    if (entry.comm.empty() && process.memberships.empty() && (!is_of_framework(entry) || only_one != unnamed))
       entry.comm = only_one;
     if (!entry.members.empty() && !entry.rank) {
       const auto own = std::ranges::find(entry.members, process.rank);
@@ -82,17 +82,18 @@ void name_communicators(Process& process, const std::string& only_one) {
       entry.size = process.world_size;
     }
     if (entry.comm.empty() || (!entry.rank && entry.size == 0)) continue;
-    Place& place = process.place_in(entry.comm);
-    if (!place.rank) place.rank = entry.rank;
-    if (place.size == 0) place.size = entry.size;
-    if (is_world_name(place.name) && place.rank && process.rank == no_rank) process.rank = *place.rank;
+    CommMembership& membership = process.membership_in(entry.comm);
+    if (!membership.rank) membership.rank = entry.rank;
+    if (membership.size == 0) membership.size = entry.size;
+    if (is_world_name(membership.name) && membership.rank && process.rank == no_rank) process.rank = *membership.rank;
   }
 }
 
 std::map<std::string, std::uint32_t> sizes_of_communicators(const std::vector<Process>& processes) {
   std::map<std::string, std::uint32_t> sizes;
   for (const Process& process : processes) {
-    for (const Place& place : process.places) sizes[place.key()] = std::max(sizes[place.key()], place.size);
+    for (const CommMembership& membership : process.memberships)
+      sizes[membership.key()] = std::max(sizes[membership.key()], membership.size);
   }
   return sizes;
 }
@@ -101,15 +102,15 @@ std::map<std::string, std::uint32_t> sizes_of_communicators(const std::vector<Pr
 bool may_be_world(const std::string& name, std::uint32_t size, const std::vector<Process>& processes) {
   std::map<Rank, std::uint32_t> pids;
   for (const Process& process : processes) {
-    const auto place = std::ranges::find(process.places, name, &Place::key);
+    const auto membership = std::ranges::find(process.memberships, name, &CommMembership::key);
     if (process.world_size > size) return false;
-    if (place == process.places.end()) {
-      if (std::ranges::any_of(process.places, &Place::is_made)) return false;
+    if (membership == process.memberships.end()) {
+      if (std::ranges::any_of(process.memberships, &CommMembership::is_made)) return false;
       continue;
     }
-    if (!place->rank) continue;
-    if (process.rank != no_rank && process.rank != *place->rank) return false;
-    if (process.pid != 0 && pids.try_emplace(*place->rank, process.pid).first->second != process.pid) return false;
+    if (!membership->rank) continue;
+    if (process.rank != no_rank && process.rank != *membership->rank) return false;
+    if (process.pid != 0 && pids.try_emplace(*membership->rank, process.pid).first->second != process.pid) return false;
     // PyTorch gives a host's n-th rank its n-th card.
     if (name.starts_with("group_name_") && size != 0 && process.card.logical >= size) return false;
   }
@@ -223,8 +224,8 @@ World identify(std::vector<Process>& processes) {
 
   World world = find_world(processes);
   for (Process& process : processes) {
-    for (const Place& place : process.places) {
-      if (place.key() == world.name && place.rank) process.rank = *place.rank;
+    for (const CommMembership& membership : process.memberships) {
+      if (membership.key() == world.name && membership.rank) process.rank = *membership.rank;
     }
   }
   find_watchdogs_world(processes, world);

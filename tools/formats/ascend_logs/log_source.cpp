@@ -49,7 +49,7 @@ void add_notes(const std::vector<logs::Process>& processes, Job& job) {
 Job job_of_logs(std::vector<logs::Process> processes) {
   const logs::World world = logs::identify(processes);
   const auto reports = std::make_shared<Reports>(logs::reports_of(processes, world));
-  std::vector<LoneRank> ranks;
+  std::vector<UnmatchedRank> ranks;
   for (std::size_t index = 0; index < processes.size(); ++index) {
     const ReportedProcess& process = reports->processes[index];
     if (process.rank == no_rank) continue;

@@ -28,12 +28,12 @@ struct Group {
     claims.emplace(fmt::format("writer {}", process.writer), std::to_string(number));
     if (process.world_size != 0) claims.emplace("size", std::to_string(process.world_size));
     if (process.pid != 0 && process.rank != no_rank) claims.emplace(fmt::format("rank {}", process.rank), pid);
-    if (process.is_plog && process.card.physical && !process.places.empty()) {
+    if (process.is_plog && process.card.physical && !process.memberships.empty()) {
       const std::string& host = process.card.server.empty() ? process.origin : process.card.server;
       claims.emplace(fmt::format("card {} {}", host, *process.card.physical), pid);
     }
-    for (const Place& place : process.places) {
-      if (is_world_name(place.name) && !place.root.empty()) claims.emplace("root", place.root);
+    for (const CommMembership& membership : process.memberships) {
+      if (is_world_name(membership.name) && !membership.root.empty()) claims.emplace("root", membership.root);
     }
     for (const Entry& entry : process.reports) {
       const bool is_failure = entry.kind == Entry::Kind::report && entry.report <= Report::Kind::link_error;
@@ -114,7 +114,7 @@ std::vector<LoggedJob> jobs_of(std::vector<Process> processes) {
   // An error of some process that never communicated makes no job, unless there is nothing else.
   const auto is_job = [](const Group& group) {
     return group.job.has_reports || std::ranges::any_of(group.job.processes, [](const Process& process) {
-             return !process.places.empty() || process.rank != no_rank;
+             return !process.memberships.empty() || process.rank != no_rank;
            });
   };
   const bool has_job = std::ranges::any_of(merged, is_job);

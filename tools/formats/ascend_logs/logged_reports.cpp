@@ -146,13 +146,14 @@ class ReportBuilder {
     if (card) by_card_.try_emplace({host_key(process), *card}, index);
     if (!process.card.address.empty()) by_address_[process.card.address] = index;
     ReportedProcess& added = result_.processes.back();
-    for (const Place& place : process.places) {
-      const std::uint32_t comm = comm_named(place.key());
-      result_.comms[comm].size = std::max(result_.comms[comm].size, place.size);
-      if (!added.identity) added.identity = place.quote;
-      if (!place.rank) continue;
-      members_[comm][*place.rank] = index;
-      if (added.place.empty()) added.place = fmt::format("rank {} of {}", *place.rank, place.key());
+    for (const CommMembership& membership : process.memberships) {
+      const std::uint32_t comm = comm_named(membership.key());
+      result_.comms[comm].size = std::max(result_.comms[comm].size, membership.size);
+      if (!added.identity) added.identity = membership.quote;
+      if (!membership.rank) continue;
+      members_[comm][*membership.rank] = index;
+      if (added.description.empty())
+        added.description = fmt::format("rank {} of {}", *membership.rank, membership.key());
     }
   }
 
@@ -174,7 +175,7 @@ class ReportBuilder {
     std::map<Rank, ProcessIndex>& members = members_[comm];
     if (members.contains(rank)) return members[rank];
     if (result_.comms[comm].is_world) return members[rank] = with_rank(rank);
-    return members[rank] = add({.place = fmt::format("rank {} of {}", rank, result_.comms[comm].name)});
+    return members[rank] = add({.description = fmt::format("rank {} of {}", rank, result_.comms[comm].name)});
   }
 
   /// Where a card and a rank disagree, the card is right.
@@ -188,7 +189,7 @@ class ReportBuilder {
         peer.rank && comm && (result_.comms[*comm].size == 0 || *peer.rank < result_.comms[*comm].size);
     if (is_member) index = member_of(*comm, *peer.rank);
     if (!index && !card.physical && card.address.empty()) return std::nullopt;
-    if (!index) index = add({.place = card.physical ? "" : "the card at " + card.address});
+    if (!index) index = add({.description = card.physical ? "" : "the card at " + card.address});
     if (ReportedProcess& process = result_.processes[*index]; card.physical && !process.card) {
       process.host = card.server.empty() ? writer.card.server : card.server;
       process.card = card.physical;
@@ -209,17 +210,18 @@ class ReportBuilder {
                   .own_value = entry.own_value,
                   .other_value = entry.other_value,
                   .quotes = entry.quotes};
-    const auto place = std::ranges::find(process.places, entry.comm, &Place::key);
+    const auto membership = std::ranges::find(process.memberships, entry.comm, &CommMembership::key);
     if (!entry.comm.empty()) {
       const std::uint32_t comm = comm_named(entry.comm);
       report.op.comm = comm;
-      complete_peers(entry, place != process.places.end() ? place->rank : entry.rank,
+      complete_peers(entry, membership != process.memberships.end() ? membership->rank : entry.rank,
                      std::max(entry.size, result_.comms[comm].size));
       for (Rank rank = 0; rank < entry.members.size(); ++rank)
         members_[comm].try_emplace(rank, with_rank(entry.members[rank]));
     }
     // A count of launches holds only from the communicator's creation on.
-    if (report.kind == ReportKind::launched_op && (place == process.places.end() || place->created == 0)) return;
+    if (report.kind == ReportKind::launched_op && (membership == process.memberships.end() || membership->created == 0))
+      return;
     if (!must_agree_on_count(report.op)) report.op.count.reset();
     if (entry.on_behalf_of) report.by = find({.card = *entry.on_behalf_of}, process, {}).value_or(by);
     for (const Peer& peer : entry.peers) {
@@ -231,7 +233,7 @@ class ReportBuilder {
     const Time timeout = report.kind == ReportKind::op_timeout ? process.op_timeout : process.link_timeout;
     if (report.is_timeout() && report.since == 0 && timeout != 0 && report.time > timeout)
       report.since = report.time - timeout;
-    if (std::string& name = result_.processes[by].place; name.empty() && entry.rank && entry.comm.empty()) {
+    if (std::string& name = result_.processes[by].description; name.empty() && entry.rank && entry.comm.empty()) {
       name = fmt::format("rank {} of some group", *entry.rank);
     }
     if (report.op.comm) used_.insert(*report.op.comm);

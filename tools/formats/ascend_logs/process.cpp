@@ -41,7 +41,7 @@ void mark_start(Writer& writer) {
   writer.entries.insert(writer.entries.begin(), {.kind = EntryKind::start, .order = writer.entries.front().order});
 }
 
-/// The places in `entries` at which another process with the same pid begins. Making the world anew is as good.
+/// The indices in `entries` at which another process with the same pid begins, or at which the world is made anew.
 std::vector<std::size_t> restarts_in(const std::vector<Entry>& entries) {
   std::vector<std::size_t> restarts;
   bool has_worked = false;
@@ -74,32 +74,33 @@ std::vector<std::size_t> restarts_in(const std::vector<Entry>& entries) {
 }
 
 /// Several lines tell of one creation. The first have the root's identifier, and the later ones the name.
-Place& place_of_creation(Process& process, const Entry& entry) {
-  const auto is_same = [&](const Place& place) {
-    if (place.is_destroyed) return false;
-    if (!entry.root.empty()) return place.root == entry.root;
-    return !entry.comm.empty() && place.key() == entry.comm;
+CommMembership& membership_of_creation(Process& process, const Entry& entry) {
+  const auto is_same = [&](const CommMembership& membership) {
+    if (membership.is_destroyed) return false;
+    if (!entry.root.empty()) return membership.root == entry.root;
+    return !entry.comm.empty() && membership.key() == entry.comm;
   };
-  const auto is_under_way = [&](const Place& place) {
-    return entry.kind == EntryKind::creation_end && (entry.comm.empty() || !place.is_made) &&
-           (!entry.rank || place.rank == entry.rank) && (entry.size == 0 || place.size == entry.size);
+  const auto is_under_way = [&](const CommMembership& membership) {
+    return entry.kind == EntryKind::creation_end && (entry.comm.empty() || !membership.is_made) &&
+           (!entry.rank || membership.rank == entry.rank) && (entry.size == 0 || membership.size == entry.size);
   };
-  auto found = std::find_if(process.places.rbegin(), process.places.rend(), is_same);
-  if (found == process.places.rend())
-    found = std::find_if(process.places.rbegin(), process.places.rend(), is_under_way);
-  return found != process.places.rend() ? *found : process.places.emplace_back(Place{.created = entry.order});
+  auto found = std::find_if(process.memberships.rbegin(), process.memberships.rend(), is_same);
+  if (found == process.memberships.rend())
+    found = std::find_if(process.memberships.rbegin(), process.memberships.rend(), is_under_way);
+  return found != process.memberships.rend() ? *found
+                                             : process.memberships.emplace_back(CommMembership{.created = entry.order});
 }
 
 void add_creation(Process& process, const Entry& entry) {
-  Place& place = place_of_creation(process, entry);
-  if (!entry.comm.empty()) place.name = entry.comm;
-  if (!entry.root.empty()) place.root = entry.root;
-  if (!place.rank) place.rank = entry.rank;
-  place.size = std::max(place.size, entry.size);
-  place.is_made = place.is_made || entry.kind == EntryKind::creation_end;
-  if (!place.quote || entry.card.physical) place.quote = entry.quotes.front();
+  CommMembership& membership = membership_of_creation(process, entry);
+  if (!entry.comm.empty()) membership.name = entry.comm;
+  if (!entry.root.empty()) membership.root = entry.root;
+  if (!membership.rank) membership.rank = entry.rank;
+  membership.size = std::max(membership.size, entry.size);
+  membership.is_made = membership.is_made || entry.kind == EntryKind::creation_end;
+  if (!membership.quote || entry.card.physical) membership.quote = entry.quotes.front();
   process.last_progress = std::max(process.last_progress, entry.time);
-  if (is_world_name(place.name)) process.started = place.created;
+  if (is_world_name(membership.name)) process.started = membership.created;
   if (!entry.root.empty()) process.job_marks.insert(entry.root);
 }
 
@@ -121,13 +122,15 @@ void add_entry(Process& process, Entry entry) {
       (entry.kind == EntryKind::op_setting ? process.op_timeout : process.link_timeout) = *entry.op.number * second;
       return;
     case EntryKind::identity:
-      if (!process.places.empty() && !process.places.back().rank) process.places.back().rank = entry.rank;
+      if (!process.memberships.empty() && !process.memberships.back().rank)
+        process.memberships.back().rank = entry.rank;
       return;
     case EntryKind::creation:
     case EntryKind::creation_end:
       return add_creation(process, entry);
     case EntryKind::destruction:
-      for (Place& place : process.places) place.is_destroyed |= entry.comm.empty() || place.key() == entry.comm;
+      for (CommMembership& membership : process.memberships)
+        membership.is_destroyed |= entry.comm.empty() || membership.key() == entry.comm;
       return;
     case EntryKind::resumption:
       process.resumed = entry.order;
@@ -167,9 +170,9 @@ void add_processes(Writer writer, std::size_t number, std::vector<Process>& proc
                     .is_plog = writer.is_plog,
                     .is_damaged = is_damaged};
     for (; at < end; ++at) add_entry(process, std::move(writer.entries[at]));
-    for (const Place& place : process.places) {
-      if (is_world_name(place.name) && place.rank) process.rank = *place.rank;
-      if (is_world_name(place.name)) process.world_size = place.size;
+    for (const CommMembership& membership : process.memberships) {
+      if (is_world_name(membership.name) && membership.rank) process.rank = *membership.rank;
+      if (is_world_name(membership.name)) process.world_size = membership.size;
     }
     processes.push_back(std::move(process));
   }
@@ -218,21 +221,23 @@ Process* plog_process_of(const Process& other, const std::vector<Process*>& with
 
 bool is_world_name(std::string_view name) { return name == "group_name_0" || name == "hccl_world_group"; }
 
-Place& Process::place_in(const std::string& name) {
-  const auto found =
-      std::find_if(places.rbegin(), places.rend(), [&](const Place& place) { return place.key() == name; });
-  return found != places.rend() ? *found : places.emplace_back(Place{.name = name});
+CommMembership& Process::membership_in(const std::string& name) {
+  const auto found = std::find_if(memberships.rbegin(), memberships.rend(),
+                                  [&](const CommMembership& membership) { return membership.key() == name; });
+  return found != memberships.rend() ? *found : memberships.emplace_back(CommMembership{.name = name});
 }
 
-bool Process::has_left_in_order() const { return !places.empty() && std::ranges::all_of(places, &Place::is_destroyed); }
+bool Process::has_left_in_order() const {
+  return !memberships.empty() && std::ranges::all_of(memberships, &CommMembership::is_destroyed);
+}
 
 void Process::absorb(Process other) {
   if (node.empty()) node = other.node;
   if (pid == 0) pid = other.pid;
   if (rank == no_rank) rank = other.rank;
   card.complete(other.card);
-  for (Place& place : other.places) {
-    if (Place& own = place_in(place.key()); !own.rank) own = std::move(place);
+  for (CommMembership& membership : other.memberships) {
+    if (CommMembership& own = membership_in(membership.key()); !own.rank) own = std::move(membership);
   }
   job_marks.merge(other.job_marks);
   period.include(other.period);
@@ -283,7 +288,7 @@ std::vector<Process> processes_of(std::vector<Writer> writers, Time now) {
 
   // Launchers, compilers and data loaders write logs too.
   std::erase_if(processes, [](const Process& process) {
-    return process.places.empty() && process.reports.empty() && process.rank == no_rank && process.op_timeout == 0;
+    return process.memberships.empty() && process.reports.empty() && process.rank == no_rank && process.op_timeout == 0;
   });
   return processes;
 }

@@ -10,7 +10,7 @@
 namespace hccl_diag::collectives::logs {
 
 /// A process's membership of a communicator.
-struct Place {
+struct CommMembership {
   std::string name;
   std::string root;
   std::optional<Rank> rank;
@@ -33,7 +33,7 @@ struct Process {
   Rank rank = no_rank;
   std::uint32_t world_size = 0;
   Card card;
-  std::vector<Place> places;
+  std::vector<CommMembership> memberships;
   std::set<std::string> job_marks;  ///< Values that only the processes of its job have.
   std::size_t writer = 0;           ///< Processes that had one pid in turn share it.
 
@@ -50,7 +50,7 @@ struct Process {
 
   /// Adds what other files say of the same process.
   void absorb(Process other);
-  Place& place_in(const std::string& name);
+  CommMembership& membership_in(const std::string& name);
   bool has_left_in_order() const;
 };
 

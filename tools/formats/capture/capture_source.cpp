@@ -33,7 +33,7 @@ void in_parallel(std::size_t count, const WarningSink& warn,
 /// of each list is enough, since `assemble_job` joins a rank that has none to the list that names it.
 class MemberLists {
  public:
-  void drop_repeats(LoneRank& rank) {
+  void drop_repeats(UnmatchedRank& rank) {
     constexpr std::size_t least_dropped = 64;
     const std::lock_guard lock(mutex_);
     for (CommView& view : rank.comms) {
@@ -76,8 +76,8 @@ class CaptureSource final : public JobSource {
     // Planning the windows also refuses an input that is past the limit.
     if (selection.depth != Depth::newest && !(selection.window_index && plan_)) window_count(selection);
 
-    std::vector<LoneRank> ranks = read_ranks(chosen, wanted, window, selection);
-    std::erase_if(ranks, [&](const LoneRank& rank) {
+    std::vector<UnmatchedRank> ranks = read_ranks(chosen, wanted, window, selection);
+    std::erase_if(ranks, [&](const UnmatchedRank& rank) {
       const bool left_out = !selection.ranks.contains(rank.record.rank);
       if (left_out) unread.push_back(rank.record.rank);
       return left_out;
@@ -126,24 +126,24 @@ class CaptureSource final : public JobSource {
     return latest == attempts_.rend() ? attempts_.back() : *latest;
   }
 
-  std::vector<LoneRank> read_ranks(const AttemptMembers& attempt, const std::vector<std::size_t>& processes,
-                                   const Period& window, const Selection& selection) const {
-    std::vector<std::vector<LoneRank>> by_process(processes.size());
+  std::vector<UnmatchedRank> read_ranks(const AttemptMembers& attempt, const std::vector<std::size_t>& processes,
+                                        const Period& window, const Selection& selection) const {
+    std::vector<std::vector<UnmatchedRank>> by_process(processes.size());
     MemberLists member_lists;
     in_parallel(processes.size(), warn_, [&](std::size_t index, const WarningSink& warn) {
       const RecordedProcess& process = processes_[processes[index]];
       const Period own = selection.window_index ? plan_->window(*selection.window_index, process) : window;
       by_process[index] = read_process(process, own, selection.depth, warn);
-      for (LoneRank& rank : by_process[index]) {
+      for (UnmatchedRank& rank : by_process[index]) {
         rank.record.rank = attempt.rank_of(processes[index], rank.record.rank);
         member_lists.drop_repeats(rank);
       }
     });
 
-    std::vector<LoneRank> ranks;
+    std::vector<UnmatchedRank> ranks;
     std::map<Rank, std::string> sources;
-    for (std::vector<LoneRank>& of_one : by_process) {
-      for (LoneRank& rank : of_one) {
+    for (std::vector<UnmatchedRank>& of_one : by_process) {
+      for (UnmatchedRank& rank : of_one) {
         const RankRecord& record = rank.record;
         const auto [first, is_new] = sources.try_emplace(record.rank, record.source);
         if (record.rank >= max_world_size) {

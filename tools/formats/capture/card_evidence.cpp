@@ -36,7 +36,7 @@ void keep_latest(CardNotes& notes, const CardNote& note) {
   if (note.time > kept.time) kept = note;
 }
 
-std::optional<CardFault> standing_fault(const CardNotes& notes) {
+std::optional<CardFault> unrecovered_fault(const CardNotes& notes) {
   const auto fault = notes.find(CardNoteKind::fault);
   const auto resumed = notes.find(CardNoteKind::resumed);
   if (fault == notes.end() || (resumed != notes.end() && resumed->second.time >= fault->second.time))
@@ -44,9 +44,9 @@ std::optional<CardFault> standing_fault(const CardNotes& notes) {
   return CardFault{fault->second.time, fault->second.code};
 }
 
-std::vector<std::string> describe_card_notes(std::span<const LoneRank> ranks) {
+std::vector<std::string> describe_card_notes(std::span<const UnmatchedRank> ranks) {
   std::map<std::string, std::vector<Rank>> ranks_by_lack;
-  for (const LoneRank& rank : ranks) {
+  for (const UnmatchedRank& rank : ranks) {
     for (const CardNote& note : rank.card_notes) {
       const std::string lack = what_was_missing(note.kind, note.code);
       if (!lack.empty()) ranks_by_lack[lack].push_back(rank.record.rank);

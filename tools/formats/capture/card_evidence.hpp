@@ -16,9 +16,9 @@ using CardNotes = std::map<CardNoteKind, CardNote>;
 void keep_latest(CardNotes& notes, const CardNote& note);
 
 /// A fault that no later recovery has made a thing of the past.
-std::optional<CardFault> standing_fault(const CardNotes& notes);
+std::optional<CardFault> unrecovered_fault(const CardNotes& notes);
 
 /// A sentence for each thing that kept the recording from seeing the cards of these ranks.
-std::vector<std::string> describe_card_notes(std::span<const LoneRank> ranks);
+std::vector<std::string> describe_card_notes(std::span<const UnmatchedRank> ranks);
 
 }  // namespace hccl_diag::collectives

@@ -212,7 +212,7 @@ RankRecord ProcessBuilder::common_record(const capture::Definitions& definitions
   return record;
 }
 
-void ProcessBuilder::add_membership(CommTrack& own, const CommInfo& info, Time created, LoneRank& rank) const {
+void ProcessBuilder::add_membership(CommTrack& own, const CommInfo& info, Time created, UnmatchedRank& rank) const {
   RankRecord& record = rank.record;
   record.steps.insert(record.steps.end(), own.steps().begin(), own.steps().end());
   if (own.is_destroyed()) own.spans().lose_sight(end_of_time);
@@ -232,7 +232,7 @@ void ProcessBuilder::add_membership(CommTrack& own, const CommInfo& info, Time c
                                                     .parent_identity = info.parent_identity,
                                                     .parent_ranks = info.parent_ranks});
   view.is_over =
-      options_.is_for_standing && (info.role == CommRole::captured || own.notes().contains(CardNoteKind::resumed));
+      options_.is_for_newest_calls && (info.role == CommRole::captured || own.notes().contains(CardNoteKind::resumed));
   if (info.role != CommRole::creation) return;
 
   // A rank that does not know the size gives the least that it can be.
@@ -246,20 +246,20 @@ void ProcessBuilder::add_membership(CommTrack& own, const CommInfo& info, Time c
   }
 }
 
-std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definitions, Rank fallback) {
+std::vector<UnmatchedRank> ProcessBuilder::finish(const capture::Definitions& definitions, Rank fallback) {
   if (data_is_missing_) gaps_.push_back({{life_.last_sign, end_of_time}, Gap::Cause::missing_data});
   if (!life_.alive) doubt_old_open_calls();
   const RankRecord common = common_record(definitions);
   for (auto& [number, clock] : card_clocks_) clock.fit();
 
-  std::map<Rank, LoneRank> ranks;
+  std::map<Rank, UnmatchedRank> ranks;
   std::map<Rank, CardNotes> notes;
   for (auto& [id, own] : tracks_) {
     const std::map<CommId, CommInfo>& known = definitions.comms.contains(id) ? definitions.comms : ring_comms_;
     if (!known.contains(id)) continue;
     const CommInfo& info = known.at(id);
     const auto [place, is_new] = ranks.try_emplace(info.global_rank);
-    LoneRank& rank = place->second;
+    UnmatchedRank& rank = place->second;
     if (is_new) rank.record = common;
     for (const auto& [kind, note] : own.notes()) keep_latest(notes[info.global_rank], note);
     // A ring does not say when a communicator was made, but one that only the ring knows is among the newest.
@@ -268,10 +268,10 @@ std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definit
   }
   if (ranks.empty()) ranks[fallback].record = common;
 
-  std::vector<LoneRank> result;
+  std::vector<UnmatchedRank> result;
   for (auto& [number, rank] : ranks) {
     rank.record.rank = number;
-    rank.record.card_fault = standing_fault(notes[number]);
+    rank.record.card_fault = unrecovered_fault(notes[number]);
     for (const auto& [kind, note] : notes[number]) rank.card_notes.push_back(note);
     // A job that marks its steps itself knows them better than its framework does.
     if (rank.record.steps.empty() && tracks_.contains(no_comm)) rank.record.steps = tracks_.at(no_comm).steps();
@@ -281,10 +281,10 @@ std::vector<LoneRank> ProcessBuilder::finish(const capture::Definitions& definit
   return result;
 }
 
-std::vector<LoneRank> ProcessBuilder::preview(const std::optional<capture::RingSnapshot>& ring,
-                                              const capture::Definitions& definitions, Rank fallback) const {
+std::vector<UnmatchedRank> ProcessBuilder::preview(const std::optional<capture::RingSnapshot>& ring,
+                                                   const capture::Definitions& definitions, Rank fallback) const {
   ProcessBuilder copy(*this);
-  copy.options_.is_for_standing = true;
+  copy.options_.is_for_newest_calls = true;
   copy.last_track_ = {no_comm, nullptr};
   for (auto& [id, own] : copy.tracks_) own.use_shapes(copy.shapes_);
   if (ring) copy.merge(*ring);

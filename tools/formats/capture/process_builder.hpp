@@ -18,7 +18,8 @@ class ProcessBuilder {
     Period window = Period::always();  ///< Calls that begin outside it are only counted.
     Time horizon = end_of_time;        ///< Whatever happened later is ignored, as if the files had been copied then.
     bool keeps_tasks = false;
-    bool is_for_standing = false;  ///< Only where ranks stand matters, so communicators that cannot tell are left out.
+    bool is_for_newest_calls =
+        false;  ///< Only where ranks stand matters, so communicators that cannot tell are left out.
   };
 
   ProcessBuilder(ProcessInfo process, const Options& options) : process_(std::move(process)), options_(options) {}
@@ -49,13 +50,13 @@ class ProcessBuilder {
   bool card_is_behind_read_calls() const;
 
   /// A record for each global rank that its communicators have, else one for `fallback`. Call it once.
-  std::vector<LoneRank> finish(const capture::Definitions& definitions, Rank fallback);
+  std::vector<UnmatchedRank> finish(const capture::Definitions& definitions, Rank fallback);
 
   // For those who follow a process as it writes.
 
   /// What `merge` and `finish` would give now. Reading can go on.
-  std::vector<LoneRank> preview(const std::optional<capture::RingSnapshot>& ring,
-                                const capture::Definitions& definitions, Rank fallback) const;
+  std::vector<UnmatchedRank> preview(const std::optional<capture::RingSnapshot>& ring,
+                                     const capture::Definitions& definitions, Rank fallback) const;
   /// Keeps memory flat: forgets all but each communicator's newest `kept` calls, and old communicators and gaps.
   void forget_the_past(std::size_t kept);
   bool remembers(CommId comm) const { return tracks_.contains(comm); }
@@ -71,7 +72,7 @@ class ProcessBuilder {
   void begin(CommId comm, const Op& op);
   void change_level(const LevelChange& change);
   void doubt_old_open_calls();
-  void add_membership(CommTrack& own, const CommInfo& info, Time created, LoneRank& rank) const;
+  void add_membership(CommTrack& own, const CommInfo& info, Time created, UnmatchedRank& rank) const;
   RankRecord common_record(const capture::Definitions& definitions) const;
 
   ProcessInfo process_;

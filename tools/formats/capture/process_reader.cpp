@@ -33,7 +33,7 @@ class ProcessReader {
  public:
   ProcessReader(const RecordedProcess& process, const WarningSink& warn) : process_(process), warn_(warn) {}
 
-  std::vector<LoneRank> read_window(const Period& window, bool with_tasks) {
+  std::vector<UnmatchedRank> read_window(const Period& window, bool with_tasks) {
     ProcessBuilder builder(process_.info, {.window = window, .keeps_tasks = with_tasks});
     const auto is_past_window = [&](Time time) { return time > window.end && time - window.end > longest_write_delay; };
     LoadedSegment segment;
@@ -57,14 +57,14 @@ class ProcessReader {
     } else if (const std::optional<capture::RingSnapshot> ring = read_ring(process_, warn_)) {
       builder.merge(*ring);
     }
-    std::vector<LoneRank> ranks = finish(builder);
-    for (LoneRank& rank : ranks) {
+    std::vector<UnmatchedRank> ranks = finish(builder);
+    for (UnmatchedRank& rank : ranks) {
       rank.record.lacks_beginning = first == 0 && first_number_ > 0 && rank.record.period.begin > window.begin;
     }
     return ranks;
   }
 
-  std::vector<LoneRank> read_newest(Time horizon) {
+  std::vector<UnmatchedRank> read_newest(Time horizon) {
     const Time last_write = horizon + std::min(longest_write_delay, end_of_time - horizon);
     const std::size_t count = horizon == end_of_time ? process_.segments.size() : segments_begun_by(last_write) + 1;
 
@@ -81,7 +81,7 @@ class ProcessReader {
     // The calls by which a host is ahead of its card may begin in the segment before.
     bool may_load_more = true;
     for (bool reads_all = horizon != end_of_time;; reads_all = true) {
-      ProcessBuilder builder(process_.info, {.window = {0, horizon}, .horizon = horizon, .is_for_standing = true});
+      ProcessBuilder builder(process_.info, {.window = {0, horizon}, .horizon = horizon, .is_for_newest_calls = true});
       last_number_.reset();
       for (const LoadedSegment& segment : segments) {
         feed(segment, builder, [&](std::span<const capture::Chunk> chunks) {
@@ -172,10 +172,10 @@ class ProcessReader {
     }
   }
 
-  std::vector<LoneRank> finish(ProcessBuilder& builder) const {
-    std::vector<LoneRank> ranks = builder.finish(definitions_, process_.ranks.front());
+  std::vector<UnmatchedRank> finish(ProcessBuilder& builder) const {
+    std::vector<UnmatchedRank> ranks = builder.finish(definitions_, process_.ranks.front());
     const InputFiles& files = process_.segments.empty() ? process_.rings : process_.segments;
-    for (LoneRank& rank : ranks) rank.record.source = files.back()->path();
+    for (UnmatchedRank& rank : ranks) rank.record.source = files.back()->path();
     return ranks;
   }
 
@@ -188,8 +188,8 @@ class ProcessReader {
 
 }  // namespace
 
-std::vector<LoneRank> read_process(const RecordedProcess& process, const Period& window, Depth depth,
-                                   const WarningSink& warn) {
+std::vector<UnmatchedRank> read_process(const RecordedProcess& process, const Period& window, Depth depth,
+                                        const WarningSink& warn) {
   ProcessReader reader(process, warn);
   return depth == Depth::newest ? reader.read_newest(window.end) : reader.read_window(window, depth == Depth::tasks);
 }

@@ -84,12 +84,12 @@ class DumpConverter {
  public:
   DumpConverter(Rank rank, const SourcedDump& sourced, const SharedFacts& facts, const Period& window, Depth depth)
       : dump_(sourced.dump), facts_(facts), window_(window), depth_(depth) {
-    lone_.record.last_stack = dump_.last_stack;
-    lone_.record.rank = rank;
-    lone_.record.source = sourced.source;
+    unmatched_.record.last_stack = dump_.last_stack;
+    unmatched_.record.rank = rank;
+    unmatched_.record.source = sourced.source;
   }
 
-  LoneRank convert() && {
+  UnmatchedRank convert() && {
     for (const auto& [name, group] : dump_.groups) join(name);
     std::vector<DumpEntry> entries = settle_batches(dump_);
     correct_states(entries);
@@ -97,17 +97,17 @@ class DumpConverter {
 
     // Nothing tells in which order unlisted ops were issued, so each may be the one that the device is at.
     const auto head = std::ranges::find(entries, false, &DumpEntry::completed);
-    const Time begin = head != entries.end() ? head->created : lone_.record.period.end + 1;
-    for (const auto& [name, place] : places_) {
+    const Time begin = head != entries.end() ? head->created : unmatched_.record.period.end + 1;
+    for (const auto& [name, group_state] : group_states_) {
       const std::optional<DumpGroup::Counts>& counts = dump_.groups.at(name).counts;
-      if (counts && window_ == Period::always()) apply_counts(place, *counts, begin);
+      if (counts && window_ == Period::always()) apply_counts(group_state, *counts, begin);
     }
-    lone_.record.shapes = shapes_.shapes();
-    return std::move(lone_);
+    unmatched_.record.shapes = shapes_.shapes();
+    return std::move(unmatched_);
   }
 
  private:
-  struct Place {
+  struct GroupState {
     std::size_t index = 0;  ///< An index into the rank's memberships.
     const SharedGroup* group = nullptr;
     std::uint64_t counted_messages = 0;  ///< The dump lists all of the group's messages up to this number.
@@ -116,14 +116,14 @@ class DumpConverter {
 
   void join(const std::string& name) {
     const SharedGroup& group = facts_.group(dump_, name);
-    const auto own = std::ranges::find(group.members, lone_.record.rank);
+    const auto own = std::ranges::find(group.members, unmatched_.record.rank);
     if (own == group.members.end()) return;
-    places_[name] = {lone_.comms.size(), &group};
-    lone_.record.memberships.push_back(
-        {.comm = static_cast<CommIndex>(lone_.comms.size()), .rank = static_cast<Rank>(own - group.members.begin())});
-    lone_.comms.push_back({.name = communicator_name(name, group),
-                           .size = static_cast<std::uint32_t>(group.members.size()),
-                           .members = group.members});
+    group_states_[name] = {unmatched_.comms.size(), &group};
+    unmatched_.record.memberships.push_back({.comm = static_cast<CommIndex>(unmatched_.comms.size()),
+                                             .rank = static_cast<Rank>(own - group.members.begin())});
+    unmatched_.comms.push_back({.name = communicator_name(name, group),
+                                .size = static_cast<std::uint32_t>(group.members.size()),
+                                .members = group.members});
   }
 
   /// An abort or a timeout ends an op as success does, but no rank can have finished a collective that a member never
@@ -146,10 +146,11 @@ class DumpConverter {
   }
 
   /// 0 once a message of the group is missing from the dump.
-  static std::uint32_t next_pair_number(Place& place, const DumpEntry& entry) {
-    if (!entry.is_message || entry.shape.peer == no_rank || entry.message_number > place.counted_messages + 1) return 0;
-    place.counted_messages = entry.message_number;
-    return entry.message_number == 0 ? 0 : ++place.pair_numbers[{entry.shape.kind, entry.shape.peer}];
+  static std::uint32_t next_pair_number(GroupState& group_state, const DumpEntry& entry) {
+    if (!entry.is_message || entry.shape.peer == no_rank || entry.message_number > group_state.counted_messages + 1)
+      return 0;
+    group_state.counted_messages = entry.message_number;
+    return entry.message_number == 0 ? 0 : ++group_state.pair_numbers[{entry.shape.kind, entry.shape.peer}];
   }
 
   /// torch_npu numbers a batch of messages as a collective, so that ranks' numbers in such a group do not match.
@@ -158,10 +159,10 @@ class DumpConverter {
   }
 
   void add(DumpEntry entry) {
-    const auto place = places_.find(entry.group);
-    if (place == places_.end()) return;
-    const SharedGroup& group = *place->second.group;
-    Membership& member = lone_.record.memberships[place->second.index];
+    const auto group_state = group_states_.find(entry.group);
+    if (group_state == group_states_.end()) return;
+    const SharedGroup& group = *group_state->second.group;
+    Membership& member = unmatched_.record.memberships[group_state->second.index];
     if (numbers_differ_in(group) && !entry.is_whole_batch) {
       if (!entry.is_message || entry.shape.kind == OpKind::batch_send_receive) {
         entry.message_number = entry.collective_number;
@@ -175,7 +176,7 @@ class DumpConverter {
     std::uint64_t& progress = entry.is_message ? member.progress.point_to_point : member.progress.collectives;
     if (!entry.is_message && entry.collective_number <= progress) return;
     progress = entry.is_message ? std::max(progress + 1, entry.message_number) : entry.collective_number;
-    const std::uint32_t pair_number = next_pair_number(place->second, entry);
+    const std::uint32_t pair_number = next_pair_number(group_state->second, entry);
     if (!window_.contains(entry.created)) return;
 
     Call call{.begin = entry.created,
@@ -189,15 +190,15 @@ class DumpConverter {
     if (call.end == 0 && call.arrival == 0) call.taken_at = TakenAt::launch;
     // That a call has ended, at no known time, tells where the rank stands and nothing about its timing.
     if (entry.completed && call.end == 0 && depth_ != Depth::newest) call.state = CallState::launch_only;
-    lone_.record.period.include(entry.created);
-    lone_.record.period.include(entry.completed_at);
+    unmatched_.record.period.include(entry.created);
+    unmatched_.record.period.include(entry.completed_at);
     (entry.is_message ? member.point_to_point : member.collectives).push_back(call);
   }
 
   /// Counts show ops that have no entry: those that a small buffer has lost, and torch_npu's coalesced collectives.
-  void apply_counts(const Place& place, DumpGroup::Counts counts, Time begin) {
-    Membership& member = lone_.record.memberships[place.index];
-    const SharedGroup& group = *place.group;
+  void apply_counts(const GroupState& group_state, DumpGroup::Counts counts, Time begin) {
+    Membership& member = unmatched_.record.memberships[group_state.index];
+    const SharedGroup& group = *group_state.group;
     if (numbers_differ_in(group)) {
       std::vector<Call>& messages = member.point_to_point;
       if (counts.enqueued <= counts.completed || !messages.empty()) return;
@@ -228,9 +229,9 @@ class DumpConverter {
   const SharedFacts& facts_;
   Period window_;
   Depth depth_;
-  LoneRank lone_;
+  UnmatchedRank unmatched_;
   ShapeTable shapes_;
-  std::map<std::string, Place> places_;  ///< By the group's name.
+  std::map<std::string, GroupState> group_states_;  ///< By the group's name.
 };
 
 template <class Predicate>
@@ -257,7 +258,7 @@ Job job_of_dumps(std::map<Rank, SourcedDump> dumps, const Selection& selection) 
   number_torchcomms_ops(dumps);
   const SharedFacts facts(dumps);
   const Period window = selection.window(facts.period());
-  std::vector<LoneRank> ranks;
+  std::vector<UnmatchedRank> ranks;
   std::vector<Rank> unread;
   for (const auto& [rank, sourced] : dumps) {
     if (selection.ranks.contains(rank)) {

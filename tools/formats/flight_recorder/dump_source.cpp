@@ -67,23 +67,24 @@ struct Reading {
   SourcedDump sourced;
   std::string problem;
 
-  Rank candidate(std::size_t place) const { return place < candidates.size() ? candidates[place] : no_rank; }
+  Rank candidate(std::size_t position) const { return position < candidates.size() ? candidates[position] : no_rank; }
 };
 
-/// The place among the candidates that gives most dumps a rank of their own, and of equals the one with lower ranks.
-std::size_t place_of_rank(const std::vector<Reading>& readings) {
-  std::size_t places = 0;
-  for (const Reading& reading : readings) places = std::max(places, reading.candidates.size());
+/// The position among the candidates that gives most dumps a rank of their own. A tie goes to the lower ranks.
+std::size_t position_of_rank(const std::vector<Reading>& readings) {
+  std::size_t positions = 0;
+  for (const Reading& reading : readings) positions = std::max(positions, reading.candidates.size());
   std::size_t best = 0;
   std::set<Rank> best_ranks;
-  for (std::size_t place = 0; place < places; ++place) {
+  for (std::size_t position = 0; position < positions; ++position) {
     std::set<Rank> ranks;
     for (const Reading& reading : readings) {
-      if (may_be_rank_of(reading.candidate(place), reading.sourced.dump)) ranks.insert(reading.candidate(place));
+      if (may_be_rank_of(reading.candidate(position), reading.sourced.dump)) ranks.insert(reading.candidate(position));
     }
     const bool is_lower =
         best > 0 && ranks.size() == best_ranks.size() && ranks.size() > 1 && *ranks.rbegin() < *best_ranks.rbegin();
-    if (ranks.size() > best_ranks.size() || is_lower) std::tie(best, best_ranks) = std::pair(place, std::move(ranks));
+    if (ranks.size() > best_ranks.size() || is_lower)
+      std::tie(best, best_ranks) = std::pair(position, std::move(ranks));
   }
   return best_ranks.empty() ? 1 : best;
 }
@@ -127,9 +128,9 @@ class DumpSource final : public JobSource {
     }
 
     std::map<Rank, SourcedDump> dumps;
-    const std::size_t place = place_of_rank(readings);
+    const std::size_t position = position_of_rank(readings);
     for (Reading& reading : readings) {
-      const Rank rank = reading.candidate(place);
+      const Rank rank = reading.candidate(position);
       if (!reading.problem.empty()) {
         warn_(reading.problem);
       } else if (rank == no_rank) {

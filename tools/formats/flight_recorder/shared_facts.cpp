@@ -73,9 +73,9 @@ void SharedFacts::find_members(const std::map<Rank, SourcedDump>& dumps) {
 
 void SharedFacts::tally(const Dump& dump, const std::string& name, const std::vector<const DumpEntry*>& entries) {
   const DumpGroup& own = dump.groups.at(name);
-  const auto [place, is_new] = groups_.try_emplace(key_of(dump, name));
-  SharedGroup& group = place->second;
-  if (is_new) group.members = place->first.second;
+  const auto [found, is_new] = groups_.try_emplace(key_of(dump, name));
+  SharedGroup& group = found->second;
+  if (is_new) group.members = found->first.second;
   if (group.description.empty()) group.description = own.description;
   if (own.counts && own.counts->enqueued != 0) {
     group.most_completed = std::max(group.most_completed, own.counts->completed);

@@ -126,9 +126,9 @@ OpKind ArgumentReader::kind_named(std::string_view name) {
 }
 
 std::uint32_t ArgumentReader::group_named(std::string_view name) {
-  if (const auto found = group_places_.find(name); found != group_places_.end()) return found->second;
+  if (const auto found = group_indices_.find(name); found != group_indices_.end()) return found->second;
   groups_.push_back({std::string(name)});
-  return group_places_[std::string(name)] = static_cast<std::uint32_t>(groups_.size() - 1);
+  return group_indices_[std::string(name)] = static_cast<std::uint32_t>(groups_.size() - 1);
 }
 
 void ArgumentReader::describe_group(ProcessGroup& group, element args) {

@@ -37,7 +37,7 @@ class ArgumentReader {
   void describe_group(ProcessGroup& group, simdjson::dom::element args);
 
   std::vector<ProcessGroup>& groups_;
-  std::map<std::string, std::uint32_t, std::less<>> group_places_;
+  std::map<std::string, std::uint32_t, std::less<>> group_indices_;
   std::map<std::string, OpKind, std::less<>> kinds_;
 };
 

@@ -70,7 +70,7 @@ class Matcher {
  public:
   Matcher(std::vector<RankTrace>& traces, std::uint32_t world_size) : traces_(traces), world_size_(world_size) {}
 
-  std::vector<LoneRank> match(std::vector<std::string>& notes) {
+  std::vector<UnmatchedRank> match(std::vector<std::string>& notes) {
     for (const RankTrace& trace : traces_) sort_calls(trace);
     for (auto& [key, group] : named_) groups_.push_back(std::move(group));
     pair_streams();
@@ -80,7 +80,7 @@ class Matcher {
     }
     describe(notes);
 
-    std::vector<LoneRank> ranks(traces_.size());
+    std::vector<UnmatchedRank> ranks(traces_.size());
     std::vector<ShapeTable> shapes(traces_.size());
     for (std::size_t index = 0; index < traces_.size(); ++index) ranks[index].record = std::move(traces_[index].record);
     for (const Group& group : groups_) {
@@ -233,7 +233,7 @@ class Matcher {
     describe_message_lacks(message_lacks_, notes);
   }
 
-  static void add_membership(const Group& group, const Part& part, LoneRank& rank, ShapeTable& shapes) {
+  static void add_membership(const Group& group, const Part& part, UnmatchedRank& rank, ShapeTable& shapes) {
     Membership member{.comm = static_cast<CommIndex>(rank.comms.size()),
                       .rank = part.messages.position,
                       .device = part.trace().device};
@@ -269,8 +269,8 @@ class Matcher {
 
 }  // namespace
 
-std::vector<LoneRank> match_traces(std::vector<RankTrace> traces, std::uint32_t world_size,
-                                   std::vector<std::string>& notes) {
+std::vector<UnmatchedRank> match_traces(std::vector<RankTrace> traces, std::uint32_t world_size,
+                                        std::vector<std::string>& notes) {
   return Matcher(traces, world_size).match(notes);
 }
 

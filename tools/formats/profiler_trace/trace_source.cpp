@@ -196,9 +196,9 @@ class TraceSource final : public JobSource {
       loss.include(trace.loss);
     }
     const bool is_timed_by_cards = std::ranges::any_of(traces, has_card_times);
-    std::vector<LoneRank> ranks = match_traces(std::move(traces), world_size, notes);
+    std::vector<UnmatchedRank> ranks = match_traces(std::move(traces), world_size, notes);
     if (window != Period::always()) {
-      for (LoneRank& rank : ranks) keep_calls_within(window, rank.record);
+      for (UnmatchedRank& rank : ranks) keep_calls_within(window, rank.record);
     }
     Job job = assemble_job(std::move(ranks), world_size, unread);
     job.format = Format::profiler_trace;

@@ -156,17 +156,17 @@ class Aligner {
   Clocks align() && {
     bool linked = true;
     for (const RankRecord& root : job_.ranks) {
-      if (is_placed(root)) continue;
-      const std::size_t placed_before = placed_.size();
+      if (has_clock(root)) continue;
+      const std::size_t aligned_before = aligned_.size();
       if (share_host_clock(root)) {
         linked = root.host.empty() || std::ranges::count(result_.unaligned, first_of_host_.at(root.host)->rank) == 0;
       } else {
-        linked = placed_.empty();
-        place_on_new_clock(root, {.error = linked ? std::optional(0.0) : std::nullopt});
+        linked = aligned_.empty();
+        assign_new_clock(root, {.error = linked ? std::optional(0.0) : std::nullopt});
       }
       grow();
-      for (std::size_t index = placed_before; !linked && index < placed_.size(); ++index) {
-        result_.unaligned.push_back(placed_[index]->rank);
+      for (std::size_t index = aligned_before; !linked && index < aligned_.size(); ++index) {
+        result_.unaligned.push_back(aligned_[index]->rank);
       }
     }
     return std::move(result_);
@@ -174,29 +174,29 @@ class Aligner {
 
  private:
   /// A communicator with collectives, and one of its ranks whose clock is already aligned.
-  struct Way {
+  struct Candidate {
     std::size_t collectives;
     std::size_t size;
     CommIndex comm;
     const RankRecord* from;
 
-    bool operator<(const Way& other) const {
+    bool operator<(const Candidate& other) const {
       return std::tie(collectives, size, other.comm) < std::tie(other.collectives, other.size, comm);
     }
   };
 
-  bool is_placed(const RankRecord& rank) const { return result_.clock_of[place_of(job_, rank)] != no_clock; }
-  std::uint32_t clock_number(const RankRecord& rank) const { return result_.clock_of[place_of(job_, rank)]; }
+  bool has_clock(const RankRecord& rank) const { return result_.clock_of[job_.index_of(rank)] != no_clock; }
+  std::uint32_t clock_number(const RankRecord& rank) const { return result_.clock_of[job_.index_of(rank)]; }
 
   void grow() {
-    while (placed_.size() < job_.ranks.size() && (!ways_.empty() || next_sender_ < placed_.size())) {
-      if (ways_.empty()) {
-        follow_messages(*placed_[next_sender_++]);
+    while (aligned_.size() < job_.ranks.size() && (!candidates_.empty() || next_sender_ < aligned_.size())) {
+      if (candidates_.empty()) {
+        follow_messages(*aligned_[next_sender_++]);
         continue;
       }
-      const Way way = ways_.top();
-      ways_.pop();
-      for (const Participant& member : participants_[way.comm]) reach(*way.from, *member.rank);
+      const Candidate candidate = candidates_.top();
+      candidates_.pop();
+      for (const Participant& member : participants_[candidate.comm]) reach(*candidate.from, *member.rank);
     }
   }
 
@@ -229,65 +229,65 @@ class Aligner {
 
   /// A rank that always comes early to a collective, as a late stage of a pipeline does, is bounded there only by its
   /// lead. The ranks that it works with more closely may do better.
-  std::vector<const RankRecord*> placed_neighbours(const RankRecord& rank) const {
+  std::vector<const RankRecord*> aligned_neighbours(const RankRecord& rank) const {
     std::vector<const RankRecord*> neighbours = message_peers(rank);
     for (const Membership& member : rank.memberships) neighbours.push_back(participants_[member.comm][0].rank);
-    std::erase_if(neighbours, [&](const RankRecord* neighbour) { return !is_placed(*neighbour); });
+    std::erase_if(neighbours, [&](const RankRecord* neighbour) { return !has_clock(*neighbour); });
     neighbours.resize(std::min(neighbours.size(), most_neighbours));
     return neighbours;
   }
 
   void reach(const RankRecord& from, const RankRecord& to) {
-    if (is_placed(to) || share_host_clock(to)) return;
+    if (has_clock(to) || share_host_clock(to)) return;
     std::optional<HostClock> best = clock_by(from, to);
     if (!best) return;
-    for (const RankRecord* neighbour : placed_neighbours(to)) {
+    for (const RankRecord* neighbour : aligned_neighbours(to)) {
       if (neighbour == &from || best->error.value_or(0) < good_enough_error_ns) continue;
       std::optional<HostClock> clock = clock_by(*neighbour, to);
       if (clock && clock->error && clock->error < best->error) best = std::move(clock);
     }
-    place_on_new_clock(to, std::move(*best));
+    assign_new_clock(to, std::move(*best));
   }
 
   bool share_host_clock(const RankRecord& rank) {
     // Without the names of hosts, only the ranks' launches can show that they share the first one's clock.
-    if (rank.host.empty() && job_.timing == Timing::launch_only && !placed_.empty() &&
-        PairReadings(job_, *placed_[0], result_.clocks[0], rank).launch_together()) {
-      place(rank, 0);
+    if (rank.host.empty() && job_.timing == Timing::launch_only && !aligned_.empty() &&
+        PairReadings(job_, *aligned_[0], result_.clocks[0], rank).launch_together()) {
+      assign_clock(rank, 0);
       return true;
     }
     const auto first = first_of_host_.find(rank.host);
     if (first == first_of_host_.end()) return false;
     const std::uint32_t clock = clock_number(*first->second);
     if (!PairReadings(job_, *first->second, result_.clocks[clock], rank).allow_same_clock()) return false;
-    place(rank, clock);
+    assign_clock(rank, clock);
     return true;
   }
 
-  void place_on_new_clock(const RankRecord& rank, HostClock clock) {
+  void assign_new_clock(const RankRecord& rank, HostClock clock) {
     result_.clocks.push_back(std::move(clock));
     if (!rank.host.empty()) first_of_host_.try_emplace(rank.host, &rank);
-    place(rank, static_cast<std::uint32_t>(result_.clocks.size() - 1));
+    assign_clock(rank, static_cast<std::uint32_t>(result_.clocks.size() - 1));
   }
 
-  void place(const RankRecord& rank, std::uint32_t clock) {
-    result_.clock_of[place_of(job_, rank)] = clock;
-    placed_.push_back(&rank);
+  void assign_clock(const RankRecord& rank, std::uint32_t clock) {
+    result_.clock_of[job_.index_of(rank)] = clock;
+    aligned_.push_back(&rank);
     for (const Membership& member : rank.memberships) {
       const std::size_t count = member.collectives.size();
       if (count == 0 || !known_comms_.insert(member.comm).second) continue;
-      ways_.push({std::min(count, enough_collectives), participants_[member.comm].size(), member.comm, &rank});
+      candidates_.push({std::min(count, enough_collectives), participants_[member.comm].size(), member.comm, &rank});
     }
   }
 
   const Job& job_;
   std::vector<std::vector<Participant>> participants_;
   Clocks result_;
-  std::vector<const RankRecord*> placed_;
-  std::size_t next_sender_ = 0;  ///< The ranks in `placed_` before it have had their messages followed.
+  std::vector<const RankRecord*> aligned_;
+  std::size_t next_sender_ = 0;  ///< The ranks in `aligned_` before it have had their messages followed.
   std::map<std::string_view, const RankRecord*> first_of_host_;
   std::set<CommIndex> known_comms_;
-  std::priority_queue<Way> ways_;
+  std::priority_queue<Candidate> candidates_;
 };
 
 }  // namespace

@@ -17,20 +17,20 @@ constexpr std::size_t least_readings_to_split = 16;
 using Readings = std::span<const OffsetReading>;
 
 /// The offsets at one time that a line of a given slope may have.
-struct Corridor {
+struct OffsetBounds {
   double low = -std::numeric_limits<double>::infinity();
   double high = std::numeric_limits<double>::infinity();
 
   double width() const { return high - low; }
 };
 
-Corridor corridor_of(Readings readings, double time, double slope) {
-  Corridor corridor;
+OffsetBounds bounds_of(Readings readings, double time, double slope) {
+  OffsetBounds bounds;
   for (const OffsetReading& reading : readings) {
     const double drift = slope * (reading.time - time);
-    corridor = {std::max(corridor.low, reading.low - drift), std::min(corridor.high, reading.high - drift)};
+    bounds = {std::max(bounds.low, reading.low - drift), std::min(bounds.high, reading.high - drift)};
   }
-  return corridor;
+  return bounds;
 }
 
 /// The width is a concave function of the slope.
@@ -39,7 +39,7 @@ double widest_slope(Readings readings, double time) {
   double high = steepest_drift;
   for (int step = 0; step < search_steps; ++step) {
     const double third = (high - low) / 3;
-    if (corridor_of(readings, time, low + third).width() < corridor_of(readings, time, high - third).width()) {
+    if (bounds_of(readings, time, low + third).width() < bounds_of(readings, time, high - third).width()) {
       low += third;
     } else {
       high -= third;
@@ -52,7 +52,7 @@ double widest_slope(Readings readings, double time) {
 double last_possible_slope(Readings readings, double time, double possible, double limit) {
   for (int step = 0; step < search_steps / 2; ++step) {
     const double middle = (possible + limit) / 2;
-    (corridor_of(readings, time, middle).width() >= 0 ? possible : limit) = middle;
+    (bounds_of(readings, time, middle).width() >= 0 ? possible : limit) = middle;
   }
   return possible;
 }
@@ -76,25 +76,24 @@ double guessed_offset(Readings readings, double time, double slope) {
 /// Adds the lines for one stretch of time to `fit`.
 void fit_stretch(Readings readings, double first, double last, OffsetFit& fit) {
   double slope = guessed_slope(readings);
-  if (const Corridor corridor = corridor_of(readings, first, slope); std::isinf(corridor.width())) {
-    fit.lines.push_back(
-        {first, std::clamp(guessed_offset(readings, first, slope), corridor.low, corridor.high), slope});
+  if (const OffsetBounds bounds = bounds_of(readings, first, slope); std::isinf(bounds.width())) {
+    fit.lines.push_back({first, std::clamp(guessed_offset(readings, first, slope), bounds.low, bounds.high), slope});
     fit.error.reset();
     return;
   }
 
   const double widest = widest_slope(readings, first);
   double error = 0;
-  if (const Corridor best = corridor_of(readings, first, widest); best.width() >= 0) {
+  if (const OffsetBounds best = bounds_of(readings, first, widest); best.width() >= 0) {
     const double least = last_possible_slope(readings, first, widest, -steepest_drift);
     const double most = last_possible_slope(readings, first, widest, steepest_drift);
     slope = std::clamp(slope, least, most);
-    const Corridor corridor = corridor_of(readings, first, slope);
-    const double offset = std::min(std::max(guessed_offset(readings, first, slope), corridor.low), corridor.high);
+    const OffsetBounds bounds = bounds_of(readings, first, slope);
+    const double offset = std::min(std::max(guessed_offset(readings, first, slope), bounds.low), bounds.high);
     const OffsetLine& line = fit.lines.emplace_back(OffsetLine{first, offset, slope});
     for (const double time : {first, last}) {
       for (const double other_slope : {least, widest, most}) {
-        const Corridor other = corridor_of(readings, time, other_slope);
+        const OffsetBounds other = bounds_of(readings, time, other_slope);
         error = std::max({error, other.high - line.at(time), line.at(time) - other.low});
       }
     }

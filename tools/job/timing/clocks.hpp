@@ -17,8 +17,8 @@ constexpr std::int64_t elapsed(Time from, Time to) { return static_cast<std::int
 
 /// Turns one host's times into the job's, which are those of its first rank.
 struct HostClock {
-  Time origin = 0;                ///< The lines' times count from this moment. The lines' offsets are added to `shift`.
-  std::int64_t shift = 0;         ///< and their offsets from this.
+  Time origin = 0;  ///< The lines' times count from this moment. The lines' offsets are added to `shift`.
+  std::int64_t shift = 0;
   std::vector<OffsetLine> lines;  ///< Empty if there is nothing to correct.
   /// The error bound in nanoseconds. It is empty if the ops give an estimate but no bound, as launch times do.
   std::optional<double> error = 0.0;
@@ -33,7 +33,7 @@ struct Clocks {
   std::vector<Rank> unaligned;          ///< The ranks that no chain of ops or hosts links to the first rank.
 
   /// `rank_index` is an index into `Job::ranks`.
-  Time to_job(std::size_t place, Time time) const { return clocks[clock_of[place]].to_job(time); }
+  Time to_job(std::size_t rank_index, Time time) const { return clocks[clock_of[rank_index]].to_job(time); }
 
   /// The largest error of any clock, if all have a bound.
   std::optional<double> error_bound() const;
@@ -45,10 +45,5 @@ struct Clocks {
 
 /// Aligns the ranks' clocks. Ranks of one host share a clock, unless their ops prove otherwise.
 Clocks align_clocks(const Job& job);
-
-/// The place of one of the job's ranks in `Job::ranks`.
-inline std::size_t place_of(const Job& job, const RankRecord& rank) {
-  return static_cast<std::size_t>(&rank - job.ranks.data());
-}
 
 }  // namespace hccl_diag::collectives

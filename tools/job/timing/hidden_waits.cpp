@@ -48,14 +48,14 @@ std::vector<Poll> polls_of(const RankRecord& rank, const Splits& splits) {
   });
   if (polls.empty()) return polls;
 
-  std::vector<Time> doings;
+  std::vector<Time> activity;
   for_each_call(rank, [&](const CallRef& ref) {
-    doings.push_back(ref.call->begin);
-    if (const Period held = splits.blocked(rank, ref); !held.empty()) doings.push_back(held.end);
+    activity.push_back(ref.call->begin);
+    if (const Period held = splits.blocked(rank, ref); !held.empty()) activity.push_back(held.end);
   });
-  merge_runs(doings, std::identity());
+  merge_runs(activity, std::identity());
   for (Poll& poll : polls) {
-    poll.quiet = {*std::prev(std::ranges::lower_bound(doings, poll.ref.call->end)), poll.ref.call->end};
+    poll.quiet = {*std::prev(std::ranges::lower_bound(activity, poll.ref.call->end)), poll.ref.call->end};
   }
   return polls;
 }
@@ -72,7 +72,7 @@ std::map<OpKind, Time> work_before_polls(const RankRecord& rank, const std::vect
 }  // namespace
 
 void Splits::find_returns(const RankRecord& rank) {
-  if (marks_waits_[place_of(*job_, rank)] == 0) return;
+  if (marks_waits_[job_->index_of(rank)] == 0) return;
   std::vector<Period> held;
   for_each_call(rank, [&](const CallRef& ref) {
     if (const Period period = blocked(rank, ref); !period.empty()) held.push_back(period);
@@ -131,7 +131,7 @@ void Splits::extend_joint_waits(const RankRecord& rank) {
 void Splits::infer_polling() {
   const Job& job = *job_;
   std::vector<std::vector<Poll>> polls(job.ranks.size());
-  parallel_for(polls.size(), [&](std::size_t place) { polls[place] = polls_of(job.ranks[place], *this); });
+  parallel_for(polls.size(), [&](std::size_t index) { polls[index] = polls_of(job.ranks[index], *this); });
   std::map<OpKind, Time> least_work;
   for (const RankRecord& rank : job.ranks) {
     for (const auto& [kind, work] : work_before_polls(rank, polls[job.index_of(rank)])) {
@@ -141,7 +141,7 @@ void Splits::infer_polling() {
   }
 
   for (const RankRecord& rank : job.ranks) {
-    for (const auto& [ref, quiet] : polls[place_of(job, rank)]) {
+    for (const auto& [ref, quiet] : polls[job.index_of(rank)]) {
       MembershipSplits& splits = to_change(rank, *ref.membership);
       const Period polling{quiet.begin + least_work.at(rank.shape_of(*ref.call).kind),
                            std::min(quiet.end, ref.call->begin + static_cast<Time>(splits.of(ref).early))};

@@ -9,9 +9,9 @@ namespace hccl_diag::collectives {
 /// The value that would be at `index` if `values` were sorted. Reorders them.
 template <class T>
 T nth_smallest(std::vector<T>& values, std::size_t index) {
-  const auto place = values.begin() + static_cast<std::ptrdiff_t>(index);
-  std::nth_element(values.begin(), place, values.end());
-  return *place;
+  const auto nth = values.begin() + static_cast<std::ptrdiff_t>(index);
+  std::nth_element(values.begin(), nth, values.end());
+  return *nth;
 }
 
 /// Returns one of the values, the lower one where the fraction falls between two, or 0 if there are none.

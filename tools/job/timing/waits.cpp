@@ -81,8 +81,8 @@ class Splits::CommSplitter {
 
  private:
   /// One member's times in an op, on the job's clock.
-  struct Visit {
-    std::uint32_t place;
+  struct TimedMember {
+    std::uint32_t rank_index;
     Time begin;
     Time end;  ///< `end_of_time` if unknown.
     Period blocked;
@@ -94,109 +94,112 @@ class Splits::CommSplitter {
   /// A moment from which a rank took part. A host library often moves a call's data only once its thread waits for it.
   struct Arrival {
     Time time = 0;
-    std::uint32_t place = 0;
+    std::uint32_t rank_index = 0;
 
     auto operator<=>(const Arrival&) const = default;
   };
 
-  Visit visit_of(const RankCall& ref) const {
-    const std::size_t place = job_.index_of(*ref.rank);
+  TimedMember times_of_member(const RankCall& ref) const {
+    const std::size_t rank_index = job_.index_of(*ref.rank);
     const Call& call = *ref.call;
     MembershipSplits& owner = splits_.to_change(*ref.rank, *ref.membership);
-    const Time start = clocks_.to_job(place, call.start());
-    Visit visit{.place = static_cast<std::uint32_t>(place),
-                .begin = start,
-                .end = call.is_complete() ? start + call.duration() : end_of_time,
-                .split = &owner.of(ref),
-                .owner = &owner};
+    const Time start = clocks_.to_job(rank_index, call.start());
+    TimedMember member_times{.rank_index = static_cast<std::uint32_t>(rank_index),
+                             .begin = start,
+                             .end = call.is_complete() ? start + call.duration() : end_of_time,
+                             .split = &owner.of(ref),
+                             .owner = &owner};
     if (const Period own = splits_.blocked(*ref.rank, ref); !own.empty()) {
       const Time begin = start + (own.begin - call.start());
-      visit.blocked = {begin, begin + own.length()};
+      member_times.blocked = {begin, begin + own.length()};
     }
     if (ref.op.is_point_to_point() && !owner.returns.empty()) {
       const Time returned = owner.returns[&call - ref.membership->point_to_point.data()];
-      if (returned != 0) visit.returned = visit.begin + (returned - call.begin);
+      if (returned != 0) member_times.returned = member_times.begin + (returned - call.begin);
     }
-    return visit;
+    return member_times;
   }
 
-  static void settle(const Visit& visit, Arrival awaited) {
-    const Time ready = std::min(awaited.time, visit.end);
-    const Time wait = visit.blocked.intersection({0, ready}).length();
-    const bool early = ready > visit.begin && awaited.place != visit.place;
-    *visit.split = {.wait = static_cast<float>(wait),
-                    .transfer = static_cast<float>(visit.blocked.length() - wait),
-                    .early = early ? static_cast<float>(ready - visit.begin) : 0,
-                    .awaited = awaited.place};
+  static void set_split(const TimedMember& member_times, Arrival awaited) {
+    const Time ready = std::min(awaited.time, member_times.end);
+    const Time wait = member_times.blocked.intersection({0, ready}).length();
+    const bool early = ready > member_times.begin && awaited.rank_index != member_times.rank_index;
+    *member_times.split = {.wait = static_cast<float>(wait),
+                           .transfer = static_cast<float>(member_times.blocked.length() - wait),
+                           .early = early ? static_cast<float>(ready - member_times.begin) : 0,
+                           .awaited = awaited.rank_index};
   }
 
-  static bool saw_whole_transfer(const Visit& visit, Time last_arrival) {
-    return visit.split->transfer > 0 && visit.blocked.begin <= last_arrival && last_arrival < visit.end;
+  static bool saw_whole_transfer(const TimedMember& member_times, Time last_arrival) {
+    return member_times.split->transfer > 0 && member_times.blocked.begin <= last_arrival &&
+           last_arrival < member_times.end;
   }
 
   void split_collective(const MatchedOp& op) {
-    visits_.clear();
+    members_.clear();
     arrivals_.clear();
     begins_.clear();
     for (std::size_t nth = 0; nth < op.member_count; ++nth) {
-      const Visit& visit = visits_.emplace_back(visit_of(graph_.member(op, nth)));
-      begins_.push_back(visit.begin);
-      arrivals_.push_back({visit.begin, visit.place});
-      if (!visit.blocked.empty() && visit.blocked.begin > visit.begin) {
-        arrivals_.push_back({visit.blocked.begin, visit.place});
+      const TimedMember& member_times = members_.emplace_back(times_of_member(graph_.member(op, nth)));
+      begins_.push_back(member_times.begin);
+      arrivals_.push_back({member_times.begin, member_times.rank_index});
+      if (!member_times.blocked.empty() && member_times.blocked.begin > member_times.begin) {
+        arrivals_.push_back({member_times.blocked.begin, member_times.rank_index});
       }
     }
     const Arrival last = std::ranges::max(arrivals_);
     const Time on_time = punctual(begins_);
-    const Time first_end = std::ranges::min(visits_, {}, &Visit::end).end;
+    const Time first_end = std::ranges::min(members_, {}, &TimedMember::end).end;
     bool sorted = false;
-    for (std::size_t index = 0; index < visits_.size(); ++index) {
-      const Visit& visit = visits_[index];
+    for (std::size_t index = 0; index < members_.size(); ++index) {
+      const TimedMember& member_times = members_[index];
       Arrival awaited = last;
-      if (last.time > visit.end) {  // It left before the last rank came, as the root of a broadcast may.
+      if (last.time > member_times.end) {  // It left before the last rank came, as the root of a broadcast may.
         if (!std::exchange(sorted, true)) std::ranges::sort(arrivals_);
-        const auto after = std::ranges::upper_bound(arrivals_, visit.end, {}, &Arrival::time);
+        const auto after = std::ranges::upper_bound(arrivals_, member_times.end, {}, &Arrival::time);
         awaited = after == arrivals_.begin() ? Arrival{} : *std::prev(after);
       }
-      settle(visit, awaited);
-      if (visit.begin > on_time) visit.owner->lateness += static_cast<double>(visit.begin - on_time);
-      if (last.time < first_end) visit.owner->overrun += visit.blocked.intersection({first_end, end_of_time}).length();
+      set_split(member_times, awaited);
+      if (member_times.begin > on_time)
+        member_times.owner->lateness += static_cast<double>(member_times.begin - on_time);
+      if (last.time < first_end)
+        member_times.owner->overrun += member_times.blocked.intersection({first_end, end_of_time}).length();
       if (op.member_count >= job_.communicators[comm_].size()) {
-        visit.split->whole = saw_whole_transfer(visit, last.time);
+        member_times.split->whole = saw_whole_transfer(member_times, last.time);
       } else {
-        trust_device(graph_.member(op, index), visit);
+        split_by_device_times(graph_.member(op, index), member_times);
       }
     }
   }
 
   /// Without the other ranks' files, only the device's own account tells wait from transfer.
-  static void trust_device(const RankCall& call, const Visit& visit) {
+  static void split_by_device_times(const RankCall& call, const TimedMember& member_times) {
     const DeviceTimes* times = call.membership->device_times_of(call.op);
     if (times == nullptr || (times->transit == 0 && times->wait == 0)) return;
-    const Time length = visit.blocked.length();
+    const Time length = member_times.blocked.length();
     const Time transfer =
         times->transit != 0 ? std::min(times->transit, length) : length - std::min(times->wait, length);
-    visit.split->transfer = static_cast<float>(transfer);
-    visit.split->wait = static_cast<float>(length - transfer);
-    visit.split->whole = times->transit != 0 && transfer > 0;
+    member_times.split->transfer = static_cast<float>(transfer);
+    member_times.split->wait = static_cast<float>(length - transfer);
+    member_times.split->whole = times->transit != 0 && transfer > 0;
   }
 
   void split_unmatched(const RankCall& call) {
-    const Visit visit = visit_of(call);
-    settle(visit, {call.shape().kind == OpKind::probe ? visit.end : 0, visit.place});
-    trust_device(call, visit);
+    const TimedMember member_times = times_of_member(call);
+    set_split(member_times, {call.shape().kind == OpKind::probe ? member_times.end : 0, member_times.rank_index});
+    split_by_device_times(call, member_times);
   }
 
   void split_message(const MatchedOp& op) {
     const RankCall send = graph_.member(op, 0);
-    const Visit sender = visit_of(send);
-    const Visit receiver = visit_of(graph_.member(op, 1));
-    const auto wait_for = [](const Visit& self, const Visit& peer, bool must) {
+    const TimedMember sender = times_of_member(send);
+    const TimedMember receiver = times_of_member(graph_.member(op, 1));
+    const auto wait_for = [](const TimedMember& self, const TimedMember& peer, bool must) {
       Time arrival = peer.begin;
       for (const Time joined : {peer.returned, peer.blocked.begin}) {
         if (joined != end_of_time && joined <= self.end) arrival = joined;
       }
-      settle(self, {must || arrival <= self.end ? arrival : 0, peer.place});
+      set_split(self, {must || arrival <= self.end ? arrival : 0, peer.rank_index});
       peer.owner->lateness += self.split->wait;
       return arrival;
     };
@@ -212,7 +215,7 @@ class Splits::CommSplitter {
   const Job& job_;
   const Clocks& clocks_;
   CommIndex comm_;
-  std::vector<Visit> visits_;
+  std::vector<TimedMember> members_;
   std::vector<Arrival> arrivals_;
   std::vector<Time> begins_;
 };
@@ -234,11 +237,11 @@ Splits::Splits(const ExecutionGraph& graph, const Clocks& clocks) : job_(&graph.
 }
 
 MembershipSplits& Splits::to_change(const RankRecord& rank, const Membership& member) {
-  return ranks_[place_of(*job_, rank)][&member - rank.memberships.data()];
+  return ranks_[job_->index_of(rank)][&member - rank.memberships.data()];
 }
 
 const MembershipSplits& Splits::of(const RankRecord& rank, const Membership& member) const {
-  return ranks_[place_of(*job_, rank)][&member - rank.memberships.data()];
+  return ranks_[job_->index_of(rank)][&member - rank.memberships.data()];
 }
 
 const CallSplit& Splits::of(const RankRecord& rank, const CallRef& call) const {

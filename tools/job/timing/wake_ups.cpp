@@ -20,25 +20,25 @@ struct PairedLaunch {
 std::vector<PairedLaunch> pair_launches(const RankRecord& first, const RankRecord& second) {
   const std::vector<CallRef> ours = calls_in_time_order(first);
   const std::vector<CallRef> theirs = calls_in_time_order(second);
-  std::map<std::pair<CommIndex, OpId>, std::size_t> their_places;
-  for (std::size_t place = 0; place < theirs.size(); ++place) {
-    const CommIndex comm = theirs[place].membership->comm;
-    if (!theirs[place].op.is_point_to_point() && first.membership(comm) != nullptr) {
-      their_places[{comm, theirs[place].op}] = place;
+  std::map<std::pair<CommIndex, OpId>, std::size_t> their_positions;
+  for (std::size_t position = 0; position < theirs.size(); ++position) {
+    const CommIndex comm = theirs[position].membership->comm;
+    if (!theirs[position].op.is_point_to_point() && first.membership(comm) != nullptr) {
+      their_positions[{comm, theirs[position].op}] = position;
     }
   }
 
   std::vector<PairedLaunch> launches;
   std::pair<std::size_t, std::size_t> shared = {ours.size(), theirs.size()};
-  for (std::size_t place = 0; place < ours.size(); ++place) {
-    const auto match = their_places.find({ours[place].membership->comm, ours[place].op});
-    if (match == their_places.end()) continue;
-    const bool in_step = place > shared.first && match->second == shared.second + (place - shared.first);
-    for (std::size_t a = shared.first, b = shared.second; in_step && a < place; ++a, ++b) {
+  for (std::size_t position = 0; position < ours.size(); ++position) {
+    const auto match = their_positions.find({ours[position].membership->comm, ours[position].op});
+    if (match == their_positions.end()) continue;
+    const bool in_step = position > shared.first && match->second == shared.second + (position - shared.first);
+    for (std::size_t a = shared.first, b = shared.second; in_step && a < position; ++a, ++b) {
       const WakeUp times{ours[a + 1].call->begin, theirs[b + 1].call->begin};
       launches.push_back({times, std::min(times.first - ours[a].call->begin, times.second - theirs[b].call->begin)});
     }
-    shared = {place, match->second};
+    shared = {position, match->second};
   }
   return launches.size() >= ours.size() / 2 ? launches : std::vector<PairedLaunch>();
 }

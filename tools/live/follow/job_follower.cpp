@@ -37,13 +37,13 @@ Look JobFollower::look(Time now) {
     sort_into_attempts(now);
   }
 
-  std::vector<LoneRank> ranks;
+  std::vector<UnmatchedRank> ranks;
   std::map<Rank, Time> silence;
   for (auto& [stem, followed] : followed_) {
     auto& [process, files] = known_.at(stem);
     if (followed.follower.catch_up(process, files, calls_to_keep(followed_.size()), warn)) followed.last_heard = now;
     process.period.include(followed.follower.last_sign());
-    for (LoneRank& rank : followed.follower.ranks(process)) {
+    for (UnmatchedRank& rank : followed.follower.ranks(process)) {
       const Rank number = rank.record.rank = followed_attempt_.rank_of(followed.place, rank.record.rank);
       if (number < max_world_size && silence.emplace(number, now - followed.last_heard).second) {
         ranks.push_back(std::move(rank));

@@ -29,9 +29,9 @@ bool ProcessFollower::catch_up(const RecordedProcess& process, const ListedProce
   return signs() != signs_before;
 }
 
-std::vector<LoneRank> ProcessFollower::ranks(const RecordedProcess& process) const {
-  std::vector<LoneRank> ranks = builder_->preview(ring_, reader_.definitions(), process.ranks.front());
-  for (LoneRank& rank : ranks) rank.record.source = stem_;
+std::vector<UnmatchedRank> ProcessFollower::ranks(const RecordedProcess& process) const {
+  std::vector<UnmatchedRank> ranks = builder_->preview(ring_, reader_.definitions(), process.ranks.front());
+  for (UnmatchedRank& rank : ranks) rank.record.source = stem_;
   return ranks;
 }
 

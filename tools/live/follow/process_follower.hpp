@@ -21,7 +21,7 @@ class ProcessFollower {
   bool catch_up(const RecordedProcess& process, const ListedProcess& files, std::size_t kept, const WarningSink& warn);
 
   /// As they stood at the last `catch_up`.
-  std::vector<LoneRank> ranks(const RecordedProcess& process) const;
+  std::vector<UnmatchedRank> ranks(const RecordedProcess& process) const;
   Time last_sign() const { return builder_ ? builder_->time() : 0; }
 
  private:

@@ -56,8 +56,8 @@ void write_profile(const LineProfile& profile, Sink& out) {
   write_header(profile, out);
   out.write(fmt::format("<PROFILESCOPETREE>\n<PGM n=\"{}\">\n", escape_html(profile.program)));
   OpenScopes scopes(out);
-  for (const auto& [place, values] : profile.values) {
-    const auto& [module, file, procedure, line] = place;
+  for (const auto& [location, values] : profile.values) {
+    const auto& [module, file, procedure, line] = location;
     scopes.move_to({module, file.empty() ? std::string_view("<unknown>") : file, procedure});
     out.write(line == 0 ? "    " : fmt::format("    <S b=\"{}\">", line));
     for (std::size_t column = 0; column < values.size(); ++column)

@@ -18,12 +18,12 @@ struct LineProfile {
     bool sorts = false;
   };
   /// Module, file, procedure and line. An empty file and line 0 are unknown.
-  using Place = std::tuple<std::string, std::string, std::string, std::uint32_t>;
+  using Location = std::tuple<std::string, std::string, std::string, std::uint32_t>;
 
   std::string program;
   std::string remarks;  ///< What a reader should know of the values.
   std::vector<Column> columns;
-  std::map<Place, std::vector<double>> values;  ///< One for each column.
+  std::map<Location, std::vector<double>> values;  ///< One for each column.
 };
 
 /// Writes the profile as a PROFILE document. A column's shortName is its position, and its nativeName its name.

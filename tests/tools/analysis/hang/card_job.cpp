@@ -144,12 +144,13 @@ void CardJob::add_op(Rank rank, Instruction op, bool overlaps) {
   programs_[rank].push_back(std::move(op));
 }
 
-collectives::LoneRank CardJob::record_rank(Rank rank, const std::vector<Instruction>& program,
-                                           std::uint64_t follow_every, Time until) const {
+collectives::UnmatchedRank CardJob::record_rank(Rank rank, const std::vector<Instruction>& program,
+                                                std::uint64_t follow_every, Time until) const {
   using namespace collectives;
-  LoneRank lone{.record = {.rank = rank, .host = "host", .life = {.started = card_job_start, .last_sign = until}}};
+  UnmatchedRank unmatched{
+      .record = {.rank = rank, .host = "host", .life = {.started = card_job_start, .last_sign = until}}};
   ShapeTable shapes;
-  Track& thread = lone.record.tracks.emplace_back();
+  Track& thread = unmatched.record.tracks.emplace_back();
   const auto seen = [&](Time time) { return time <= until ? time : 0; };
   for (const Instruction& one : program) {
     if (seen(one.launch) == 0) break;
@@ -159,13 +160,13 @@ collectives::LoneRank CardJob::record_rank(Rank rank, const std::vector<Instruct
     if (one.comm.empty()) continue;
     const std::vector<Rank>& members = comms_.at(one.comm);
     const auto comm =
-        static_cast<CommIndex>(std::ranges::find(lone.comms, one.comm, &CommView::name) - lone.comms.begin());
-    if (comm == lone.comms.size()) {
-      lone.comms.push_back({one.comm, static_cast<std::uint32_t>(members.size())});
-      if (one.kind != Instruction::Kind::create) lone.comms.back().members = members;
-      lone.record.memberships.push_back({comm, place_among(members, rank)});
+        static_cast<CommIndex>(std::ranges::find(unmatched.comms, one.comm, &CommView::name) - unmatched.comms.begin());
+    if (comm == unmatched.comms.size()) {
+      unmatched.comms.push_back({one.comm, static_cast<std::uint32_t>(members.size())});
+      if (one.kind != Instruction::Kind::create) unmatched.comms.back().members = members;
+      unmatched.record.memberships.push_back({comm, place_among(members, rank)});
     }
-    Membership& member = lone.record.memberships[comm];
+    Membership& member = unmatched.record.memberships[comm];
     Call call{.begin = one.launch, .end = seen(one.end), .number = one.number};
     call.state = call.end != 0 ? CallState::completed : CallState::open;
     Shape shape{.kind = OpKind::comm_init, .blocking = true};
@@ -193,9 +194,9 @@ collectives::LoneRank CardJob::record_rank(Rank rank, const std::vector<Instruct
       member.point_to_point.push_back(call);
     }
   }
-  lone.record.shapes = shapes.shapes();
-  lone.record.period = {card_job_start, until};
-  return lone;
+  unmatched.record.shapes = shapes.shapes();
+  unmatched.record.period = {card_job_start, until};
+  return unmatched;
 }
 
 collectives::Job CardJob::record(const Recording& recording) const {
@@ -204,7 +205,7 @@ collectives::Job CardJob::record(const Recording& recording) const {
   for (const std::vector<Instruction>& program : programs) {
     for (const Instruction& one : program) last = std::max({last, one.launch, one.arrival, one.end});
   }
-  std::vector<collectives::LoneRank> ranks;
+  std::vector<collectives::UnmatchedRank> ranks;
   for (Rank rank = 0; rank < programs.size(); ++rank) {
     const auto kept = recording.kept.find(rank);
     if (kept == recording.kept.end()) {

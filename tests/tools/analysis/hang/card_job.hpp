@@ -63,8 +63,8 @@ class CardJob {
   class Simulation;
 
   void add_op(Rank rank, Instruction op, bool overlaps);
-  collectives::LoneRank record_rank(Rank rank, const std::vector<Instruction>& program, std::uint64_t follow_every,
-                                    Time until) const;
+  collectives::UnmatchedRank record_rank(Rank rank, const std::vector<Instruction>& program, std::uint64_t follow_every,
+                                         Time until) const;
 
   Programs programs_;
   std::map<std::string, std::vector<Rank>> comms_;

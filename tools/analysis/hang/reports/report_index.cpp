@@ -18,9 +18,9 @@ std::string name_of_one(const ReportedProcess& process) {
   if (!process.host.empty()) facts.push_back("host " + process.host);
   if (process.card) facts.push_back(fmt::format("card {}", *process.card));
   if (process.pid != 0) facts.push_back(fmt::format("pid {}", process.pid));
-  const std::string name = process.rank != no_rank ? fmt::format("rank {}", process.rank)
-                           : process.place.empty() ? "a process"
-                                                   : process.place;
+  const std::string name = process.rank != no_rank       ? fmt::format("rank {}", process.rank)
+                           : process.description.empty() ? "a process"
+                                                         : process.description;
   return facts.empty() ? name : fmt::format("{} ({})", name, fmt::join(facts, ", "));
 }
 

@@ -66,7 +66,7 @@ Digraph::Node ReportedGraph::node_of_silent(std::optional<std::uint32_t> comm) {
   const Digraph::Node node = silent_nodes_[comm] = add_node();
   const auto await = [&](ProcessIndex process) {
     const ReportedProcess& one = index_.process(process);
-    const bool is_member = one.rank != no_rank || one.card || !one.place.empty();
+    const bool is_member = one.rank != no_rank || one.card || !one.description.empty();
     if (!is_waiting_[process] && is_member) edges_.add_edge(node, process);
   };
   if (comm) {

@@ -116,10 +116,10 @@ bool overrules(const Cause& cause, const Diagnosis& diagnosis, const ReportIndex
   if (cause.is_stated)
     return !has_culprit ||
            (cause.condition != Condition::never_entered && cause.condition != Condition::died_or_frozen);
-  const auto waits = [&](const HeldOp& op) {
+  const auto waits = [&](const BlockedOp& op) {
     return !op.all_entered && std::ranges::find_first_of(op.waiting, ranks) != op.waiting.end();
   };
-  return !has_culprit && std::ranges::none_of(diagnosis.held_ops, waits);
+  return !has_culprit && std::ranges::none_of(diagnosis.blocked_ops, waits);
 }
 
 void replace_culprits(Diagnosis& diagnosis, const Cause& cause, const ReportIndex& index, const Job& job) {
@@ -181,7 +181,7 @@ void write_processes(JsonWriter& json, std::string_view key, const std::vector<R
   for (const ReportedProcess& process : processes) {
     json.begin_object().member("host", process.host.empty() ? std::nullopt : std::optional(process.host));
     json.member("card", process.card).member("pid", process.pid == 0 ? std::nullopt : std::optional(process.pid));
-    json.member("place", process.place.empty() ? std::nullopt : std::optional(process.place)).end_object();
+    json.member("place", process.description.empty() ? std::nullopt : std::optional(process.description)).end_object();
   }
   json.end_array();
 }

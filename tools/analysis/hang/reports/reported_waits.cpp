@@ -84,11 +84,11 @@ class WaitFollower {
       return failed;
 
     const Processes named = those_of(silent_, [&](ProcessIndex one) { return times_named(one) != 0; });
-    const Processes& lone = named.size() == 1 && times_named(named[0]) > 1 ? named : silent_;
+    const Processes& unmatched = named.size() == 1 && times_named(named[0]) > 1 ? named : silent_;
     const bool is_unseen_named = std::ranges::any_of(unseen_, [&](ProcessIndex one) { return times_named(one) != 0; });
     const bool is_clear =
-        lone.size() == 1 && !index_.process(lone[0]).is_damaged && (!named.empty() || !is_unseen_named);
-    return is_clear ? lone : Processes();
+        unmatched.size() == 1 && !index_.process(unmatched[0]).is_damaged && (!named.empty() || !is_unseen_named);
+    return is_clear ? unmatched : Processes();
   }
 
   /// The waits that lead to `ends`, the nearest first.
