@@ -1,6 +1,6 @@
 #include <memory>
 
-#include "analysis/diff/diff_output.hpp"
+#include "analysis/diff/diff.hpp"
 #include "cli/command.hpp"
 #include "cli/windows.hpp"
 #include "io/error.hpp"

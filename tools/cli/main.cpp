@@ -1,4 +1,4 @@
-#include "cli/command_line.hpp"
+#include "cli/command.hpp"
 #include "cli/commands.hpp"
 #include "io/console.hpp"
 

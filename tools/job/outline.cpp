@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "job/merge_by_key.hpp"
+#include "job/merge.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "job/merge_runs.hpp"
+#include "job/merge.hpp"
 
 namespace hccl_diag::collectives {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "analysis/counters/gap_usage.hpp"
+#include "analysis/counters/usage.hpp"
 
 namespace hccl_diag::collectives {
 

@@ -8,7 +8,7 @@
 
 #include "analysis/coverage/coverage.hpp"
 #include "io/error.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -5,9 +5,9 @@
 #include <string>
 #include <string_view>
 #include <vector>
-
 #include "analysis/breakdown/breakdown.hpp"
 #include "analysis/slow/slow.hpp"
+#include "io/output/sink.hpp"
 
 namespace hccl_diag::collectives {
 
@@ -75,5 +75,8 @@ struct Diff {
 
 /// Throws `Error` if only one side has launch times alone.
 Diff compare(const RunProfile& before, const RunProfile& after);
+
+std::string diff_text(const Diff& diff, const RunProfile& before, const RunProfile& after);
+void write_diff_json(Sink& out, const Diff& diff, const RunProfile& before, const RunProfile& after);
 
 }  // namespace hccl_diag::collectives

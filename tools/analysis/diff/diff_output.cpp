@@ -1,4 +1,4 @@
-#include "analysis/diff/diff_output.hpp"
+#include "analysis/diff/diff.hpp"
 
 #include <fmt/format.h>
 

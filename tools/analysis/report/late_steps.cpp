@@ -5,7 +5,7 @@
 #include <set>
 #include <tuple>
 
-#include "job/merge_by_key.hpp"
+#include "job/merge.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -1,11 +1,8 @@
 #include "analysis/report/report.hpp"
-
 #include <fmt/format.h>
-
 #include <algorithm>
 #include <cstdlib>
 #include <ctime>
-
 #include "analysis/breakdown/breakdown_output.hpp"
 #include "analysis/counters/counter_totals.hpp"
 #include "analysis/coverage/coverage.hpp"
@@ -255,5 +252,24 @@ class ReportPage {
 }  // namespace
 
 std::string report_html(const JobReport& report, const Job& job) { return ReportPage(report, job).html(); }
+
+void ReportEvidence::merge(ReportEvidence later) {
+  slow.merge(std::move(later.slow));
+  breakdown.merge(later.breakdown);
+  late.merge(std::move(later.late));
+}
+
+ReportEvidence gather_report_evidence(const Job& job) {
+  const ExecutionGraph graph(job);
+  const Clocks clocks = align_clocks(job);
+  const Splits splits(graph, clocks);
+  ReportEvidence evidence{gather_evidence(graph, clocks, splits), break_down(job, splits)};
+  evidence.late = find_late_steps(graph, clocks, splits, evidence.slow);
+  return evidence;
+}
+
+JobReport conclude(ReportEvidence evidence, const Job& job) {
+  return {conclude(std::move(evidence.slow), job), std::move(evidence.breakdown), std::move(evidence.late)};
+}
 
 }  // namespace hccl_diag::collectives

@@ -6,8 +6,8 @@
 
 #include "analysis/slow/what_if.hpp"
 #include "io/parallel.hpp"
-#include "job/merge_by_key.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/merge.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

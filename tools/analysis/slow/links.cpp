@@ -7,7 +7,7 @@
 #include "analysis/slow/significance.hpp"
 #include "analysis/slow/stragglers.hpp"
 #include "job/matching.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -6,7 +6,7 @@
 #include <numeric>
 
 #include "analysis/slow/significance.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

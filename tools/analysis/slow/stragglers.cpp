@@ -6,8 +6,7 @@
 
 #include "analysis/counters/counter_totals.hpp"
 #include "analysis/slow/significance.hpp"
-#include "analysis/slow/stretch.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

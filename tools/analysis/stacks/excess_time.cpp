@@ -9,7 +9,7 @@
 #include "analysis/stacks/call_tree.hpp"
 #include "analysis/stacks/stack_output.hpp"
 #include "io/output/human.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

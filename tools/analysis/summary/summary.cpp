@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 
-#include "job/merge_by_key.hpp"
+#include "job/merge.hpp"
 #include "job/shape_table.hpp"
 
 namespace hccl_diag::collectives {

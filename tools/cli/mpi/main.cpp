@@ -3,7 +3,7 @@
 
 #include <cstdio>
 
-#include "cli/command_line.hpp"
+#include "cli/command.hpp"
 #include "cli/commands.hpp"
 #include "cli/job_options.hpp"
 #include "cli/mpi/mpi_team.hpp"

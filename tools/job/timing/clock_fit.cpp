@@ -4,7 +4,7 @@
 #include <cmath>
 #include <span>
 
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -3,8 +3,8 @@
 #include <map>
 
 #include "io/parallel.hpp"
-#include "job/merge_runs.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/merge.hpp"
+#include "job/statistics.hpp"
 #include "job/timing/waits.hpp"
 
 namespace hccl_diag::collectives {

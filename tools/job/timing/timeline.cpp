@@ -5,7 +5,7 @@
 #include <queue>
 
 #include "io/parallel.hpp"
-#include "job/merge_runs.hpp"
+#include "job/merge.hpp"
 #include "job/timing/dependencies.hpp"
 
 namespace hccl_diag::collectives {

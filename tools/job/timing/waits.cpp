@@ -4,8 +4,8 @@
 #include <utility>
 
 #include "io/parallel.hpp"
-#include "job/merge_runs.hpp"
-#include "job/timing/quantile.hpp"
+#include "job/merge.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

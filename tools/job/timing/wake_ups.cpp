@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "job/timing/quantile.hpp"
+#include "job/statistics.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

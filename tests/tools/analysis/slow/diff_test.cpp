@@ -1,6 +1,6 @@
 #include <catch2/catch.hpp>
 
-#include "analysis/diff/diff_output.hpp"
+#include "analysis/diff/diff.hpp"
 #include "io/error.hpp"
 #include "tests/tools/support/jobs.hpp"
 
