@@ -40,6 +40,11 @@ HCCL_DIAG_EXPORT HcclResult hccl_diag_set_runtime(const HcclDiagRuntime* runtime
  * that wait for their op's report stay pending. */
 HCCL_DIAG_EXPORT HcclResult hccl_diag_flush(void);
 
+/* Call it just before _exit, which runs no exit handlers; `hccl-diag record` does so for its jobs. It flushes. If
+ * `status` is 0 and no blocking op is open, it also marks a clean exit, and nothing is recorded afterwards. A signal
+ * handler may call it, but not a child of vfork. */
+HCCL_DIAG_EXPORT HcclResult hccl_diag_before_exit(int status);
+
 /* Totals since the process started. */
 typedef struct HcclDiagLoss {
   uint32_t size;

@@ -23,7 +23,14 @@ HcclResult hccl_diag_set_runtime(const HcclDiagRuntime* runtime) {
 HcclResult hccl_diag_flush() {
   Library* const current = library.find();
   if (current == nullptr) return HCCL_SUCCESS;
-  return guarded([&] { return current->recorder().flush() ? HCCL_SUCCESS : HCCL_E_TIMEOUT; }, HCCL_E_MEMORY);
+  return guarded([&] { return current->recorder().flush_to_disk() ? HCCL_SUCCESS : HCCL_E_TIMEOUT; }, HCCL_E_MEMORY);
+}
+
+HcclResult hccl_diag_before_exit(int status) {
+  return guarded([&] {
+    if (Library* const current = library.find()) current->recorder().before_immediate_exit(status);
+    return HCCL_SUCCESS;
+  });
 }
 
 HcclResult hccl_diag_get_loss(HcclDiagLoss* out) {

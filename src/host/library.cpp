@@ -104,6 +104,7 @@ HcclResult Library::create(const Lock& /*held*/, NewComm comm, HcclComm& handle)
   }
   opening.handle = handle = CommTable::next_handle(*entry);
   entry->comm.open(opening);
+  if (!opening.info->is_process) ++live_comms_;
   if (!opening.info->observed && !opening.info->is_process) comm_table.link(*entry, handle, *opening.info);
   if (!opening.info->is_process) this_thread.device = opening.info->device;
 
@@ -117,9 +118,11 @@ HcclResult Library::destroy(HcclComm handle) {
   const CommTable::Entry* const entry = comm_table.find(handle);
   const bool was_profiled = entry != nullptr && entry->comm.is_profiled();
   const HcclResult result = destroy(held, handle);
+  const bool was_last = result == HCCL_SUCCESS && live_comms_ == 0;
   held.unlock();
-  // msprof may be shut down without a STOP, so it gets a communicator's last records at once.
-  if (was_profiled) recorder_.flush();
+  // msprof may be shut down without a STOP, so it gets a communicator's last records at once. After its last
+  // communicator a process may end with an `_exit` that we do not see.
+  if (was_profiled || was_last) recorder_.flush();
   return result;
 }
 
@@ -128,6 +131,7 @@ HcclResult Library::destroy(const Lock& /*held*/, HcclComm handle) {
   if (entry == nullptr) return HCCL_E_PTR;
   Communicator& comm = entry->comm;
   comm_table.unlink(*entry);
+  if (!comm.is_abandoned()) --live_comms_;
   const capture::CommRing ring = comm.close();
   if (ring.page() != nullptr) recorder_.ring()->retire(ring);
   if (comm.is_reusable()) {

@@ -59,6 +59,7 @@ class Library {
   HcclComm process_ = nullptr;
   std::atomic<capture::InterpreterPage*> interpreter_ = nullptr;
   CommId last_id_ = no_comm;
+  std::size_t live_comms_ = 0;
   std::deque<CommTable::Entry*> retired_;  ///< Those whose lanes are still being emptied come last.
   std::map<std::uint32_t, std::atomic<std::uint32_t>> dpu_tasks_by_stream_;
   /// Each device's rank in its first observed communicator, which serves as its global rank if no launcher gives one.

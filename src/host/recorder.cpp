@@ -4,7 +4,7 @@
 #include <cerrno>
 #include <thread>
 
-#include "backends/capture/capture_backend.hpp"
+#include "actors/disk/disk_thread.hpp"
 #include "backends/capture/format/file_names.hpp"
 #include "backends/capture/writer/module_map.hpp"
 #include "backends/profapi/profapi_backend.hpp"
@@ -47,7 +47,13 @@ void Recorder::start_capture() {
     if (ring_) ring_->remove_file();
     return;
   }
+  if (settings_->counters.enabled) {
+    lifecycle_thread_->run([this, pipeline] { pipeline->start_sampling({settings_->counters, names(), now}); });
+  }
+  capturing_ = true;
+}
 
+std::unique_ptr<Backend> Recorder::start_disk_thread(actors::Pipeline& pipeline) {
   const capture::CaptureWriter::Options options{
       .directory = settings_->output,
       .max_bytes = settings_->max_bytes,
@@ -59,16 +65,13 @@ void Recorder::start_capture() {
                        .stack = [](StackId stack) { return stack_table.find(stack); }},
       .warn = warn,
       .cost = [this] { return cost(); }};
-  auto backend = std::make_unique<capture::CaptureBackend>(options, loss(), ring_.get());
-  if (settings_->level != CaptureLevel::tasks) backend->note_level({process_.start.ticks, settings_->level});
-  pipeline->switches().set_capture_level(settings_->level);
-  backend->obey(capture::LevelControl::in_directory(settings_->level, settings_->output, warn),
-                [pipeline](CaptureLevel level) { pipeline->switches().set_capture_level(level); });
-  attach(std::move(backend));
-  if (settings_->counters.enabled) {
-    lifecycle_thread_->run([this, pipeline] { pipeline->start_sampling({settings_->counters, names(), now}); });
-  }
-  capturing_ = true;
+  const auto set_level = [&pipeline](CaptureLevel level) { pipeline.switches().set_capture_level(level); };
+  set_level(settings_->level);
+  auto disk = std::make_unique<actors::DiskThread>(
+      options, settings_->level,
+      actors::DiskThread::Links{loss(), ring_.get(), pipeline.intake().progress(), set_level});
+  disk_ = disk.get();
+  return disk;
 }
 
 void Recorder::attach(std::unique_ptr<Backend> backend) {
@@ -105,8 +108,10 @@ actors::Pipeline* Recorder::start_pipeline() {
   if (pipeline_ != nullptr || pipeline_failed_) return pipeline_;
   try {
     actors::Pipeline& started = actors::Pipeline::start(settings_->pipeline, loss());
-    lifecycle_thread_.emplace(started.thread_count(), &started.intake().progress());
+    std::unique_ptr<Backend> disk = settings_->output.empty() ? nullptr : start_disk_thread(started);
+    lifecycle_thread_.emplace(started.thread_count() + (disk ? 1 : 0), &started.intake().progress());
     pipeline_ = &started;
+    if (disk) attach(std::move(disk));
   } catch (const std::exception& error) {
     pipeline_failed_ = true;
     warn(text("nothing will be recorded: cannot start our threads: {}", error.what()));
@@ -119,6 +124,10 @@ OwnCost Recorder::cost() const {
 }
 
 bool Recorder::flush() const { return pipeline() == nullptr || pipeline()->flush(); }
+
+bool Recorder::flush_to_disk() const {
+  return pipeline() == nullptr || (pipeline()->flush() && (disk_ == nullptr || disk_->has_flushed()));
+}
 
 void Recorder::on_profiler_command(const profapi::Command& command) {
   if (pipeline() == nullptr) return;
@@ -155,6 +164,17 @@ void Recorder::on_exit(int status) {
 void Recorder::on_finaliser() {
   if (pipeline() == nullptr) return;
   if (--exit_stages_left_ == 0) finish();
+}
+
+void Recorder::before_immediate_exit(int status) {
+  if (pipeline() == nullptr || exit_stages_left_ <= 0) return;
+  // A process that fails, or that a watchdog ends inside an op, keeps its crash ring with the interpreter's stack.
+  if (status != 0 || (ring_ && ring_->has_open_blocking_op())) {
+    lifecycle_thread_->run([this] { flush(); });
+  } else if (exit_stages_left_.exchange(0) > 0) {
+    exit_status_ = 0;
+    finish();
+  }
 }
 
 void Recorder::finish() {

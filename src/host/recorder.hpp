@@ -11,6 +11,10 @@
 #include "backends/profapi/wire/envelopes.hpp"
 #include "host/setup/settings.hpp"
 
+namespace hccl_diag::actors {
+class DiskThread;
+}
+
 namespace hccl_diag::api {
 
 /// The pipeline and its backends, each started when the first communicator needs it. Whatever cannot be started gets
@@ -41,6 +45,8 @@ class Recorder {
   }
 
   bool flush() const;
+  /// Also returns false if the capture's disk has stalled, and the events wait in memory.
+  bool flush_to_disk() const;
   void on_profiler_command(const profapi::Command& command);
 
   /// The exit handler calls the first and the library's finaliser the second, in either order. The capture ends at the
@@ -49,9 +55,13 @@ class Recorder {
   void on_exit(int status);
   void on_finaliser();
 
+  /// Takes their place where the process is about to call `_exit`.
+  void before_immediate_exit(int status);
+
  private:
   actors::Pipeline* start_pipeline();
   void start_capture();
+  std::unique_ptr<Backend> start_disk_thread(actors::Pipeline& pipeline);
   void attach(std::unique_ptr<Backend> backend);
   OwnCost cost() const;
   void finish();
@@ -63,6 +73,7 @@ class Recorder {
   LossCounters own_loss_;
   std::atomic<LossCounters*> loss_ = &own_loss_;
   std::atomic<actors::Pipeline*> pipeline_ = nullptr;
+  const actors::DiskThread* disk_ = nullptr;  ///< It is set before `pipeline_`, and the reporter owns it.
   bool pipeline_failed_ = false;
   bool capturing_ = false;
   std::optional<bool> profiler_connected_;

@@ -49,6 +49,12 @@ Descriptor::~Descriptor() {
   errno = cause;
 }
 
+bool Descriptor::close() {
+  const int own = number();
+  number_ = -1;
+  return ::close(own) == 0;
+}
+
 int Descriptor::number() const { return device_and_inode(number_) == file_ ? number_ : -1; }
 
 bool Descriptor::write_at(std::uint64_t offset, std::string_view bytes) const {

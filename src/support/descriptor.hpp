@@ -35,6 +35,9 @@ class Descriptor {
   /// -1 if it is no longer ours, so that a call with it fails with EBADF. This costs a system call.
   int number() const;
 
+  /// Returns false if the file system reports only now that a write has failed, as NFS does.
+  bool close();
+
   bool write_at(std::uint64_t offset, std::string_view bytes) const;
 
   /// What a regular file holds from `offset` on, up to `limit` bytes.

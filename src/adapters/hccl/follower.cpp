@@ -156,13 +156,14 @@ void Follower::resume() {
 // Exit handlers run in reverse. By an op's launch the host library has set its own, so our last poll is still recorded.
 // The runtime's destructors run next, so nothing may call it afterwards.
 void Follower::stop_at_exit() {
-  if (stops_at_exit_.exchange(true)) return;
-  std::atexit([] {
-    Follower* const self = find();
-    if (self == nullptr || self->is_exiting_.exchange(true)) return;
-    const auto last_poll = [self] { self->polling_->await({.is_last = true}); };
-    runtime::contain_faults([&] { self->polling_->lifecycle_thread->run(last_poll); });
-  });
+  if (!stops_at_exit_.exchange(true)) std::atexit(stop);
+}
+
+void Follower::stop() noexcept {
+  Follower* const self = find();
+  if (self == nullptr || !self->stops_at_exit_ || self->is_exiting_.exchange(true)) return;
+  const auto last_poll = [self] { self->polling_->await({.is_last = true}); };
+  runtime::contain_faults([&] { self->polling_->lifecycle_thread->run(last_poll); });
 }
 
 void release_op(const cards::FollowedOp& op) {

@@ -18,6 +18,8 @@ class Follower {
   static Follower* get() noexcept;
   /// Null until `get` has made it.
   static Follower* find() noexcept;
+  /// Polls for the last time, as the process ends.
+  static void stop() noexcept;
 
   Follower(const cards::EventRuntime& runtime, std::uint32_t every);
   ~Follower();

@@ -27,18 +27,19 @@ void CaptureBackend::flush() {
 }
 
 Backend::TimePoint CaptureBackend::tick(TimePoint now) {
-  // Before the first commit: a command that is given once the capture can be seen must not count as stale.
+  // This comes before the first commit, so that a command given once the capture can be seen does not count as stale.
   const TimePoint level_due = follow_control(now);
-  if (commit_due_ == TimePoint::max() && writer_.has_uncommitted()) commit_due_ = next_beat(now, commit_delay);
-  if (now >= std::min(commit_due_, heartbeat_due_)) {
+  const auto commit_due = [this] { return writer_.has_uncommitted() ? earliest_commit_ : heartbeat_due_; };
+  if (now >= commit_due()) {
     commit();
+    earliest_commit_ = next_beat(now, writer_.is_remote() ? remote_commit_period : commit_period);
     heartbeat_due_ = now + heartbeat_period;
     sign_of_life_due_ = now + sign_of_life_period;
   } else if (now >= sign_of_life_due_) {
     note_alive();
     sign_of_life_due_ = now + sign_of_life_period;
   }
-  return std::min({commit_due_, heartbeat_due_, sign_of_life_due_, level_due});
+  return std::min({commit_due(), sign_of_life_due_, level_due});
 }
 
 void CaptureBackend::finish(const Exit& exit) {
@@ -62,7 +63,6 @@ Backend::TimePoint CaptureBackend::follow_control(TimePoint now) {
 void CaptureBackend::commit() {
   note_alive();
   has_written_ |= writer_.commit();
-  commit_due_ = TimePoint::max();
 }
 
 void CaptureBackend::note_alive() {

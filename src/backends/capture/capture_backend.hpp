@@ -15,7 +15,9 @@ namespace hccl_diag::capture {
 class CaptureBackend final : public Backend {
  public:
   /// With the collector's tick, this keeps what a crash can lose under 200 ms.
-  static constexpr std::chrono::milliseconds commit_delay{80};
+  static constexpr std::chrono::milliseconds commit_period{80};
+  /// A file server may have thousands of ranks to serve, and the job's own data too.
+  static constexpr std::chrono::milliseconds remote_commit_period{960};
   static constexpr std::chrono::milliseconds sign_of_life_period{500};
   static constexpr std::chrono::seconds heartbeat_period{2};
 
@@ -26,6 +28,8 @@ class CaptureBackend final : public Backend {
 
   /// From the next tick on, calls `set_level` with each change that `control` asks for, and notes it in the capture.
   void obey(LevelControl control, std::function<void(CaptureLevel)> set_level);
+
+  std::uint64_t events_settled() const { return writer_.events_settled(); }
 
   void deliver(const Delivery& delivery) override;
   void deliver_samples(const Samples& samples) override { writer_.write(samples); }
@@ -44,7 +48,7 @@ class CaptureBackend final : public Backend {
   std::optional<LevelControl> control_;
   std::function<void(CaptureLevel)> set_level_;
   bool has_written_ = false;
-  TimePoint commit_due_ = TimePoint::max();
+  TimePoint earliest_commit_ = TimePoint::min();
   TimePoint heartbeat_due_ = TimePoint::min();
   TimePoint sign_of_life_due_ = TimePoint::min();
 };

@@ -162,4 +162,5 @@ def test_record_gives_reasons_when_nothing_was_recorded(stack):
 def test_it_exports_only_what_it_wraps(stack):
     listed = subprocess.run(["nm", "-D", "--defined-only", "-j", stack.lib / BOTH[0]], capture_output=True, text=True)
     names = listed.stdout.split()
-    assert len(names) == 41 and [name for name in names if not name.startswith(("Hccl", "acl"))] == ["dlsym"]
+    assert len(names) == 43
+    assert {name for name in names if not name.startswith(("Hccl", "acl"))} == {"dlsym", "_exit", "_Exit"}

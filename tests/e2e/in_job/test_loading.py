@@ -10,7 +10,7 @@ import pytest
 
 INTERFACES = {
     "libhccl_diag.so": ["hccl_diag_*", "Hccl*", "Hcomm*"],
-    "libhccl_diag_hccl.so": ["Hccl*", "acl*", "dlsym"],
+    "libhccl_diag_hccl.so": ["Hccl*", "acl*", "dlsym", "_exit", "_Exit"],
     "libhccl_diag_mpi.so": ["MPI_*", "PMPI_*"],
     "libhcomm_diag.so": ["hccl_diag_device_*", "Hccl*", "Hcomm*"],
     "libms_service_profiler.so": ["[A-Z]*"],

@@ -57,7 +57,8 @@ def test_a_training_step_may_run_several_optimizers(build_dir, monkeypatch, opti
 
 
 KEEPS_THE_GIL = """
-import ctypes, gc, os, time
+import ctypes, gc, os, sys, time
+sys.setswitchinterval(100)  # Otherwise the sampler would get the GIL once more, just before the exit.
 from hccl_diag_pytorch import library, operators, sampler
 calls = library.Library()
 sampler.Sampler(calls, calls.open_process(), "/no/torch").start()

@@ -69,7 +69,8 @@ TEST_CASE("each thread-count variable gives its threads") {
           int count = 0;
           for (const auto& task : std::filesystem::directory_iterator("/proc/self/task")) {
             const std::string name = read_file(task.path() / "comm");
-            count += name.starts_with("hccl-diag") && !name.starts_with("hccl-diag+") ? 1 : 0;
+            count +=
+                name.starts_with("hccl-diag") && !name.starts_with("hccl-diag+") && name != "hccl-diag-disk\n" ? 1 : 0;
           }
           return count;
         };

@@ -155,6 +155,7 @@ void ProcessBuilder::merge(const capture::RingSnapshot& ring) {
   if (ring.alive && ring.taken + 3 * second < life_.last_sign) return;
 
   if (ring.interpreter) activities_.add(ring.interpreter->dump);
+  if (!life_.exit && ring.exit && ring.exit->time <= options_.horizon) life_.exit = ring.exit;
   life_.alive = ring.alive;
   life_.checked = std::min(ring.taken, options_.horizon);
   life_.last_sign = std::max(life_.last_sign, ring.last_sign_of_life);

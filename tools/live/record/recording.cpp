@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <future>
 #include <random>
 #include <set>
 #include <thread>
@@ -17,11 +18,32 @@
 #include "live/record/job_environment.hpp"
 #include "live/record/launchers.hpp"
 #include "live/stacks/stuck_interpreters.hpp"
+#include "support/signals_blocked.hpp"
 
 namespace hccl_diag::record {
 namespace {
 
 namespace fs = std::filesystem;
+
+/// Long enough for the wait for dying ranks, and for a busy file server to list a large job's directory.
+constexpr std::chrono::seconds disk_limit{5};
+
+/// Returns what `work` returns or throws, or nothing after `disk_limit`. It then runs on, so it must own what it uses.
+template <class Work>
+std::optional<std::invoke_result_t<Work&>> unless_disk_stalls(Work work) {
+  std::packaged_task<std::invoke_result_t<Work&>()> task(std::move(work));
+  auto result = task.get_future();
+  std::thread worker = [&] {
+    const AllSignalsBlocked blocked;
+    return std::thread(std::move(task));
+  }();
+  if (result.wait_for(disk_limit) == std::future_status::timeout) {
+    worker.detach();
+    return std::nullopt;
+  }
+  worker.join();
+  return result.get();
+}
 
 fs::path prepared_directory(const fs::path& given) {
   if (given.empty()) fail("--output is empty; name a directory for the capture");
@@ -82,6 +104,37 @@ void collect_rings(const fs::path& directory, bool wait_for_the_dying) {
   for (const std::string& problem : rings.problems) print_warning(problem);
 }
 
+/// The capture directory as it was before the job.
+struct Destination {
+  fs::path directory;
+  std::set<std::string> earlier_processes;
+};
+
+Destination prepare_destination(const fs::path& given) {
+  const std::optional<Destination> prepared = unless_disk_stalls([given] {
+    const fs::path directory = prepared_directory(given);
+    return Destination{directory, recorded_processes(directory)};
+  });
+  if (prepared) return *prepared;
+  print_warning(fmt::format("{}: the disk has not answered for {} s; the job starts all the same", given.string(),
+                            disk_limit.count()));
+  return {fs::absolute(given)};
+}
+
+/// Returns how many processes the job has recorded, or nothing if the directory cannot tell.
+std::optional<std::ptrdiff_t> complete_capture(const Destination& destination, bool wait_for_the_dying) {
+  std::error_code error;
+  const bool has_vanished = !fs::exists(destination.directory, error);
+  if (has_vanished) {
+    print_warning(fmt::format("{}: {}; what the job wrote is no longer there", destination.directory.string(),
+                              error ? error.message() : "it was deleted or moved"));
+  }
+  collect_rings(destination.directory, wait_for_the_dying);
+  if (has_vanished) return std::nullopt;
+  return std::ranges::count_if(recorded_processes(destination.directory),
+                               [&](const std::string& stem) { return !destination.earlier_processes.contains(stem); });
+}
+
 void explain_empty_capture(const Options& options, bool with_mpi, Ending ending) {
   print_warning(fmt::format("nothing was recorded in {}. Likely reasons:", options.output.string()));
   const auto reason = [](std::string_view text) { fmt::print(stderr, "  - {}\n", text); };
@@ -114,24 +167,33 @@ Ending record_job(const Options& options) {
   if (adapter) environment.preload(*adapter);
   if (environment.get("HCCL_DIAG_PYTORCH") != "0") add_pytorch_adapter(environment);
 
-  const fs::path directory = prepared_directory(options.output);
+  const Destination destination = prepare_destination(options.output);
+  const fs::path& directory = destination.directory;
   environment.set("HCCL_DIAG_OUTPUT", directory);
   if (options.completion || environment.get("HCCL_DIAG_COMPLETION").empty()) {
     environment.set("HCCL_DIAG_COMPLETION", std::to_string(options.completion.value_or(1)));
   }
   environment.set("HCCL_DIAG_RECORDING", unique_recording_id());
-  const std::set<std::string> earlier = recorded_processes(directory);
 
   JobProcess job;
   // The thread inherits the signals that `job` has blocked.
   std::jthread stack_reader = collectives::live::watch_interpreters(directory, environment.get("HCCL_DIAG_RECORDING"));
   const Ending ending = job.run(options.command, environment.entries());
-  stack_reader = {};
-  if (!ending.started) return ending;
-  collect_rings(directory, ending.status != 0 && !is_rank);
+  stack_reader.request_stop();
+  const bool wait_for_the_dying = ending.started && ending.status != 0 && !is_rank;
+  const auto completed =
+      unless_disk_stalls([destination, wait_for_the_dying, reader = std::move(stack_reader)]() mutable {
+        const std::optional<std::ptrdiff_t> count = complete_capture(destination, wait_for_the_dying);
+        reader = {};
+        return count;
+      });
+  if (!completed) {
+    print_warning(fmt::format("{}: the disk has not answered for {} s; crash rings may remain in {}",
+                              directory.string(), disk_limit.count(), capture::shared_memory_directory));
+  }
+  if (!ending.started || !completed || !*completed) return ending;
 
-  const auto recorded = std::ranges::count_if(recorded_processes(directory),
-                                              [&](const std::string& stem) { return !earlier.contains(stem); });
+  const std::ptrdiff_t recorded = **completed;
   if (recorded == 0) {
     explain_empty_capture(options, wants_mpi, ending);
   } else if (!is_rank && isatty(STDERR_FILENO) != 0) {

@@ -31,7 +31,9 @@ struct RingHeader {
   Anchor anchors[2];
   std::uint32_t process_size;
   std::uint32_t directory_size;
-  char process[3968];    ///< A definitions section.
+  char process[3952];  ///< A definitions section.
+  Time exit_time;      ///< 0 until the process exits. A ring outlives that only if the exit mark could not be written.
+  std::int64_t exit_status;
   char directory[4096];  ///< The capture directory, as an absolute path.
 };
 static_assert(sizeof(RingHeader) == 8192);

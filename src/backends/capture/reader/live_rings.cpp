@@ -72,8 +72,10 @@ bool ring_belongs_to(const fs::path& path, const fs::path& directory) {
   const std::optional<std::string> header = Descriptor(path, O_RDONLY | O_NOFOLLOW).read_from(0, sizeof(RingHeader));
   if (!has_ring_header(header)) return false;
   const auto size = field_at<std::uint32_t>(*header, offsetof(RingHeader, directory_size));
+  const std::string own_directory = header->substr(offsetof(RingHeader, directory), size);
   std::error_code ignored;
-  return fs::equivalent(header->substr(offsetof(RingHeader, directory), size), directory, ignored);
+  // Equal paths match even if the directory has vanished.
+  return own_directory == directory.native() || fs::equivalent(own_directory, directory, ignored);
 }
 
 std::optional<std::string> copy_ring(const fs::path& path) {
@@ -124,7 +126,11 @@ CollectedRings collect_dead_rings(const fs::path& directory, const fs::path& sha
     const fs::path destination = directory / name.substr(live_ring_prefix.size());
     if (field_at<RingOwner>(*bytes, offsetof(RingHeader, owner)) == RingOwner::alive) {
       ++collected.still_alive;
-    } else if (store_ring(destination, *bytes)) {
+      continue;
+    }
+    std::error_code reported_below;
+    fs::create_directories(directory, reported_below);
+    if (store_ring(destination, *bytes)) {
       ::unlink(path.c_str());
       ++collected.moved;
     } else {

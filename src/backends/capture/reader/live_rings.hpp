@@ -31,7 +31,8 @@ struct CollectedRings {
   std::vector<std::string> problems;
 };
 
-/// Moves the rings of the dead processes that wrote into `directory` there. One that cannot be stored stays.
+/// Moves the rings of the dead processes that wrote into `directory` there, and makes it again if it has vanished. A
+/// ring that cannot be stored stays.
 CollectedRings collect_dead_rings(const std::filesystem::path& directory,
                                   const std::filesystem::path& shared_memory = shared_memory_directory);
 

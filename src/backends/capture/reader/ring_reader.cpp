@@ -119,7 +119,10 @@ std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
   std::memcpy(static_cast<void*>(header.get()), bytes.data(), sizeof(RingHeader));
   if (header->magic != ring_magic || header->version > ring_version) return std::nullopt;
   Definitions definitions;
-  definitions.read({header->process, std::min<std::size_t>(header->process_size, sizeof header->process)});
+  // The first release let the definitions run on into the place of the exit.
+  constexpr std::size_t start = offsetof(RingHeader, process);
+  definitions.read(
+      bytes.substr(start, std::min<std::size_t>(header->process_size, offsetof(RingHeader, directory) - start)));
   if (!definitions.process) return std::nullopt;
 
   const Anchor& last = header->anchors[header->anchor_count % 2];
@@ -129,6 +132,9 @@ std::optional<RingSnapshot> parse_ring(std::string_view bytes) {
                     .taken = scale.anchor_ns() + (std::max(header->copied_wall_ns, last.wall_ns) - last.wall_ns),
                     .last_sign_of_life = scale.anchor_ns(),
                     .loss = header->loss};
+  if (header->exit_time != 0 && header->process_size <= sizeof header->process) {
+    ring.exit = Exit{scale.to_ns(header->exit_time), static_cast<std::int32_t>(header->exit_status)};
+  }
   for (std::size_t at = sizeof(RingHeader); at + sizeof(CommPage) <= bytes.size(); at += sizeof(CommPage)) {
     if (!ring.interpreter) ring.interpreter = interpreter_at(bytes, at, scale);
     CommPage page;

@@ -50,6 +50,7 @@ struct RingSnapshot {
   Time taken = 0;              ///< That moment.
   Time last_sign_of_life = 0;  ///< A running process renews it at least every half second.
   Loss loss;
+  std::optional<Exit> exit;
   std::vector<RingComm> comms;
   std::optional<RingInterpreter> interpreter;
 };

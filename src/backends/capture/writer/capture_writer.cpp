@@ -72,13 +72,10 @@ bool CaptureWriter::commit() {
   const std::uint64_t events = std::exchange(events_in_chunk_, 0);
   const bool written = segments_.append(chunk_.close(options_.process, segments_.segment_number(), options_.now()));
   if (!written) {
-    const int cause = errno;
+    warn_of(errno);
     loss_.unwritten_events += events;
-    if (!std::exchange(warned_, true) && options_.warn) {
-      options_.warn(text("{}: cannot write the capture: {}; the job goes on, and lost events are counted",
-                         options_.directory, error_text(cause)));
-    }
   }
+  events_settled_ += events;
   if (written && !segments_.is_segment_full()) return true;
 
   if (written) segments_.begin_next_segment();
@@ -87,13 +84,25 @@ bool CaptureWriter::commit() {
   return written;
 }
 
+void CaptureWriter::warn_of(int cause) {
+  if (!options_.warn || !warned_causes_.insert(cause).second) return;
+  const bool has_vanished = cause == ENOENT && segments_.segment_number() != 0;
+  options_.warn(text("{}: {}; the job goes on, and lost events are counted", options_.directory,
+                     has_vanished ? "the capture was deleted or moved, so a new segment begins at this path"
+                                  : "cannot write the capture: " + error_text(cause)));
+}
+
 bool CaptureWriter::finish(const Exit& exit) {
-  restate_if_due();
-  if (const Loss loss = loss_.read(); loss != stored_loss_) chunk_.append(stored_loss_ = loss);
-  if (options_.cost) chunk_.append(options_.cost());
-  chunk_.append(exit);
   has_exited_ = true;
-  return commit();
+  // If the segment has vanished, the second attempt goes into a new one.
+  for (int attempt = 0; attempt < 2; ++attempt) {
+    restate_if_due();
+    if (const Loss loss = loss_.read(); loss != stored_loss_) chunk_.append(stored_loss_ = loss);
+    if (options_.cost) chunk_.append(options_.cost());
+    chunk_.append(exit);
+    if (commit()) return true;
+  }
+  return false;
 }
 
 void CaptureWriter::append_progress(const OpenComm& comm) {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <map>
 #include <memory>
+#include <set>
 #include <span>
 #include <string>
 
@@ -16,7 +18,7 @@ inline constexpr std::uint64_t default_max_bytes = std::uint64_t{256} << 20;
 inline constexpr std::uint64_t least_max_bytes = 64 << 10;
 
 /// Writes one process's capture. It has no clock or thread of its own, so generators and tests use it too.
-/// Events that cannot be written are counted, the first failure is warned of, and writing goes on when it can.
+/// Events that cannot be written are counted, each cause is warned of once, and writing goes on when it can.
 class CaptureWriter {
  public:
   struct Options {
@@ -45,6 +47,11 @@ class CaptureWriter {
 
   bool has_uncommitted() const { return chunk_.size() != 0 || loss_.read() != stored_loss_; }
 
+  bool is_remote() const { return segments_.is_remote(); }
+
+  /// How many events have been written or counted as unwritten. Any thread may ask.
+  std::uint64_t events_settled() const { return events_settled_; }
+
   /// Writes what was gathered as one chunk. With nothing gathered, that is a heartbeat. Returns whether it worked.
   bool commit();
 
@@ -60,6 +67,7 @@ class CaptureWriter {
 
   void append_progress(const OpenComm& comm);
   void restate_if_due();
+  void warn_of(int cause);
 
   Options options_;
   LossCounters& loss_;
@@ -69,9 +77,10 @@ class CaptureWriter {
   LevelChange level_;
   Loss stored_loss_;
   std::uint64_t events_in_chunk_ = 0;
+  std::atomic<std::uint64_t> events_settled_ = 0;
   bool must_restate_ = false;
   bool has_exited_ = false;
-  bool warned_ = false;
+  std::set<int> warned_causes_;
 };
 
 }  // namespace hccl_diag::capture

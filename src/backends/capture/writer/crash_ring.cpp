@@ -8,9 +8,11 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
+#include <utility>
 
 #include "backends/capture/format/definitions.hpp"
 #include "backends/capture/format/file_names.hpp"
+#include "support/text.hpp"
 
 namespace hccl_diag::capture {
 namespace {
@@ -126,7 +128,13 @@ bool CrashRing::grow() {
 }
 
 CommRing CrashRing::add(const CommInfo& comm) {
-  if (free_pages_.empty() && !grow()) return {};
+  if (free_pages_.empty() && !grow()) {
+    if (!std::exchange(has_warned_, true)) {
+      warn(text("{}: cannot grow the crash ring: {}; a crash will lose the last ops of further communicators", path_,
+                error_text(errno)));
+    }
+    return {};
+  }
   CommPage* page = free_pages_.front();
   free_pages_.pop_front();
 
@@ -156,9 +164,29 @@ void CrashRing::retire(CommRing ring) {
 }
 
 void CrashRing::note_alive(const Anchor& now) {
+  if (is_noting_alive_.exchange(true)) return;
   const std::uint64_t count = header_->anchor_count + 1;
   header_->anchors[count % 2] = now;
   std::atomic_ref(header_->anchor_count).store(count, std::memory_order_release);
+  is_noting_alive_ = false;
+}
+
+void CrashRing::note_exit(const Exit& exit) {
+  header_->exit_status = exit.status;
+  std::atomic_ref(header_->exit_time).store(exit.time, std::memory_order_release);
+}
+
+// It reads the file, because the list of extents belongs to whoever holds the caller's lock.
+bool CrashRing::has_open_blocking_op() const {
+  const auto is_open = [](const RingSlot& slot) {
+    return slot.token != 0 && slot.ending == 0 && (slot.flags & RingSlot::blocking) != 0;
+  };
+  const int file = file_.number();
+  CommPage page;
+  for (off_t at = sizeof(RingHeader); ::pread(file, &page, sizeof page, at) == sizeof page; at += sizeof page) {
+    if (page.id != no_comm && page.destroyed == 0 && std::ranges::any_of(page.slots, is_open)) return true;
+  }
+  return false;
 }
 
 void CrashRing::remove_file() const { ::unlink(path_.c_str()); }

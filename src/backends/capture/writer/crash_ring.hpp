@@ -91,7 +91,7 @@ class CrashRing {
   CrashRing& operator=(const CrashRing&) = delete;
   ~CrashRing();
 
-  /// These two need the caller's lock. When shared memory is full, the result writes nothing.
+  /// These two need the caller's lock. When shared memory is full, `add` warns once, and its result writes nothing.
   CommRing add(const CommInfo& comm);
   void retire(CommRing ring);
 
@@ -101,8 +101,12 @@ class CrashRing {
   /// Counters that outlive the process.
   LossCounters& loss() { return *loss_; }
 
-  /// One thread at a time may call it.
+  /// Any thread may call it, so the process shows life while one of its threads is blocked.
   void note_alive(const Anchor& now);
+  void note_exit(const Exit& exit);
+
+  /// Whether a thread of the job has begun a blocking op and not ended it. Any thread may ask.
+  bool has_open_blocking_op() const;
 
   /// Takes the file out of shared memory. Callers that are still running may go on writing.
   void remove_file() const;
@@ -117,6 +121,8 @@ class CrashRing {
   std::deque<CommPage*> free_pages_;  ///< Oldest first, so a destroyed communicator stays readable for a while.
   RingHeader* header_ = nullptr;
   LossCounters* loss_ = nullptr;
+  std::atomic<bool> is_noting_alive_ = false;
+  bool has_warned_ = false;
 };
 
 }  // namespace hccl_diag::capture

@@ -1,11 +1,15 @@
 #include "backends/capture/writer/segment_series.hpp"
 
 #include <fcntl.h>
+#include <linux/magic.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
+#include <utility>
 
 #include "backends/capture/format/file_names.hpp"
 
@@ -16,6 +20,16 @@ namespace {
 constexpr std::uint64_t least_segments = 8;
 constexpr std::uint64_t largest_segment = 8 << 20;
 constexpr std::uint64_t largest_chunk = 64 << 10;
+
+bool is_on_local_disk(const Descriptor& file) {
+  constexpr std::uint32_t xfs = 0x58465342;
+  constexpr std::uint32_t zfs = 0x2fc12fc1;
+  constexpr std::array<std::uint32_t, 8> local = {
+      EXT4_SUPER_MAGIC, BTRFS_SUPER_MAGIC, F2FS_SUPER_MAGIC, OVERLAYFS_SUPER_MAGIC, TMPFS_MAGIC, RAMFS_MAGIC, xfs, zfs};
+  struct statfs system {};
+  return ::fstatfs(file.number(), &system) != 0 ||
+         std::ranges::count(local, static_cast<std::uint32_t>(system.f_type)) != 0;
+}
 
 }  // namespace
 
@@ -33,8 +47,9 @@ std::string SegmentSeries::path_of(std::uint64_t segment) const {
 
 bool SegmentSeries::append(std::string_view chunk) {
   make_room_for(chunk.size());
-  if (file_.number() < 0 && !open_segment()) return false;
-  if (file_.write_at(size_, chunk)) {
+  Descriptor file = open_segment();
+  if (!file) return false;
+  if (file.write_at(size_, chunk) && file.close()) {
     size_ += chunk.size();
     total_ += chunk.size();
     return true;
@@ -42,32 +57,30 @@ bool SegmentSeries::append(std::string_view chunk) {
 
   const int cause = errno;
   if (size_ == 0) {
-    file_ = {};
     ::unlink(path().c_str());
-  } else if (::ftruncate(file_.number(), static_cast<off_t>(size_)) != 0 || cause == EFBIG) {
+  } else if (::truncate(path().c_str(), static_cast<off_t>(size_)) != 0 || cause == EFBIG) {
     begin_next_segment();
   }
   errno = cause;
   return false;
 }
 
-bool SegmentSeries::open_segment() {
-  file_ = {};        // First, or it would take a new descriptor with its old number for its own, and close that.
-  if (size_ != 0) {  // The job has closed our descriptor.
-    file_ = Descriptor(path(), O_WRONLY | O_NOFOLLOW);
-    if (!file_) begin_next_segment();
-  } else {
-    std::error_code error;
-    std::filesystem::create_directories(directory_, error);
-    file_ = Descriptor(path(), O_WRONLY | O_CREAT | O_EXCL);
-    if (!file_ && error) errno = error.value();
+Descriptor SegmentSeries::open_segment() {
+  if (size_ != 0) {
+    Descriptor file(path(), O_WRONLY | O_NOFOLLOW);
+    if (!file) begin_next_segment();
+    return file;
   }
-  return static_cast<bool>(file_);
+  std::error_code error;
+  std::filesystem::create_directories(directory_, error);
+  Descriptor file(path(), O_WRONLY | O_CREAT | O_EXCL);
+  if (file) is_remote_ = !is_on_local_disk(file);
+  if (!file && error) errno = error.value();
+  return file;
 }
 
 void SegmentSeries::begin_next_segment() {
   older_sizes_.push_back(std::exchange(size_, 0));
-  file_ = {};
   ++number_;
 }
 

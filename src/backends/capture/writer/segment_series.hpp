@@ -10,6 +10,9 @@
 namespace hccl_diag::capture {
 
 /// One process's segment files. It keeps them within a budget by deleting the oldest, and overwrites nothing.
+///
+/// A file is open only during `append`. A process cannot exit before its files are closed, and closing one waits for a
+/// stalled file system. Opening it by its path each time also shows when the directory was deleted or moved.
 class SegmentSeries {
  public:
   /// Touches the disk only in `append`.
@@ -19,6 +22,9 @@ class SegmentSeries {
 
   /// Adds a chunk to the current segment, whole or not at all. On failure `errno` has the cause.
   bool append(std::string_view chunk);
+
+  /// Whether the files lie on a network or FUSE file system, where each `append` costs a server several requests.
+  bool is_remote() const { return is_remote_; }
 
   bool is_segment_full() const { return size_ + chunk_budget() > segment_budget_; }
   void begin_next_segment();
@@ -30,7 +36,7 @@ class SegmentSeries {
 
  private:
   std::string path_of(std::uint64_t segment) const;
-  bool open_segment();
+  Descriptor open_segment();
   void make_room_for(std::uint64_t bytes);
 
   std::string directory_;
@@ -41,7 +47,7 @@ class SegmentSeries {
   std::uint64_t total_ = 0;
   std::uint64_t number_ = 0;
   std::uint64_t size_ = 0;
-  Descriptor file_;
+  bool is_remote_ = false;
 };
 
 }  // namespace hccl_diag::capture

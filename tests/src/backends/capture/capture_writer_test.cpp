@@ -63,6 +63,31 @@ TEST_CASE("what cannot be written is counted and warned of once, and writing res
   CHECK((read.definitions.process && read.definitions.comms.contains(1) && read.definitions.names.size() == 1));
 }
 
+TEST_CASE("when its directory vanishes, a capture counts one chunk as lost and goes on in a new segment") {
+  Recording recording;
+  const std::filesystem::path output = recording.directory / "job";
+  CaptureWriter writer(recording.options(), recording.loss);
+  writer.open(recording.comm);
+  test::write_ops(writer, 1, 1);
+  REQUIRE(writer.commit());
+  GENERATE(false, true) ? rename(output, recording.directory / "old") : static_cast<void>(remove_all(output));
+
+  test::write_ops(writer, 2, 3);
+  const bool exits_at_once = GENERATE(false, true);
+  if (!exits_at_once) {
+    CHECK_FALSE(writer.commit());
+    test::write_ops(writer, 4, 4);
+  }
+  CHECK(writer.finish({9000, 0}));
+
+  ReadBack read(output);
+  CHECK(read.all<Op>() == (exits_at_once ? std::vector<Op>() : std::vector{test::numbered_op(4)}));
+  CHECK((read.exit && read.loss.unwritten_events == 2 && read.definitions.comms.contains(1)));
+  CHECK(writer.events_settled() == (exits_at_once ? 3 : 4));
+  REQUIRE(recording.warnings.size() == 1);
+  CHECK_THAT(recording.warnings[0], Catch::Contains("was deleted or moved"));
+}
+
 TEST_CASE("a file that exists is never overwritten") {
   Recording recording;
   const auto path =
@@ -71,7 +96,7 @@ TEST_CASE("a file that exists is never overwritten") {
   CHECK(test::read_file(path) == "theirs");
 }
 
-TEST_CASE("events reach the disk within the commit delay, and an idle process writes a heartbeat every 2 s") {
+TEST_CASE("events reach the disk within the commit period, and an idle process writes a heartbeat every 2 s") {
   Recording recording;
   CaptureBackend backend(recording.options(), recording.loss, nullptr);
   const auto chunks = [&] { return ReadBack(recording.directory.path()).chunk_times.size(); };
@@ -80,9 +105,9 @@ TEST_CASE("events reach the disk within the commit delay, and an idle process wr
   CHECK(chunks() == 1);
 
   backend.deliver({.comm = recording.comm, .opened = true});
-  CHECK(backend.tick(now) == now + CaptureBackend::commit_delay);
+  CHECK(backend.tick(now) == now + CaptureBackend::commit_period);
   CHECK(chunks() == 1);
-  now += CaptureBackend::commit_delay;
+  now += CaptureBackend::commit_period;
   for (const auto end = now + 6s; now <= end;) now = backend.tick(now);
   CHECK(chunks() == 2 + 3);
 }

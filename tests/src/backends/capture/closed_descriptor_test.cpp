@@ -39,45 +39,13 @@ class JobsFile {
   int number_;
 };
 
-struct Writing : test::Recording {
-  Writing() {
-    writer.open(comm);
-    REQUIRE(commit_op(1));
-  }
-
-  bool commit_op(std::uint64_t number) {
-    test::write_ops(writer, number, number);
-    return writer.commit();
-  }
-
-  std::filesystem::path output = directory / "job";
-  CaptureWriter writer{options(), loss};
-};
-
 }  // namespace
 
-TEST_CASE("a segment whose descriptor was closed is opened again, and loses nothing") {
-  Writing writing;
-  const JobsFile jobs_file(descriptor_in(writing.output));
-  CHECK(writing.commit_op(2));
-  close(descriptor_in(writing.output));  // This time the number stays free, and we get it again.
-  CHECK(writing.commit_op(3));
-
-  CHECK(jobs_file.is_open_and_untouched());
-  test::ReadBack read(writing.output);
-  CHECK((read.all<Op>().size() == 3 && read.problems.empty() && writing.warnings.empty()));
-}
-
-TEST_CASE("if that segment is gone too, a chunk is counted as lost and the next segment begins") {
-  Writing writing;
-  const JobsFile jobs_file(descriptor_in(writing.output));
-  remove_all(writing.output);
-  CHECK_FALSE(writing.commit_op(2));
-  CHECK(writing.commit_op(3));
-
-  CHECK(jobs_file.is_open_and_untouched());
-  CHECK((writing.loss.unwritten_events == 1 && writing.warnings.size() == 1));
-  CHECK(test::ReadBack(writing.output).all<Op>().at(0).id == OpId::collective(3));
+TEST_CASE("a segment is open only while a chunk is written") {
+  test::Recording recording;
+  CaptureWriter writer(recording.options(), recording.loss);
+  REQUIRE((writer.commit() && writer.commit()));
+  CHECK(descriptor_in(recording.directory / "job") == -1);
 }
 
 TEST_CASE("a crash ring does not grow into the file that took its descriptor, or close it") {
