@@ -104,5 +104,6 @@ def test_the_trace_has_the_ops_and_their_tasks(hccl_diag, tmp_path):
 
 def test_a_real_pipeline_job_has_its_groups_and_ops(analyse, shared_dir):
     result = analyse("summary", shared_dir / "samples" / "ascend" / "pp2dp2-4rank")
-    assert result["ranks"][0]["ops"] == {"AllReduce": 7, "AllGather": 3, "ReduceScatter": 2, "BatchSendRecv": 3}
+    assert [rank["ops"] for rank in result["ranks"]] == [
+        {"AllReduce": count, "AllGather": 3, "ReduceScatter": 2, "BatchSendRecv": 3} for count in (7, 7, 15, 15)]
     assert "dp_cp:group_name_5" in json.dumps(result)

@@ -139,8 +139,9 @@ def test_rdma_and_older_names_pass_through_unchanged(cluster, tmp_path):
 def test_slow_rank_votes_for_the_late_rank(cluster, tmp_path, form):
     out, _ = cluster(write_job(tmp_path / "job", form), "-m", "slow_rank")
     assert query(out, "SELECT * FROM SlowRank") == [(5, 20)]
-    assert query(out, "SELECT SlowRank, OpName, Count, MeanNs, round(StdNs, 2), Q1Ns FROM SlowOpStats")[0] == (
-        "5", "hcom_allReduce__612_0_1", 8, 2466.25, 189.88, 2507.5)
+    assert query(out, "SELECT SlowRank, OpName, Count, MeanNs, round(StdNs, 2), Q1Ns FROM SlowOpStats") == [
+        ("5", f"hcom_allReduce__612_{index}_1", 8, 2466.25 + longer, 189.88, 2507.5 + longer)
+        for index, longer in enumerate([0] * 7 + [4000] + [0] * 12)]
 
 
 def test_slow_link_reports_the_uneven_bucket_beside_earlier_tables(cluster, tmp_path):

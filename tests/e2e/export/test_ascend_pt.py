@@ -102,6 +102,15 @@ def test_our_own_readers_take_each_op_once_and_as_the_hosts(exported, hccl_diag,
     assert any("derived from host times" in caveat for caveat in slow["caveats"])
 
 
+def test_a_pipeline_has_the_same_findings_after_an_export(generate_job, hccl_diag, tmp_path):
+    generate_job(tmp_path / "job", "--tensor=2", "--data=4", "--pipeline=2", "--steps=4", "--tasks",
+                 "--fault=straggler,rank=5")
+    hccl_diag("export", tmp_path / "job", "--format", "ascend-pt", "-o", tmp_path / "profiles")
+    for source in ("job", "profiles"):
+        slow = json.loads(hccl_diag("slow", tmp_path / source, "--json", status=None).stdout)
+        assert [(finding["kind"], finding["ranks"]) for finding in slow["findings"]] == [("rank", [5])]
+
+
 def test_launch_times_come_back_as_launch_times(generate_job, hccl_diag, tmp_path):
     generate_job(tmp_path / "job", "--steps=2", "--launch-only")
     hccl_diag("export", tmp_path / "job", "--format", "ascend-pt", "-o", tmp_path / "profiles")

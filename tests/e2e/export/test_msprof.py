@@ -144,18 +144,19 @@ def test_ops_that_overlap_move_to_threads_of_their_own(record_rank, export):
 
 def test_more_tasks_than_a_stream_can_number_fill_several_slices(record_rank, export):
     [directory] = export(record_rank(op(task("Memcpy", 0, 0.5, repeat=66000))))
-    assert len(read_ops(directory)[0].tasks) == 66000
+    assert [len(one.tasks) for one in read_ops(directory)] == [66000]
     assert (directory / "host/data/unaging.additional.hccl_info.slice_8").exists()
 
 
 def test_unified_bus_transfers_count_as_transit(record_rank, export):
     [directory] = export(record_rank(op(task("Ub_Write_Or_Read", 0, 1000, peer=1, link=UB, bytes=4096))))
-    assert analyse(read_ops(directory)[0])[1] == pytest.approx(1, rel=0.01)
+    assert [analyse(one)[1] for one in read_ops(directory)] == [pytest.approx(1, rel=0.01)]
 
 
 def test_an_op_with_no_main_stream_task_still_has_a_master(record_rank, export):
     [directory] = export(record_rank(op(task("AicpuKernel", 0, 10, main=False))))
-    assert [(each.name, each.kind) for each in read_ops(directory)[0].tasks] == [("AicpuKernel", "master")]
+    assert [(each.name, each.kind) for one in read_ops(directory) for each in one.tasks] == [
+        ("AicpuKernel", "master")]
 
 
 def test_each_device_gets_a_folder_and_a_name_stays_one_line(record_rank, export):

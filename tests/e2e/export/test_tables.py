@@ -64,3 +64,20 @@ def test_the_manual_describes_every_column_and_its_queries_run(database):
         assert [column for column in columns if f"`{column}`" not in section] == []
     queries = re.findall(r"```sql\n(.*?)```", manual, re.DOTALL)
     assert queries and all(database.execute(query).fetchall() for query in queries)
+
+
+@pytest.mark.parametrize("name, stored", [("a\udcff", "a\ufffd"), ("通\udce4\udcbf", "通\ufffd\ufffd")])
+def test_every_database_holds_utf8_whatever_bytes_a_name_has(record_rank, hccl_diag, tmp_path, name, stored):
+    job = record_rank(op(task("Memcpy", 0, 10), comm=name), comms=[(name, 0, [0], 0)])
+    out = tmp_path / "out"
+    for form, path in (("sqlite", "job.db"), ("csv", "tables"), ("ascend-pt", "profiles")):
+        hccl_diag("export", job, "--format", form, "-o", out / path)
+    holders = set()
+    for path in out.rglob("*.db"):
+        with closing(sqlite3.connect(path)) as database:
+            for [table] in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall():
+                if any(stored in row for row in database.execute(f"SELECT * FROM {table}").fetchall()):
+                    holders.add(table)
+    assert holders == {"ops", "tasks", "members", "STRING_IDS"}
+    with open(out / "tables" / "ops.csv", encoding="utf-8", newline="") as file:
+        assert [row["comm"] for row in csv.DictReader(file)] == [stored]

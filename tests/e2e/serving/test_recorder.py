@@ -93,6 +93,15 @@ def test_a_server_with_a_forked_worker_is_recorded_and_parsed(job, parse):
         ("Prefill", 3), ("Decode", 3), ("Decode", 3)]
 
 
+def test_bytes_that_are_not_utf8_are_stored_as_replacement_characters(job):
+    job.configure().run(r"""
+        lib.AddMetaInfo(b"key\xff", b"value\xff")
+        lib.MarkEventEx(b"name\xff", b"domain\xff", b'{"a": "\xff"}')""")
+    assert [(row["name"], row["cat"], row["args"]) for row in job.rows()] == [
+        ("name\ufffd", "domain\ufffd", '{"a": "\ufffd"}')]
+    assert {"name": "key\ufffd", "value": "value\ufffd", "slice": ""} in job.rows("Meta")
+
+
 def test_the_older_calls_write_the_table_that_both_parsers_then_read(job, parse):
     job.configure().run("""
         handle = lib.StartSpan()

@@ -48,8 +48,9 @@ TEST_CASE("a slow request's life is divided into stages without gap or overlap")
                                             {48, 63, "Execute", R"({"rid": [{"rid": "a", "iter": 1}]})"},
                                             {127, 127, "httpRes", R"({"rid": "a"})"}});
   const Analysis analysis(recording, {});
-  const SlowRequest slow = find_slowest_requests(recording, analysis.batches, analysis.requests, 5).at(0);
-  CHECK(slow.by_stage == std::array<double, 7>{1, 2, 4, 8, 16, 32, 64});
+  const std::vector<SlowRequest> slowest = find_slowest_requests(recording, analysis.batches, analysis.requests, 5);
+  REQUIRE(slowest.size() == 1);
+  CHECK(slowest[0].by_stage == std::array<double, 7>{1, 2, 4, 8, 16, 32, 64});
 }
 
 TEST_CASE("a forward's communication time is the union of its own process's collectives within it") {

@@ -20,6 +20,7 @@
 #include "io/input/text.hpp"
 #include "io/output/output_file.hpp"
 #include "io/output/utf8.hpp"
+#include "job/matching.hpp"
 
 namespace hccl_diag::cluster {
 namespace {
@@ -35,6 +36,18 @@ struct CommFacts {
   std::string id;
   std::string transport;  ///< For bytes whose link nobody reported: "SDMA" within a host, and else "RDMA".
   std::unordered_map<std::uint64_t, Time> shortest;  ///< By the number of the collective.
+  /// For both ends of a message, the shorter of their times. The other end spent the rest waiting for its peer.
+  std::unordered_map<const Call*, Time> shorter_end;
+
+  /// Returns how much of the call's time counts as transit.
+  Time transit_of(const CallRef& ref) const {
+    if (ref.op.is_point_to_point()) {
+      const auto found = shorter_end.find(ref.call);
+      return found == shorter_end.end() ? ref.call->duration() : found->second;
+    }
+    const auto found = shortest.find(ref.call->number);
+    return found == shortest.end() ? ref.call->duration() : found->second;
+  }
 };
 
 std::vector<CommFacts> facts_of_communicators(const Job& job) {
@@ -49,6 +62,12 @@ std::vector<CommFacts> facts_of_communicators(const Job& job) {
         shortest = std::min(shortest, call.duration());
       }
     }
+    collectives::for_each_message(participants, job.communicators[all.size()].size(),
+                                  [&](const collectives::OpMember& send, const collectives::OpMember& receive) {
+                                    if (!send.call->is_complete() || !receive.call->is_complete()) return;
+                                    facts.shorter_end[send.call] = facts.shorter_end[receive.call] =
+                                        std::min(send.call->duration(), receive.call->duration());
+                                  });
     all.push_back(std::move(facts));
   }
   return all;
@@ -181,8 +200,7 @@ class ProfileBuilder {
   void add_inferred_tasks(const CallRef& ref, const ascend::TimedOp& timed) {
     const CommFacts& comm = comms_[ref.membership->comm];
     const Shape& shape = rank_.shape_of(*ref.call);
-    const auto shortest = ref.op.is_point_to_point() ? comm.shortest.end() : comm.shortest.find(ref.call->number);
-    const Time transit = shortest == comm.shortest.end() ? ref.call->duration() : shortest->second;
+    const Time transit = comm.transit_of(ref);
     const std::int64_t ready =
         ref.call->is_complete() ? timed.end_ns - static_cast<std::int64_t>(transit) : timed.begin_ns;
     const std::uint32_t blocks = collectives::blocks_moved(shape.kind, job_.communicator(*ref.membership).size());
@@ -224,8 +242,8 @@ ProfileSource profiles_of(Job job, const WarningSink& warn) {
   if (source_of_op_times(job) == ascend::TimeSource::launch) {
     warn("the input has no end for some or all ops; their times are those of their launch on the host");
   }
-  const auto comms = std::make_shared<const std::vector<CommFacts>>(facts_of_communicators(job));
   const auto held = std::make_shared<const Job>(std::move(job));
+  const auto comms = std::make_shared<const std::vector<CommFacts>>(facts_of_communicators(*held));
   return {held->ranks.size(),
           [held, comms](std::size_t index) { return ProfileBuilder(*held, *comms, held->ranks[index]).build(); }};
 }

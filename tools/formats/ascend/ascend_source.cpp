@@ -38,7 +38,8 @@ std::vector<std::string> notes_on(const std::vector<RankOutline>& outlines) {
       {lacks_links, "There is no link matrix for {}, so transfers cannot be traced to links."},
       {lacks_some_times, "Some ops of {} have a start time of 0, or another that is impossible, and are left out."},
       {lacks_compute,
-       "Compute and idle time are unknown for {}: that takes a timeline, a profiler database or kernel_details.csv."},
+       "Compute and idle time are unknown for {}: that takes the kernels of a timeline, a profiler database or "
+       "kernel_details.csv."},
   }};
   std::vector<std::string> notes;
   for (const auto& [lack, sentence] : sentences) {
@@ -73,6 +74,7 @@ class AscendSource final : public JobSource {
 
   bool may_have_compute() const override {
     return std::ranges::any_of(folders_, [](const ascend::ProfileFolder& folder) {
+      if (folder.exported_times) return false;
       return !folder.timeline.empty() || !folder.profiler_db.empty() || !folder.kernel_csv.empty();
     });
   }

@@ -7,25 +7,25 @@
 namespace hccl_diag::serving {
 namespace {
 
-struct ProcessRole {
+struct ProcessKind {
   std::string_view name;  ///< Empty if its events do not tell.
   bool coordinates = false;
 };
 
-std::vector<ProcessRole> roles_of_processes(const Recording& recording) {
-  std::vector<ProcessRole> roles(recording.processes.size());
+std::vector<ProcessKind> kinds_of_processes(const Recording& recording) {
+  std::vector<ProcessKind> kinds(recording.processes.size());
   for (const Event& event : recording.events) {
-    ProcessRole& role = roles[event.process];
-    role.coordinates |= event.domain == "Coordinator";
-    if (!role.name.empty()) continue;
+    ProcessKind& kind = kinds[event.process];
+    kind.coordinates |= event.domain == "Coordinator";
+    if (!kind.name.empty()) continue;
     const auto mentions = [&](std::string_view word) { return event.domain.find(word) != std::string_view::npos; };
-    role.name = mentions("Engine") || mentions("Request") ? "schedule" : mentions("Execute") ? "forward" : "";
+    kind.name = mentions("Engine") || mentions("Request") ? "schedule" : mentions("Execute") ? "forward" : "";
   }
-  return roles;
+  return kinds;
 }
 
 /// For each process, the pid of the scheduler that it is or descends from, or 0.
-std::vector<std::int64_t> scheduler_pids(const std::vector<Process>& processes, const std::vector<ProcessRole>& roles) {
+std::vector<std::int64_t> scheduler_pids(const std::vector<Process>& processes, const std::vector<ProcessKind>& kinds) {
   constexpr int max_ancestors = 64;  // Reused pids can form a cycle.
   std::map<std::pair<std::string_view, std::int64_t>, std::size_t> indexes;
   for (const Process& process : processes) indexes.try_emplace({process.host, process.pid}, indexes.size());
@@ -33,7 +33,7 @@ std::vector<std::int64_t> scheduler_pids(const std::vector<Process>& processes, 
   std::vector<std::int64_t> pids;
   for (const Process& process : processes) {
     auto ancestor = indexes.find({process.host, process.pid});
-    for (int depth = 0; ancestor != indexes.end() && roles[ancestor->second].name != "schedule"; ++depth) {
+    for (int depth = 0; ancestor != indexes.end() && kinds[ancestor->second].name != "schedule"; ++depth) {
       const std::optional<std::int64_t>& parent = processes[ancestor->second].parent_pid;
       ancestor = parent && depth < max_ancestors ? indexes.find({process.host, *parent}) : indexes.end();
     }
@@ -46,13 +46,13 @@ std::vector<std::int64_t> scheduler_pids(const std::vector<Process>& processes, 
 
 void draw_processes(const Recording& recording, Timeline& timeline) {
   const std::vector<Process>& processes = recording.processes;
-  const std::vector<ProcessRole> roles = roles_of_processes(recording);
-  const std::vector<std::int64_t> schedulers = scheduler_pids(processes, roles);
+  const std::vector<ProcessKind> kinds = kinds_of_processes(recording);
+  const std::vector<std::int64_t> schedulers = scheduler_pids(processes, kinds);
   std::vector<std::size_t> order;
   for (std::size_t index = 0; index < processes.size(); ++index) order.push_back(index);
   std::ranges::stable_sort(order, {}, [&](std::size_t index) {
     const std::string_view scheduler_host = schedulers[index] != 0 ? std::string_view(processes[index].host) : "";
-    return std::tuple(!roles[index].coordinates, schedulers[index], scheduler_host, roles[index].name == "forward",
+    return std::tuple(!kinds[index].coordinates, schedulers[index], scheduler_host, kinds[index].name == "forward",
                       processes[index].pid);
   });
 
@@ -62,7 +62,7 @@ void draw_processes(const Recording& recording, Timeline& timeline) {
     const std::int64_t pid = timeline.pid_of(process.host, process.pid);
     const std::string label = process.dp_rank.empty() ? process.host : process.host + ",dp" + process.dp_rank;
     timeline.set_process_order(pid, sort_index++);
-    timeline.name_process(pid, roles[index].name.empty() ? std::to_string(process.pid) : std::string(roles[index].name),
+    timeline.name_process(pid, kinds[index].name.empty() ? std::to_string(process.pid) : std::string(kinds[index].name),
                           process.names_requests || pid != process.pid ? label : "");
   }
 }

@@ -66,6 +66,22 @@ TEST_CASE("tasks and sends give links, and every rank has its link to itself") {
   CHECK(profiles[0].ops.at(0).key.p2p);
 }
 
+TEST_CASE("the time that one end of a message waits for the other is no transit") {
+  const Rank late = GENERATE(0, 1);
+  test::ScriptedJob job(2);
+  job[late].pass(5 * millisecond);
+  job[0].call(job.world, test::send_to(1), (late == 0 ? 2 : 7) * millisecond);
+  job[1].call(job.world, test::receive_from(0), (late == 1 ? 2 : 7) * millisecond);
+  const auto profiles = exported(job);
+
+  REQUIRE(profiles.size() == 2);
+  for (const Rank rank : {0, 1}) {
+    REQUIRE(profiles[rank].ops.size() == 1);
+    CHECK(profiles[rank].ops[0].times.transit_ms == Approx(2));
+    CHECK(profiles[rank].ops[0].times.wait_ms == Approx(rank == late ? 0 : 5));
+  }
+}
+
 TEST_CASE("an op whose only task is a kernel keeps its bytes and its time") {
   test::ScriptedJob job(1);
   const OpId op = job[0].begin(job.world, test::all_reduce(1'000'000));

@@ -105,8 +105,11 @@ TEST_CASE("an arrow leads from each notification to its wait") {
   const std::vector<DrawnEvent> tails = drawing.find("s", "Notify");
   const std::vector<DrawnEvent> heads = drawing.find("f", "Notify");
   REQUIRE(tails.size() == 3);
-  CHECK(drawing.slice_under(tails.at(0)) == "Rank 2 Notify_Record");
-  CHECK(drawing.slice_under(heads.at(0)) == "Rank 0 Notify_Wait");
+  REQUIRE(heads.size() == 3);
+  for (std::size_t rank = 0; rank < 3; ++rank) {
+    CHECK(drawing.slice_under(tails[rank]) == "Rank " + std::to_string((rank + 2) % 3) + " Notify_Record");
+    CHECK(drawing.slice_under(heads[rank]) == "Rank " + std::to_string(rank) + " Notify_Wait");
+  }
   CHECK(Drawing(job, {.ranks = RankSet::parse("0-1")}).find("s", "Notify").size() == 1);
 }
 
@@ -116,6 +119,8 @@ TEST_CASE("an arrow leads from a send to its receive") {
   job[0].call(world, receive_from(1), 2 * millisecond);
   job.exit();
   const Drawing drawing(job);
+  REQUIRE(drawing.find("s", "Message").size() == 1);
+  REQUIRE(drawing.find("f", "Message").size() == 1);
   CHECK(drawing.slice_under(drawing.find("s", "Message").at(0)) == "Rank 1 Send");
   CHECK(drawing.slice_under(drawing.find("f", "Message").at(0)) == "Rank 0 Receive");
 }
