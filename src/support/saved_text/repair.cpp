@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cerrno>
 #include <cstdint>
+#include <cstring>
 #include <memory>
 
 // RapidJSON 1.1 adds to a null pointer before its first allocation, which clang's sanitizer would report.
@@ -95,7 +96,26 @@ struct StrictJsonWriter : rapidjson::Writer<rapidjson::StringBuffer> {
 
 }  // namespace
 
-bool is_utf8(std::string_view bytes) { return utf8::is_valid(bytes.begin(), bytes.end()); }
+bool is_utf8(std::string_view bytes) {
+  // Most text is ASCII, which this shows eight bytes at a time. The library's check takes them one by one.
+  constexpr std::uint64_t high_bits = 0x8080808080808080;
+  for (std::uint64_t word = 0; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
+    std::memcpy(&word, bytes.data(), sizeof word);
+    if ((word & high_bits) != 0) break;
+  }
+  return utf8::is_valid(bytes.begin(), bytes.end());
+}
+
+std::string valid_utf8(std::string_view text) {
+  std::string result;
+  result.reserve(text.size());
+  for (const char* at = text.begin();; ++at) {
+    const char* invalid = utf8::find_invalid(at, text.end());
+    for (; at != invalid; ++at) *at == '\0' ? result += replacement_character : result += *at;
+    if (at == text.end()) return result;
+    result += replacement_character;
+  }
+}
 
 std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view)) {
   if (!validate(bytes)) bytes = convert_to_utf8(bytes, detect_encoding(bytes));

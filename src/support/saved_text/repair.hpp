@@ -14,7 +14,12 @@ class MalformedText : public std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
+inline constexpr std::string_view replacement_character = "\xEF\xBF\xBD";
+
 bool is_utf8(std::string_view bytes);
+
+/// Returns `text` with U+FFFD in place of each NUL and each byte that is not UTF-8.
+std::string valid_utf8(std::string_view text);
 
 /// Returns the text in UTF-8, without a byte-order mark and with "\n" line ends. Bytes that are not UTF-8 already are
 /// converted from the encoding that uchardet detects. Throws `MalformedText` if they cannot be, or are binary data.

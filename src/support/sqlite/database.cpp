@@ -8,6 +8,8 @@
 #include <fstream>
 #include <new>
 
+#include "support/saved_text/repair.hpp"
+
 namespace hccl_diag::sqlite {
 namespace {
 
@@ -47,7 +49,7 @@ bool lacks_end_of_last_page(const Database& database, const fs::path& path) {
 
 std::string quote_name(std::string_view name) {
   std::string quoted = "\"";
-  for (const char c : name) quoted.append(c == '"' ? 2 : 1, c == '\0' ? '?' : c);
+  for (const char c : valid_utf8(name)) quoted.append(c == '"' ? 2 : 1, c);
   return quoted + '"';
 }
 

@@ -2,6 +2,8 @@
 
 #include <sqlite3.h>
 
+#include "support/saved_text/repair.hpp"
+
 namespace hccl_diag::sqlite {
 namespace {
 
@@ -12,6 +14,10 @@ void bind_value(sqlite3_stmt* statement, int parameter, const Value& value, sqli
     status = sqlite3_bind_int64(statement, position, value.integer);
   } else if (value.type == Type::real) {
     status = sqlite3_bind_double(statement, position, value.real);
+  } else if (value.type == Type::text && !is_utf8(value.text)) {
+    // SQLite stores any bytes as text, but its clients then fail to read the row.
+    const std::string text = valid_utf8(value.text);
+    status = sqlite3_bind_text64(statement, position, text.data(), text.size(), SQLITE_TRANSIENT, SQLITE_UTF8);
   } else if (value.type == Type::text) {
     const char* text = value.text.empty() ? "" : value.text.data();  // A null pointer would bind NULL.
     status = sqlite3_bind_text64(statement, position, text, value.text.size(), lifetime, SQLITE_UTF8);

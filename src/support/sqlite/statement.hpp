@@ -25,7 +25,8 @@ class Error : public std::runtime_error {
 
 enum class Type { null, integer, real, text, blob };
 
-/// A value on its way into a database. It refers to text and does not own it. NaN is stored as NULL.
+/// A value on its way into a database. It refers to text and does not own it. NaN is stored as NULL, and a byte
+/// that is not UTF-8 as U+FFFD.
 struct Value {
   Value() = default;
   Value(std::nullptr_t) {}

@@ -34,17 +34,6 @@ std::size_t utf8_character_size(std::string_view text) {
   return static_cast<std::size_t>(end - longest.begin());
 }
 
-std::string valid_utf8(std::string_view text) {
-  std::string result;
-  result.reserve(text.size());
-  for (const char* at = text.begin();; ++at) {
-    const char* invalid = utf8::find_invalid(at, text.end());
-    for (; at != invalid; ++at) *at == '\0' ? result += replacement_character : result += *at;
-    if (at == text.end()) return result;
-    result += replacement_character;
-  }
-}
-
 std::u32string code_points(std::string_view text) {
   std::u32string result;
   while (!text.empty()) {

@@ -48,6 +48,20 @@ TEST_CASE("rows arrive in order, whatever their names and text hold") {
   CHECK(n == 1000);
 }
 
+TEST_CASE("names and text are stored as UTF-8, wherever a stray byte lies") {
+  Database database = Database::open_in_memory();
+  Inserter rows = create_table(database, "t", {{"a\xFF", "TEXT"}});
+  for (std::size_t before = 0; before < 20; ++before) rows.add({std::string(before, 'x') + "\xFF通 and more"});
+  rows.flush();
+
+  CHECK(database.columns("t") == std::vector<std::string>{"a\uFFFD"});
+  std::size_t before = 0;
+  for (Statement row = database.prepare("SELECT * FROM t"); row.step(); ++before) {
+    CHECK(row.text(0) == std::string(before, 'x') + "\uFFFD通 and more");
+  }
+  CHECK(before == 20);
+}
+
 TEST_CASE("reading sees a write-ahead log and changes no file") {
   const test::TempDir live;
   Database writer = Database::open_for_writing(live / "db");
