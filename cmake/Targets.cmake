@@ -87,6 +87,11 @@ function(hccl_diag_job_library name)
   if(NOT HCCL_DIAG_SANITIZE)
     target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
       "LINKER:--undefined=hccl_diag_prepare_unwinder" "LINKER:--gc-sections")
+    # src/support/unwinder explains these.
+    foreach(call GetLanguageSpecificData GetRegionStart GetTextRelBase GetDataRelBase GetIPInfo SetGR SetIP Resume)
+      target_link_options(${name} PRIVATE "LINKER:--wrap=_Unwind_${call}")
+    endforeach()
+    target_link_options(${name} PRIVATE "LINKER:--wrap=__gxx_personality_v0")
   endif()
   # To leave room for another path at installation, CMake pads a RUNPATH with empty entries. The loader takes those for
   # the working directory, so the build tree gets the installed path.

@@ -1,5 +1,7 @@
 """The job's exceptions, `pthread_exit` and `pthread_cancel` pass through our wrappers and their own unwinder."""
 
+import os
+
 import pytest
 
 # CALL enters a wrapper, and the function behind that calls `leave`.
@@ -47,16 +49,22 @@ PRINTED = {"throw": "caught, with 0 uncaught\nunwound by throw\n", "exit": "unwo
            "cancel": "unwound by cancel\n"}
 
 
-@pytest.mark.parametrize("flags", [[], ["-static-libstdc++"]])
-def test_through_the_hccl_wrapper(hccl_diag, compile_c, tmp_path, flags):
+# Even without us, a job with another unwinder than glibc's does not clean up after a thread that ends early.
+@pytest.mark.parametrize("flags, preload, ways", [
+    ([], "", PRINTED),
+    (["-static-libstdc++", "-static-libgcc"], "", ["throw"]),
+    ([], "libunwind.so.8", ["throw"]),
+])
+def test_through_the_hccl_wrapper(hccl_diag, compile_c, tmp_path, flags, preload, ways):
     compile_c("libhccl.so", "void leave(void); int HcclAllReduce(void) { leave(); return 0; }")
     source = """
         extern "C" int HcclAllReduce(void*, void*, long, int, int, void*, void*);
         #define CALL HcclAllReduce(nullptr, nullptr, 1, 0, 0, nullptr, nullptr)
         """ + JOB + "int main(int, char** argv) { return !leave_by(argv[1]); }"
     program = compile_c("app", source, "-lhccl", *flags, compiler="c++", language="c++")
-    for way, printed in PRINTED.items():
-        assert hccl_diag("record", "-o", tmp_path / "job", "--", program, way).stdout == printed
+    for way in ways:
+        done = hccl_diag("record", "-o", tmp_path, "--", program, way, env={**os.environ, "LD_PRELOAD": preload})
+        assert done.stdout == PRINTED[way] and "cannot be preloaded" not in done.stderr
 
 
 def test_through_the_mpi_adapter_which_fails_the_op_and_goes_on(mpirun, compile_c, read_capture, tmp_path):
