@@ -26,12 +26,25 @@ Cflags: -I${includedir}
 ]])
 install(FILES "${PROJECT_BINARY_DIR}/hccl_diag.pc" DESTINATION lib/pkgconfig)
 
-if(PROJECT_IS_TOP_LEVEL)
-  set(CPACK_GENERATOR DEB TGZ)
+set(HCCL_DIAG_LICENSES_DIR "" CACHE PATH "A folder with the licences of the libraries that are linked statically")
+if(HCCL_DIAG_LICENSES_DIR)
+  install(DIRECTORY "${HCCL_DIAG_LICENSES_DIR}/" DESTINATION share/doc/hccl-diag/licenses)
+endif()
+
+if(SKBUILD)
+  # A wheel holds the installation in hccl_diag/prefix. These files go around it, where Python and pip look for them.
+  get_directory_property(python_dir DIRECTORY tools DEFINITION HCCL_DIAG_PYTHON_DIR)
+  install(DIRECTORY "${SKBUILD_PLATLIB_DIR}/hccl_diag/prefix/${python_dir}/hccl_diag"
+    DESTINATION "${SKBUILD_PLATLIB_DIR}" COMPONENT wheel USE_SOURCE_PERMISSIONS)
+  install(FILES tools/python/_hccl_diag_command.py DESTINATION "${SKBUILD_PLATLIB_DIR}" COMPONENT wheel)
+  if(HCCL_DIAG_LICENSES_DIR)
+    install(DIRECTORY "${HCCL_DIAG_LICENSES_DIR}/" DESTINATION "${SKBUILD_METADATA_DIR}/licenses" COMPONENT wheel)
+  endif()
+elseif(PROJECT_IS_TOP_LEVEL)
+  set(CPACK_GENERATOR DEB)
   set(CPACK_PACKAGE_CONTACT "hccl-diag")
   set(CPACK_PACKAGE_DESCRIPTION "When a distributed job is slow or hung, one command names the rank.")
   set(CPACK_PACKAGE_DIRECTORY "${PROJECT_BINARY_DIR}/packages")
-  set(CPACK_PACKAGE_FILE_NAME "hccl-diag-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR}")
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
   set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)

@@ -96,7 +96,11 @@ function(hccl_diag_job_library name)
   # To leave room for another path at installation, CMake pads a RUNPATH with empty entries. The loader takes those for
   # the working directory, so the build tree gets the installed path.
   set_target_properties(${name} PROPERTIES INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON
-    LINK_DEPENDS "${exports}" VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    LINK_DEPENDS "${exports}" SOVERSION ${PROJECT_VERSION_MAJOR})
+  # A wheel has no symbolic links, so each name of a library costs a copy.
+  if(NOT SKBUILD)
+    set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION})
+  endif()
   _hccl_diag_expose_folder(${name} PRIVATE "${arg_FOLDER}")
   install(TARGETS ${name} EXPORT hccl_diag LIBRARY DESTINATION lib)
   add_library(hccl_diag::${name} ALIAS ${name})
