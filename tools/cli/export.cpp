@@ -5,7 +5,7 @@
 #include "cli/capture_profile.hpp"
 #include "cli/command.hpp"
 #include "cli/job_options.hpp"
-#include "export/cluster/job_profiles.hpp"
+#include "export/cluster/cluster.hpp"
 #include "export/msprof/msprof.hpp"
 #include "export/tables/tables.hpp"
 #include "io/output/output_file.hpp"

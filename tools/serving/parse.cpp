@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "io/error.hpp"
-#include "serving/present/summary_tables.hpp"
+#include "serving/present/report.hpp"
 #include "serving/read/load.hpp"
 #include "serving/results.hpp"
 

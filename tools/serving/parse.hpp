@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "io/console.hpp"
-#include "serving/model/device_records.hpp"
+#include "serving/model/recording.hpp"
 #include "serving/model/time_zone.hpp"
 
 namespace hccl_diag::serving {

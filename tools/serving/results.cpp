@@ -4,11 +4,9 @@
 #include <array>
 
 #include "io/output/output_file.hpp"
-#include "serving/present/moe_pictures.hpp"
 #include "serving/present/report.hpp"
-#include "serving/tables/fields.hpp"
 #include "serving/tables/tables.hpp"
-#include "serving/timeline/draw.hpp"
+#include "serving/timeline/timeline.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "serving/analysis/summary.hpp"
+#include "serving/analysis/analysis.hpp"
 #include "serving/parse.hpp"
 #include "serving/read/inputs.hpp"
 

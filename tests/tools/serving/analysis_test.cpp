@@ -2,7 +2,7 @@
 
 #include <catch2/catch.hpp>
 
-#include "serving/analysis/slow_requests.hpp"
+#include "serving/analysis/requests.hpp"
 #include "tests/tools/serving/recording_builder.hpp"
 
 namespace hccl_diag::serving {

@@ -3,7 +3,7 @@
 #include <string_view>
 
 #include "serving/read/event_decoder.hpp"
-#include "serving/read/merge.hpp"
+#include "serving/read/load.hpp"
 
 namespace hccl_diag::serving {
 

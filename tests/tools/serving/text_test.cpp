@@ -2,8 +2,8 @@
 
 #include "io/error.hpp"
 #include "serving/model/time_zone.hpp"
-#include "serving/read/event_file.hpp"
-#include "serving/tables/fields.hpp"
+#include "serving/read/load.hpp"
+#include "serving/tables/tables.hpp"
 
 namespace hccl_diag::serving {
 namespace {

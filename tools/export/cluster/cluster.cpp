@@ -1,12 +1,13 @@
 #include "export/cluster/cluster.hpp"
 
+#include <algorithm>
 #include <memory>
 
-#include "export/cluster/communication_file.hpp"
-#include "export/cluster/database_form.hpp"
+#include "export/cluster/output_forms.hpp"
 #include "export/cluster/overview.hpp"
 #include "export/cluster/recipes.hpp"
-#include "export/cluster/text_form.hpp"
+#include "formats/ascend/files/read_profile.hpp"
+#include "formats/load.hpp"
 #include "io/error.hpp"
 #include "io/output/output_file.hpp"
 #include "io/parallel.hpp"
@@ -107,6 +108,21 @@ std::string write_analysis(const ProfileSource& source, Mode mode, const fs::pat
   folder.commit();
   for (const fs::path& path : stale) fs::remove(path);
   return fmt::format("{}Wrote\n{}", overview.account(), written);
+}
+
+ProfileSource open_profiles(const std::filesystem::path& input, Mode mode, const WarningSink& warn) {
+  std::vector<std::string> warnings;  // Without profiles, loading the job would repeat them.
+  const std::vector<ascend::ProfileFolder> folders =
+      ascend::find_profiles(input, [&](std::string_view warning) { warnings.emplace_back(warning); });
+  if (folders.empty())
+    return profiles_of(collectives::load_job({&input, 1}, {.depth = collectives::Depth::tasks}, warn), warn);
+  for (const std::string& warning : warnings) warn(warning);
+
+  const bool is_recipe = mode == Mode::slow_rank || mode == Mode::slow_link;
+  const auto timeline = is_recipe ? ascend::Timeline::always : ascend::Timeline::where_figures_are_missing;
+  return {folders.size(), [=](std::size_t index) { return ascend::read_profile(folders[index], timeline); },
+          std::any_of(folders.begin(), folders.end(),
+                      [](const auto& folder) { return folder.has_database() && !folder.is_exported_text(); })};
 }
 
 }  // namespace hccl_diag::cluster

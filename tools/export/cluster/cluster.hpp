@@ -7,10 +7,11 @@
 
 #include "formats/ascend/files/profile.hpp"
 #include "io/console.hpp"
-
-// The files of msprof-analyze's cluster analysis, which MindStudio Insight opens.
+#include "job/job.hpp"
 
 namespace hccl_diag::cluster {
+
+// The files of msprof-analyze's cluster analysis, which MindStudio Insight opens.
 
 enum class Mode { all, communication_time, communication_matrix, slow_rank, slow_link };
 
@@ -33,5 +34,13 @@ void for_each_profile(const ProfileSource& source, const WarningSink& warn,
 /// Writes `output`/cluster_analysis_output, and returns an account of it for people.
 std::string write_analysis(const ProfileSource& source, Mode mode, const std::filesystem::path& output,
                            const WarningSink& warn);
+
+/// Presents a job, which should have been read with its tasks, as the profiles that PyTorch would have written.
+/// An op's times come from its tasks. Without tasks, its shortest time on any rank counts as transit, and the rest as
+/// waiting. Warns if the job's times are those of launches.
+ProfileSource profiles_of(collectives::Job job, const WarningSink& warn);
+
+/// Writes a folder rankN_ascend_pt for each rank.
+void export_profiles(const ProfileSource& source, const std::filesystem::path& output, const WarningSink& warn);
 
 }  // namespace hccl_diag::cluster

@@ -1,10 +1,9 @@
-#include "export/cluster/database_form.hpp"
-
 #include <algorithm>
 
-#include "export/cluster/totals.hpp"
+#include "export/cluster/output_forms.hpp"
+#include "export/cluster/overview.hpp"
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/json_keys.hpp"
-#include "formats/ascend/files/step_times.hpp"
 
 namespace hccl_diag::cluster {
 

@@ -1,5 +1,3 @@
-#include "export/cluster/job_profiles.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,12 +6,10 @@
 #include <memory>
 #include <unordered_map>
 
+#include "export/cluster/cluster.hpp"
 #include "export/task_roles.hpp"
-#include "formats/ascend/files/exported_folders.hpp"
-#include "formats/ascend/files/link_statistics.hpp"
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/op_name.hpp"
-#include "formats/ascend/files/step_times.hpp"
-#include "formats/ascend/files/task_figures.hpp"
 #include "formats/ascend/files/timed_ops.hpp"
 #include "formats/ascend/files/write_profile.hpp"
 #include "formats/ascend/vocabulary.hpp"

@@ -1,9 +1,9 @@
-#include "export/cluster/outliers.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
+
+#include "export/cluster/recipes.hpp"
 
 namespace hccl_diag::cluster {
 namespace {

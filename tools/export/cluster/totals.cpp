@@ -1,7 +1,7 @@
-#include "export/cluster/totals.hpp"
-
 #include <algorithm>
 #include <cmath>
+
+#include "export/cluster/overview.hpp"
 
 namespace hccl_diag::cluster {
 

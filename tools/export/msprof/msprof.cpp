@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "export/msprof/msprof_records.hpp"
-#include "formats/ascend/files/exported_folders.hpp"
+#include "formats/ascend/files/write_profile.hpp"
 #include "io/error.hpp"
 #include "io/output/human.hpp"
 #include "io/output/output_file.hpp"

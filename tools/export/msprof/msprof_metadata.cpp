@@ -1,10 +1,9 @@
-#include "export/msprof/msprof_metadata.hpp"
-
 #include <fmt/format.h>
 
 #include <ctime>
 
-#include "formats/ascend/files/exported_folders.hpp"
+#include "export/msprof/msprof_records.hpp"
+#include "formats/ascend/files/write_profile.hpp"
 #include "io/output/json_writer.hpp"
 #include "io/output/output_file.hpp"
 #include "support/hash.hpp"

@@ -9,7 +9,7 @@
 
 #include "backends/profapi/wire/host_payloads.hpp"
 #include "backends/profapi/wire/names.hpp"
-#include "export/msprof/msprof_tasks.hpp"
+#include "export/msprof/msprof_plan.hpp"
 #include "formats/ascend/files/op_name.hpp"
 #include "io/output/output_file.hpp"
 #include "io/output/utf8.hpp"

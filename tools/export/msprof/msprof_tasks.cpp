@@ -1,9 +1,8 @@
-#include "export/msprof/msprof_tasks.hpp"
-
 #include <cctype>
 
 #include "backends/profapi/wire/host_payloads.hpp"
 #include "backends/profapi/wire/names.hpp"
+#include "export/msprof/msprof_plan.hpp"
 #include "export/task_roles.hpp"
 
 namespace hccl_diag::collectives {

@@ -25,4 +25,7 @@ inline sqlite::Column text_column(std::string_view name) { return {name, "TEXT"}
 /// Returns all tables of the export. The job must outlive them.
 std::vector<ExportTable> export_tables(const Job& job);
 
+/// The tables "breakdown", "kernels" and "idle_gaps". The job must outlive them.
+std::vector<ExportTable> breakdown_tables(const Job& job);
+
 }  // namespace hccl_diag::collectives

@@ -4,7 +4,7 @@
 #include <array>
 
 #include "formats/ascend/files/read_profile.hpp"
-#include "formats/ascend/group_views.hpp"
+#include "formats/ascend/profile_rank.hpp"
 #include "io/error.hpp"
 #include "io/output/human.hpp"
 #include "io/parallel.hpp"

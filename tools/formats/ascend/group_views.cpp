@@ -1,8 +1,7 @@
-#include "formats/ascend/group_views.hpp"
-
 #include <algorithm>
 #include <set>
 
+#include "formats/ascend/profile_rank.hpp"
 #include "formats/ascend/vocabulary.hpp"
 #include "job/shape_table.hpp"
 

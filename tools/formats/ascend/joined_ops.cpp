@@ -1,10 +1,9 @@
-#include "formats/ascend/joined_ops.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
 
 #include "formats/ascend/files/timed_ops.hpp"
+#include "formats/ascend/profile_rank.hpp"
 
 namespace hccl_diag::collectives {
 namespace {

@@ -3,10 +3,9 @@
 #include <algorithm>
 #include <map>
 
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/op_name.hpp"
-#include "formats/ascend/files/task_figures.hpp"
 #include "formats/ascend/files/timed_ops.hpp"
-#include "formats/ascend/joined_ops.hpp"
 #include "formats/ascend/vocabulary.hpp"
 #include "io/input/text.hpp"
 #include "job/shape_table.hpp"

@@ -3,7 +3,6 @@
 #include <optional>
 #include <vector>
 
-#include "serving/model/device_records.hpp"
 #include "serving/model/recording.hpp"
 
 namespace hccl_diag::serving {

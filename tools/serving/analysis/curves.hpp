@@ -1,3 +1,4 @@
+// Latencies, speeds and throughput as samples over time, and the curves that are made from them.
 #pragma once
 
 #include <vector>
@@ -37,5 +38,17 @@ std::vector<CurvePoint> windowed_curve(std::vector<Sample> samples, double windo
 std::vector<CurvePoint> cumulative_curve(std::vector<Sample> samples);
 
 Distribution describe_samples(const std::vector<Sample>& samples);
+
+/// The tokens that the service put out.
+struct Throughput {
+  double tokens = 0;
+  double seconds = 0;         ///< From the first arrival to the last token.
+  std::vector<Sample> rates;  ///< Tokens per second in consecutive windows of about a second, idle ones included.
+};
+
+Throughput find_throughput(const Recording& recording, const std::vector<Request>& requests);
+
+/// For each finished request with several tokens, the mean milliseconds from one to the next, at its end.
+std::vector<Sample> time_per_token_samples(const std::vector<Request>& requests);
 
 }  // namespace hccl_diag::serving

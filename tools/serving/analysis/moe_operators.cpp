@@ -1,9 +1,8 @@
-#include "serving/analysis/moe_operators.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <map>
 
+#include "serving/analysis/experts.hpp"
 #include "serving/analysis/statistics.hpp"
 
 namespace hccl_diag::serving {

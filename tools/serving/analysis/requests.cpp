@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "serving/analysis/queues.hpp"
+#include "serving/analysis/scheduler_state.hpp"
 
 namespace hccl_diag::serving {
 namespace {

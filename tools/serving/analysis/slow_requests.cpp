@@ -1,8 +1,8 @@
-#include "serving/analysis/slow_requests.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
+
+#include "serving/analysis/requests.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -10,7 +10,7 @@
 #include "io/console.hpp"
 #include "io/error.hpp"
 #include "io/input/text.hpp"
-#include "serving/model/value.hpp"
+#include "serving/model/event.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -1,8 +1,8 @@
-#include "serving/present/moe_pictures.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
+
+#include "serving/present/report.hpp"
 
 namespace hccl_diag::serving {
 namespace {

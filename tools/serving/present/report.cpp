@@ -4,8 +4,6 @@
 
 #include "io/output/html_page.hpp"
 #include "io/output/human.hpp"
-#include "serving/present/service_charts.hpp"
-#include "serving/present/summary_tables.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -1,5 +1,3 @@
-#include "serving/present/service_charts.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 
 #include "io/output/human.hpp"
 #include "io/output/utf8.hpp"
+#include "serving/present/report.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -1,6 +1,4 @@
-#include "serving/read/entry_decoder.hpp"
-
-#include "serving/read/json_copy.hpp"
+#include "serving/read/event_decoder.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -6,9 +6,6 @@
 #include "io/error.hpp"
 #include "io/input/text.hpp"
 #include "io/output/utf8.hpp"
-#include "serving/read/entry_decoder.hpp"
-#include "serving/read/json_copy.hpp"
-#include "serving/read/python_json.hpp"
 
 namespace hccl_diag::serving {
 

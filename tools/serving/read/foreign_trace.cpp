@@ -5,7 +5,7 @@
 #include <cstdlib>
 
 #include "io/error.hpp"
-#include "serving/read/json_copy.hpp"
+#include "serving/read/event_decoder.hpp"
 #include "support/hash.hpp"
 
 namespace hccl_diag::serving {

@@ -1,5 +1,3 @@
-#include "serving/read/prof_events.hpp"
-
 #include <cmath>
 #include <map>
 
@@ -8,6 +6,7 @@
 #include "io/input/json.hpp"
 #include "io/input/text.hpp"
 #include "serving/read/event_decoder.hpp"
+#include "serving/read/load.hpp"
 #include "support/sqlite/database.hpp"
 
 namespace hccl_diag::serving {

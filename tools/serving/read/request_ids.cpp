@@ -1,5 +1,3 @@
-#include "serving/read/request_ids.hpp"
-
 #include <algorithm>
 #include <map>
 #include <unordered_map>
@@ -7,6 +5,7 @@
 
 #include "io/input/text.hpp"
 #include "io/output/json_writer.hpp"
+#include "serving/read/load.hpp"
 
 namespace hccl_diag::serving {
 namespace {

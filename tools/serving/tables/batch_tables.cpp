@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "io/output/numbers.hpp"
-#include "serving/analysis/drafts.hpp"
-#include "serving/tables/fields.hpp"
+#include "serving/analysis/batches.hpp"
 #include "serving/tables/tables.hpp"
 
 namespace hccl_diag::serving {

@@ -1,9 +1,9 @@
-#include "serving/tables/fields.hpp"
-
 #include <fmt/format.h>
 
 #include <charconv>
 #include <cmath>
+
+#include "serving/tables/tables.hpp"
 
 namespace hccl_diag::serving {
 namespace {

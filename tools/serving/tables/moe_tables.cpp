@@ -1,4 +1,3 @@
-#include "serving/tables/fields.hpp"
 #include "serving/tables/tables.hpp"
 
 namespace hccl_diag::serving {

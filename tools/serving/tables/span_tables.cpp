@@ -1,7 +1,6 @@
 #include <fmt/format.h>
 
-#include "serving/analysis/summary.hpp"
-#include "serving/tables/fields.hpp"
+#include "serving/analysis/analysis.hpp"
 #include "serving/tables/tables.hpp"
 
 namespace hccl_diag::serving {

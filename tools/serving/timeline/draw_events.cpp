@@ -4,8 +4,8 @@
 #include <tuple>
 #include <utility>
 
-#include "serving/analysis/kv_cache.hpp"
-#include "serving/timeline/draw.hpp"
+#include "serving/analysis/scheduler_state.hpp"
+#include "serving/timeline/timeline.hpp"
 
 namespace hccl_diag::serving {
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <map>
 #include <optional>
 #include <set>
@@ -12,7 +13,10 @@
 #include "io/output/trace_rows.hpp"
 #include "io/output/trace_writer.hpp"
 #include "serving/model/event.hpp"
+#include "serving/model/recording.hpp"
+#include "serving/model/time_zone.hpp"
 #include "serving/read/foreign_trace.hpp"
+#include "serving/read/inputs.hpp"
 #include "serving/timeline/trace_tables.hpp"
 
 namespace hccl_diag::serving {
@@ -77,5 +81,20 @@ class Timeline {
   std::set<std::pair<std::int64_t, std::string>> ordered_lanes_;
   StringSink scratch_;
 };
+
+/// Names the processes and puts each scheduler above its workers.
+void draw_processes(const Recording& recording, Timeline& timeline);
+
+/// Draws the counters, the slices, and a flow through the slices of each request.
+void draw_events(const Recording& recording, const TimeZone& zone, Timeline& timeline);
+
+/// Draws msPTI's API calls and kernels. With `orders_lanes`, their lanes are sorted below those of the service.
+void draw_operators(const std::vector<OperatorFile>& files, bool orders_lanes, Timeline& timeline);
+
+void draw_collectives(const std::vector<CapturedRank>& capture, Timeline& timeline);
+
+/// `first_index` numbers the first file, to keep flows apart from those of files drawn in another call.
+void draw_foreign_traces(const std::vector<std::filesystem::path>& files, std::size_t first_index,
+                         const InputWarnings& warnings, Timeline& timeline);
 
 }  // namespace hccl_diag::serving

@@ -1,7 +1,6 @@
-#include "export/cluster/job_profiles.hpp"
-
 #include <catch2/catch.hpp>
 
+#include "export/cluster/cluster.hpp"
 #include "formats/ascend/files/op_name.hpp"
 #include "formats/ascend/files/read_profile.hpp"
 #include "tests/tools/support/scripted_job.hpp"

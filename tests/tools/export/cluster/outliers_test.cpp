@@ -1,8 +1,7 @@
-#include "export/cluster/outliers.hpp"
-
 #include <catch2/catch.hpp>
 
 #include "export/cluster/groups.hpp"
+#include "export/cluster/recipes.hpp"
 
 namespace hccl_diag::cluster {
 

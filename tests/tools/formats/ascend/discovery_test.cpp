@@ -1,9 +1,8 @@
-#include "formats/ascend/files/discovery.hpp"
-
 #include <fmt/format.h>
 
 #include <catch2/catch.hpp>
 
+#include "formats/ascend/files/read_profile.hpp"
 #include "tests/support/files.hpp"
 
 namespace hccl_diag::ascend {

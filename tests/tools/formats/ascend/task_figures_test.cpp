@@ -1,9 +1,8 @@
-#include "formats/ascend/files/task_figures.hpp"
-
 #include <algorithm>
 #include <catch2/catch.hpp>
 #include <map>
 
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/read_profile.hpp"
 #include "tests/support/files.hpp"
 

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "serving/read/event_decoder.hpp"
-#include "serving/read/merge.hpp"
+#include "serving/read/load.hpp"
 #include "serving/results.hpp"
 #include "support/saved_text/words.hpp"
 #include "tests/support/files.hpp"

@@ -3,11 +3,9 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "formats/ascend/files/link_statistics.hpp"
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/op_name.hpp"
 #include "formats/ascend/files/readers.hpp"
-#include "formats/ascend/files/select.hpp"
-#include "formats/ascend/files/step_times.hpp"
 #include "io/error.hpp"
 
 namespace hccl_diag::ascend {

@@ -3,8 +3,8 @@
 
 #include <cmath>
 
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/json_keys.hpp"
-#include "formats/ascend/files/link_statistics.hpp"
 #include "formats/ascend/files/op_batches.hpp"
 #include "formats/ascend/files/op_name.hpp"
 #include "formats/ascend/files/readers.hpp"

@@ -1,13 +1,11 @@
-#include "formats/ascend/files/discovery.hpp"
-
 #include <algorithm>
 #include <map>
 #include <set>
 #include <tuple>
 
-#include "formats/ascend/files/duplicates.hpp"
-#include "formats/ascend/files/exported_folders.hpp"
+#include "formats/ascend/files/read_profile.hpp"
 #include "formats/ascend/files/readers.hpp"
+#include "formats/ascend/files/write_profile.hpp"
 #include "io/error.hpp"
 #include "io/input/text.hpp"
 

@@ -1,10 +1,9 @@
-#include "formats/ascend/files/duplicates.hpp"
-
 #include <algorithm>
 #include <ctime>
 #include <map>
 #include <tuple>
 
+#include "formats/ascend/files/read_profile.hpp"
 #include "io/error.hpp"
 #include "io/input/text.hpp"
 #include "io/output/human.hpp"

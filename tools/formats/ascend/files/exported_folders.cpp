@@ -1,5 +1,4 @@
-#include "formats/ascend/files/exported_folders.hpp"
-
+#include "formats/ascend/files/write_profile.hpp"
 #include "io/error.hpp"
 #include "io/input/file.hpp"
 #include "io/output/output_file.hpp"

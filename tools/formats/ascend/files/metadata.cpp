@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "formats/ascend/files/readers.hpp"
-#include "formats/ascend/files/select.hpp"
 #include "formats/ascend/files/timed_ops.hpp"
 #include "io/input/file.hpp"
 #include "io/input/json.hpp"

@@ -4,10 +4,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "formats/ascend/files/card_work.hpp"
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/readers.hpp"
-#include "formats/ascend/files/select.hpp"
-#include "formats/ascend/files/step_times.hpp"
 #include "formats/ascend/files/timed_ops.hpp"
 #include "io/error.hpp"
 

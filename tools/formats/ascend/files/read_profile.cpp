@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/readers.hpp"
-#include "formats/ascend/files/task_figures.hpp"
 #include "formats/source/track_builder.hpp"
 #include "io/error.hpp"
 

@@ -4,12 +4,13 @@
 #include <string_view>
 #include <vector>
 
-#include "formats/ascend/files/discovery.hpp"
 #include "formats/ascend/files/profile.hpp"
-
-// A reader per kind of file, for `read_profile`. Each adds to the profile, or throws.
+#include "formats/ascend/files/read_profile.hpp"
+#include "support/sqlite/database.hpp"
 
 namespace hccl_diag::ascend {
+
+// A reader per kind of file, for `read_profile`. Each adds to the profile, or throws.
 
 /// Fills in the rank, host and device from msprof's info.json files, or else from the profiler's database.
 void identify(ProfileFolder& folder, const std::vector<std::filesystem::path>& info_files, const WarningSink& warn);
@@ -34,5 +35,12 @@ void read_analysis_db(const std::filesystem::path& path, Profile& profile);
 void read_profiler_db_facts(const std::filesystem::path& path, RankFacts& facts);
 /// Also works out the step table, if there is none yet.
 void read_profiler_db_ops(const std::filesystem::path& path, Profile& profile);
+
+/// Opens a database, gzipped or not, without changing any file.
+sqlite::Database open_database(const std::filesystem::path& path);
+
+/// Selects `columns` of all rows. A name that ends in '?' reads as NULL where the table lacks it.
+sqlite::Statement select_columns(const sqlite::Database& database, std::string_view table,
+                                 const std::vector<std::string_view>& columns);
 
 }  // namespace hccl_diag::ascend

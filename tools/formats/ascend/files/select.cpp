@@ -1,5 +1,4 @@
-#include "formats/ascend/files/select.hpp"
-
+#include "formats/ascend/files/readers.hpp"
 #include "io/error.hpp"
 #include "io/input/file.hpp"
 

@@ -1,7 +1,6 @@
-#include "formats/ascend/files/step_times.hpp"
-
 #include <algorithm>
 
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/readers.hpp"
 #include "io/input/csv_reader.hpp"
 #include "io/input/file.hpp"

@@ -5,9 +5,8 @@
 #include <map>
 #include <unordered_map>
 
-#include "formats/ascend/files/exported_folders.hpp"
+#include "formats/ascend/files/derived_figures.hpp"
 #include "formats/ascend/files/op_name.hpp"
-#include "formats/ascend/files/step_times.hpp"
 #include "formats/ascend/files/write_profile.hpp"
 #include "io/input/text.hpp"
 #include "support/sqlite/inserter.hpp"

@@ -1,3 +1,4 @@
+// The two forms of the cluster analysis's output: four text files, or one database.
 #pragma once
 
 #include <cstdint>
@@ -5,13 +6,15 @@
 #include <filesystem>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "export/cluster/groups.hpp"
-#include "export/cluster/totals.hpp"
+#include "export/cluster/overview.hpp"
 #include "io/output/json_writer.hpp"
+#include "support/sqlite/inserter.hpp"
 
 namespace hccl_diag::cluster {
 
@@ -61,6 +64,41 @@ class CommunicationFile {
   std::unordered_map<std::int32_t, Window> windows_;
   ascend::TextPool names_;
   std::map<std::pair<GroupKey, std::string_view>, Section> sections_;
+};
+
+// The three small text files. A matrix or step table without rows is not written.
+
+void write_matrix_json(const std::filesystem::path& path, const std::vector<ascend::Link>& links, const Groups& groups);
+void write_groups_json(const std::filesystem::path& path, const Groups& groups);
+void write_steps_csv(const std::filesystem::path& path, const ClusterSteps& steps);
+
+/// cluster_analysis.db. A table without rows is not created.
+class ClusterDatabase {
+ public:
+  explicit ClusterDatabase(const std::filesystem::path& path);
+
+  void add_ops(const ascend::Profile& profile);
+  void add_matrix(const std::vector<ascend::Link>& links);
+  /// Adds groups, steps and hosts, and closes the file.
+  void finish(const Overview& overview);
+
+ private:
+  struct OpTables {
+    sqlite::Inserter times;
+    sqlite::Inserter bandwidths;
+
+    void add_times(const ascend::OpKey& key, std::int32_t rank, const ascend::OpTimes& figures);
+    void add_traffic(const ascend::OpKey& key, std::int32_t rank, const ascend::Traffic& traffic,
+                     std::span<const ascend::Packets> packets);
+  };
+
+  OpTables& op_tables();
+  void add_groups(const std::vector<GroupRow>& groups);
+  void add_steps(const ClusterSteps& steps);
+  void add_hosts(const std::vector<ascend::RankFacts>& ranks);
+
+  sqlite::Database database_;
+  std::optional<OpTables> op_tables_;
 };
 
 }  // namespace hccl_diag::cluster

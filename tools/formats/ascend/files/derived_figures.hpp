@@ -1,3 +1,4 @@
+// Figures that msprof would work out from a timeline: each op's times and links, and each step's overlap.
 #pragma once
 
 #include <array>
@@ -5,9 +6,29 @@
 #include <string_view>
 #include <vector>
 
+#include "formats/ascend/files/op_name.hpp"
 #include "formats/ascend/files/profile.hpp"
 
 namespace hccl_diag::ascend {
+
+/// A link without traffic. A target that is no rank, such as 0xFFFFFFFF, means the source itself.
+Link link_between(const OpKey& key, std::int64_t source, std::int64_t target);
+
+/// Turns links per op into PyTorch's form: for each type of op and link, the fastest op ("top1"), the median
+/// ("middle"), the three slowest ("bottom1" to "bottom3") and the sum ("total"). `type_of` takes an op's name.
+std::vector<Link> link_statistics(const std::vector<Link>& per_op, TextPool& text,
+                                  std::string (*type_of)(std::string_view) = matrix_type_of);
+
+/// Whether a task moves data over Unified Bus. msprof's own figures leave these out.
+bool is_ub_transfer(const Task& task);
+
+/// Works out an op's times and traffic from its tasks as `msprof --analyze` does, but with transfers over Unified Bus.
+/// Traffic and packets are added to the profile, and the op's links to `links`. Without tasks, only the start and the
+/// elapsed time are known.
+Op figures_from_tasks(const TimedOp& timed, Profile& profile, std::vector<Link>& links);
+
+/// Fills the profile's ops and links from its timed ops.
+void derive_all_figures(Profile& profile);
 
 /// A column of the step table, as the CSV file and the databases name it.
 struct StepColumn {

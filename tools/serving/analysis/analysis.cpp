@@ -1,6 +1,7 @@
-#include "serving/analysis/summary.hpp"
+#include "serving/analysis/analysis.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace hccl_diag::serving {
 namespace {
@@ -80,6 +81,24 @@ Summary summarize(const Analysis& analysis, const std::vector<std::string>& furt
   summary.tokens_per_second = describe_samples(summary.throughput.rates);
   for (const Source& source : recording.sources) summary.lost_events += source.lost_events;
   return summary;
+}
+
+std::vector<UnfinishedRequest> find_unfinished_requests(const Analysis& analysis) {
+  const std::vector<Event>& events = analysis.recording.events;
+  if (events.empty()) return {};
+  const double end = std::ranges::max(events, {}, &Event::end).end;
+  std::vector<const Event*> last_events(analysis.requests.size());
+  for (const Event& event : events) {
+    for (const Entry& entry : event.entries) last_events[entry.request] = &event;
+  }
+  std::vector<UnfinishedRequest> unfinished;
+  for (const Request& request : analysis.requests) {
+    if (request.arrival == nullptr || request.lifetime) continue;
+    const Event* last = last_events[request.id];
+    unfinished.push_back({&request, last, end - request.arrival->start, end - last->end});
+  }
+  std::ranges::stable_sort(unfinished, std::greater{}, &UnfinishedRequest::age);
+  return unfinished;
 }
 
 }  // namespace hccl_diag::serving
