@@ -1,5 +1,6 @@
 #include "actors/pending_tasks.hpp"
 
+#include <algorithm>
 #include <span>
 
 #include "backends/profapi/encoder.hpp"
@@ -7,24 +8,29 @@
 namespace hccl_diag::actors {
 
 void PendingTasks::set_context(const RegisteredOp& op, std::uint32_t kernel_task) {
-  if (open_group_.first_task != tasks_.size()) closed_groups_.push_back(open_group_);
-  open_group_ = {.first_task = tasks_.size(),
+  if (open_group_.first_task != task_count_) closed_groups_.push_back(open_group_);
+  open_group_ = {.first_task = task_count_,
                  .context = {kernel_task, op.kind, op.data_type},
                  .has_op = static_cast<bool>(op.id),
                  .in_graph = op.is_part_of_graph()};
 }
 
+void PendingTasks::grow() {
+  storage_.resize(std::max<std::size_t>(2 * room_, 32));
+  room_ = storage_.size();
+}
+
 // A detail follows its task in one call, so the task is in the open group unless it was lost to a fault.
 void PendingTasks::add(const CcuDetail& detail) {
-  if (open_group_.first_task == tasks_.size() || detail.kind == CcuKind::other) return;
-  if (open_group_.first_task != tasks_.size() - 1) {
+  if (open_group_.first_task == task_count_ || detail.kind == CcuKind::other) return;
+  if (open_group_.first_task != task_count_ - 1) {
     closed_groups_.push_back(open_group_);
-    open_group_.first_task = tasks_.size() - 1;
+    open_group_.first_task = task_count_ - 1;
     open_group_.ccu_count = 0;
   }
   ccu_details_.push_back(detail);
   ++open_group_.ccu_count;
-  ++count_;
+  ++ccu_count_;
 }
 
 // Calls `action(const Group&, tasks, CCU details)` for each group.
@@ -34,16 +40,16 @@ void PendingTasks::add(const CcuDetail& detail) {
   const auto group_at = [&](std::size_t index) { return index < closed ? &closed_groups_[index] : &open_group_; };
   for (std::size_t index = 0; index <= closed; ++index) {
     const Group& group = *group_at(index);
-    const std::size_t end = index < closed ? group_at(index + 1)->first_task : tasks_.size();
+    const std::size_t end = index < closed ? group_at(index + 1)->first_task : task_count_;
     if (end == group.first_task) return;
-    action(group, std::span(tasks_.data() + group.first_task, tasks_.data() + end),
+    action(group, std::span(storage_.data() + group.first_task, storage_.data() + end),
            std::span(next_detail, group.ccu_count));
     next_detail += group.ccu_count;
   }
 }
 
 void PendingTasks::drain(const Drain& how, const CommInfo& comm, profapi::RecordBlock& out) {
-  if (tasks_.empty()) return;
+  if (task_count_ == 0) return;
   encode(how, comm, out);
   if (how.caching != Caching::none) cache(how, out.to_cache());
   discard();
@@ -51,7 +57,7 @@ void PendingTasks::drain(const Drain& how, const CommInfo& comm, profapi::Record
 
 void PendingTasks::encode(const Drain& how, const CommInfo& comm, profapi::RecordBlock& out) const {
   const profapi::Encoder encoder(comm, how.thread, out);
-  if (how.switches.has(Switches::task_spans)) encoder.encode_spans(tasks_);
+  if (how.switches.has(Switches::task_spans)) encoder.encode_spans({storage_.data(), task_count_});
   for_each_group([&](const Group& group, std::span<const PackedTask> tasks, std::span<const CcuDetail> details) {
     if (!group.has_op) return;
     if (how.switches.has(Switches::ccu_details)) {
@@ -81,13 +87,13 @@ void PendingTasks::encode(const Drain& how, const CommInfo& comm, profapi::Recor
 void PendingTasks::discard() {
   // One huge op should not keep its memory for the rest of the job.
   constexpr std::size_t kept_capacity = 512;
-  count_ = 0;
-  tasks_.clear();
+  task_count_ = ccu_count_ = 0;
   closed_groups_.clear();
   open_group_.first_task = open_group_.ccu_count = 0;
   ccu_details_.clear();
-  if (tasks_.capacity() + ccu_details_.capacity() <= kept_capacity) return;
-  tasks_.shrink_to_fit();
+  if (room_ + ccu_details_.capacity() <= kept_capacity) return;
+  storage_ = std::vector<PackedTask>();
+  room_ = 0;
   closed_groups_.shrink_to_fit();
   ccu_details_.shrink_to_fit();
 }

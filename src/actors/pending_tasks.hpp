@@ -29,14 +29,16 @@ class PendingTasks {
   void set_context(const RegisteredOp& op, std::uint32_t kernel_task);
 
   [[gnu::always_inline]] void add(const PackedTask& task) {
-    tasks_.emplace_back(task);
-    ++count_;
+    if (task_count_ == room_) [[unlikely]] {
+      grow();
+    }
+    storage_[task_count_++] = task;
   }
 
   /// Attaches it to the task added last.
   void add(const CcuDetail& detail);
 
-  bool is_full() const { return count_ >= limit; }
+  bool is_full() const { return task_count_ + ccu_count_ >= limit; }
 
   /// Moves the position to the end, appending all the tasks' spans and then all their details.
   void drain(const Drain& how, const CommInfo& comm, profapi::RecordBlock& out);
@@ -54,15 +56,19 @@ class PendingTasks {
     bool in_graph = false;
   };
 
+  void grow();
   void for_each_group(auto&& action) const;
   void encode(const Drain& how, const CommInfo& comm, profapi::RecordBlock& out) const;
   void cache(const Drain& how, std::vector<ProfilerRecord>& out) const;
 
-  std::vector<PackedTask> tasks_;
+  /// It is sized ahead, because the compiler does not inline a vector's own push_back here.
+  std::vector<PackedTask> storage_;
+  std::size_t room_ = 0;
+  std::size_t task_count_ = 0;
   std::vector<Group> closed_groups_;
   Group open_group_;  ///< It reaches to the last task.
   std::vector<CcuDetail> ccu_details_;
-  std::size_t count_ = 0;  ///< Of tasks and CCU details.
+  std::size_t ccu_count_ = 0;
 };
 
 }  // namespace hccl_diag::actors
