@@ -19,8 +19,9 @@ struct IntakeOptions {
   OnFull on_full = OnFull::wait;
   std::size_t collectors = 1;
 
-  /// The longest pause between sweeps. A shorter one costs CPU time; with a longer one a sudden burst fills a lane.
-  Duration tick = std::chrono::milliseconds(20);
+  /// The longest pause between sweeps. A shorter one costs CPU time, and a longer one delays events. A caller that has
+  /// filled three quarters of its lane ends the pause.
+  Duration tick = std::chrono::milliseconds(40);
 
   /// Reads HCCL_DIAG_LANE_CAPACITY, HCCL_DIAG_ON_FULL and HCCL_DIAG_TICK_MS.
   static IntakeOptions from(const Environment& environment);

@@ -27,9 +27,14 @@ bool Sweeper::has_more() {
 
 void Sweeper::fill(LaneBatch& batch) {
   lane_->take(std::min(owed_, batch_slots), batch);
-  intake_.room_news().notify();
   owed_ -= std::min(owed_, batch.slots.size());
   if (owed_ == 0) lane_ = nullptr;
+  // Waking a caller costs as much as a batch does, so it is done when there is room for a good run of calls.
+  freed_ += batch.slots.size();
+  if (lane_ == nullptr || freed_ >= intake_.options().lane_capacity / 4) {
+    freed_ = 0;
+    intake_.room_news().notify();
+  }
 }
 
 std::optional<Intake::Barrier> Sweeper::take_barrier() {
