@@ -53,7 +53,7 @@ void Lane::open(Intake& intake, std::shared_ptr<const void> source) {
   source_ = std::move(source);
   dropped_ = 0;
   accepts_ = true;
-  room_until_ = wake_mark(pushed_);
+  room_until_ = wake_mark(position());
   state_ = State::opening;
   station_->doorbell.ring();
 }
@@ -99,8 +99,8 @@ std::uint64_t Lane::total_posted(const Intake& intake) {
 }
 
 // The first block was enqueued when the lane was first opened.
-bool Lane::begin_block() noexcept {
-  if (pushed_ != 0) block_ = queue_->enqueue_block();
+bool Lane::begin_block(std::uint64_t position) noexcept {
+  if (position != 0) block_ = queue_->enqueue_block();
   return block_ != nullptr;
 }
 
@@ -120,7 +120,7 @@ Lane::Hold::Access Lane::hold_slowly(std::size_t slots, bool taken) {
     const std::uint32_t news = intake_->room_news().value();
     const std::uint64_t taken_so_far = taken_;
     room_until_ = has_rung ? taken_so_far + intake_->options().lane_capacity : wake_mark(taken_so_far);
-    if (pushed_ + slots <= room_until_ || pushed_ == taken_so_far) return Hold::Access::with_room;
+    if (position() + slots <= room_until_ || position() == taken_so_far) return Hold::Access::with_room;
     if (!may_wait) return Hold::Access::without_room;
 
     flag_.store(false, std::memory_order_release);

@@ -37,7 +37,7 @@ class Lane {
     Hold(const Hold&) = delete;
     Hold& operator=(const Hold&) = delete;
     [[gnu::always_inline]] ~Hold() {
-      if (access_ != Access::none) lane_.release();
+      if (access_ != Access::none) lane_.release(position_);
     }
 
     /// False if another caller has kept the flag for 2 s, as a thread that a signal handler interrupted would.
@@ -47,16 +47,23 @@ class Lane {
     bool has_room() const { return access_ == Access::with_room; }
 
     /// Adds a slot for the caller to fill in. The collector sees nothing of it until the hold ends.
-    [[gnu::always_inline]] Slot& emplace_back() { return lane_.push(); }
+    [[gnu::always_inline]] Slot& emplace_back() {
+      if (!HCCL_DIAG_LIKELY(position_ % block_slots != 0) && !lane_.begin_block(position_)) {
+        return lane_.queue_->discarded;
+      }
+      return lane_.slot_at(position_++);
+    }
 
    private:
     friend Lane;
     enum class Access { none, without_room, with_room };
 
-    Hold(Lane& lane, Access access) : lane_(lane), access_(access) {}
+    Hold(Lane& lane, Access access) : Hold(lane, access, lane.position()) {}
+    Hold(Lane& lane, Access access, std::uint64_t position) : lane_(lane), access_(access), position_(position) {}
 
     Lane& lane_;
     Access access_;
+    std::uint64_t position_;  ///< That of the next slot.
   };
 
   Lane() = default;
@@ -67,8 +74,9 @@ class Lane {
   /// In steady state this neither allocates nor enters the kernel.
   [[gnu::always_inline]] Hold hold(std::size_t slots) {
     const bool taken = !flag_.exchange(true);
-    if (HCCL_DIAG_LIKELY(taken) && pushed_ + slots <= room_until_) [[likely]] {
-      return {*this, Hold::Access::with_room};
+    const std::uint64_t next = position();
+    if (HCCL_DIAG_LIKELY(taken) && next + slots <= room_until_) [[likely]] {
+      return {*this, Hold::Access::with_room, next};
     }
     return {*this, hold_slowly(slots, taken)};
   }
@@ -77,15 +85,13 @@ class Lane {
   /// asked with the flag held, agrees. Otherwise it has done nothing, and the caller goes through `hold`.
   bool try_post(auto&& is_ready, auto&& fill) {
     if (!HCCL_DIAG_LIKELY(!flag_.exchange(true))) return false;
-    const std::uint64_t position = pushed_;
-    if (!HCCL_DIAG_LIKELY(position < room_until_ && position % block_slots != 0 && is_ready())) {
+    const std::uint64_t next = position();
+    if (!HCCL_DIAG_LIKELY(next < room_until_ && next % block_slots != 0 && is_ready())) {
       flag_.store(false, std::memory_order_release);
       return false;
     }
-    fill(slot_at(position));
-    pushed_ = position + 1;
-    written_.store(position + 1, std::memory_order_release);
-    put_flag_down();
+    fill(slot_at(next));
+    release(next + 1);
     return true;
   }
 
@@ -137,10 +143,8 @@ class Lane {
     Slot discarded;  ///< Takes what is pushed without room.
   };
 
-  [[gnu::always_inline]] Slot& push() {
-    if (!HCCL_DIAG_LIKELY(pushed_ % block_slots != 0) && !begin_block()) return queue_->discarded;
-    return slot_at(pushed_++);
-  }
+  /// The position of the next slot, for the caller that has the flag.
+  std::uint64_t position() const { return written_.load(std::memory_order_relaxed); }
 
   [[gnu::always_inline]] Slot& slot_at(std::uint64_t position) const {
     Slot& slot = block_[position % block_slots];
@@ -149,20 +153,16 @@ class Lane {
     return slot;
   }
 
-  [[gnu::always_inline]] void release() {
-    written_.store(pushed_, std::memory_order_release);
-    put_flag_down();
-  }
-
-  [[gnu::always_inline]] void put_flag_down() {
+  [[gnu::always_inline]] void release(std::uint64_t written) {
     const std::atomic<bool>* const parked = collector_parked_;
+    written_.store(written, std::memory_order_release);
     flag_.store(false, std::memory_order_release);
     if (*parked) [[unlikely]] {
       wake_collector_for_messages();
     }
   }
 
-  [[gnu::cold]] bool begin_block() noexcept;
+  [[gnu::cold]] bool begin_block(std::uint64_t position) noexcept;
   std::uint64_t wake_mark(std::uint64_t taken) const;
   Hold::Access hold_slowly(std::size_t slots, bool taken);
   bool await_flag();
@@ -179,7 +179,6 @@ class Lane {
   alignas(64) std::atomic<bool> flag_ = false;
   std::atomic<bool> jammed_ = false;
   bool accepts_ = false;
-  std::uint64_t pushed_ = 0;
   std::uint64_t room_until_ = 0;  ///< Up to here, a caller need not look at what the collector has taken.
   std::atomic<std::uint64_t> written_ = 0;
   Slot* block_ = nullptr;  ///< The one that was enqueued last.

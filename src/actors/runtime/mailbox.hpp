@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 #include "actors/runtime/doorbell.hpp"
@@ -16,12 +17,13 @@ class Mailbox {
   /// A handle to the actor. Its messages arrive in order, whichever threads it is used from, one at a time.
   class Sender {
    public:
-    explicit Sender(Mailbox& mailbox) : mailbox_(&mailbox), token_(mailbox.queue_) {}
+    explicit Sender(Mailbox& mailbox) : mailbox_(&mailbox) {}
 
     /// Returns false, and destroys the message, if it would leave less than `keep_free` room for other senders.
     bool try_send(Message message, std::size_t keep_free = 0) {
-      if (mailbox_->size_++ + keep_free >= mailbox_->capacity_ ||
-          !mailbox_->queue_.enqueue(token_, std::move(message))) {
+      if (!token_ || !token_->valid()) token_.emplace(mailbox_->queue_);
+      if (mailbox_->size_++ + keep_free >= mailbox_->capacity_ || !token_->valid() ||
+          !mailbox_->queue_.enqueue(*token_, std::move(message))) {
         --mailbox_->size_;
         return false;
       }
@@ -31,7 +33,9 @@ class Mailbox {
 
    private:
     Mailbox* mailbox_;
-    moodycamel::ProducerToken token_;
+    /// It is made for the first message. The actor searches all tokens for its next message, and the senders of most
+    /// devices never have one.
+    std::optional<moodycamel::ProducerToken> token_;
   };
 
   explicit Mailbox(std::size_t capacity) : capacity_(capacity), queue_(0), receiver_(queue_) {}

@@ -9,7 +9,7 @@ namespace hccl_diag::profapi {
 /// closes the gate from its own thread; the backend looks at it before every call.
 class Gate {
  public:
-  bool admits(std::uint32_t epoch) const { return epoch >= first_open_epoch_.load(std::memory_order_relaxed); }
+  bool admits(std::uint64_t epoch) const { return epoch >= first_open_epoch_.load(std::memory_order_relaxed); }
 
   void close_through(std::uint32_t epoch) {
     std::uint64_t first = first_open_epoch_;

@@ -51,7 +51,7 @@ void ProfapiBackend::send(const CommInfo& comm, RecordBlock& block, Aging aging)
   // Local copies stay in registers while the library runs.
   const Gate& gate = links_.gate;
   std::atomic<std::uint64_t>& progress = links_.progress;
-  const std::uint32_t epoch = block.epoch();
+  const std::uint64_t epoch = block.epoch();
   std::uint64_t progress_so_far = progress.load(std::memory_order_relaxed);
 
   block.fill_missing_ids([&](StringKey key) { return gate.admits(epoch) ? ids_.find(key, comm) : 0; });
