@@ -55,10 +55,10 @@ void ProfapiBackend::send(const CommInfo& comm, RecordBlock& block, Aging aging)
   std::uint64_t progress_so_far = progress.load(std::memory_order_relaxed);
 
   block.fill_missing_ids([&](StringKey key) { return gate.admits(epoch) ? ids_.find(key, comm) : 0; });
-  block.for_each_run([&]<class Record>(RecordBlock::Format format, std::span<const Record> records) {
+  block.for_each_run([&](RecordBlock::Format format, const auto* record, const auto* end) {
     const Aging aging_of_run = format == RecordBlock::Format::ccu ? Aging::kept : aging;
-    for (const Record& record : records) {
-      if (!gate.admits(epoch) || report(library_, aging_of_run, record) != 0) [[unlikely]] {
+    for (; record != end; ++record) {
+      if (!gate.admits(epoch) || report(library_, aging_of_run, *record) != 0) [[unlikely]] {
         ++links_.loss.refused_records;
       }
       progress.store(++progress_so_far, std::memory_order_relaxed);

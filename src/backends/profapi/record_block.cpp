@@ -7,7 +7,6 @@ void RecordBlock::clear() {
   missing_.clear();
   to_cache_.clear();
   runs_.clear();
-  runs_.emplace_back();
 }
 
 void RecordBlock::reset(std::uint32_t epoch, const std::shared_ptr<KnownIds>& known_ids) {
@@ -18,7 +17,7 @@ void RecordBlock::reset(std::uint32_t epoch, const std::shared_ptr<KnownIds>& kn
 
 std::size_t RecordBlock::count_to_send() const {
   std::size_t total = 0;
-  for (const Run& run : runs_) total += run.count;
+  for_each_run([&](Format, const auto* first, const auto* end) { total += static_cast<std::size_t>(end - first); });
   return total;
 }
 
@@ -34,7 +33,7 @@ void RecordBlock::note_missing(const void* field, StringKey key) {
   missing_.push_back({offset_in(in_tasks), key, in_tasks});
 }
 
-void RecordBlock::grow_tasks(std::size_t count) { tasks_.resize(tasks_used_ + count); }
+void RecordBlock::grow_tasks(std::size_t bytes) { tasks_.resize((tasks_used_ + bytes) / sizeof(TaskRecord)); }
 
 void RecordBlock::grow_others(std::size_t bytes) { others_.resize(others_used_ + bytes); }
 

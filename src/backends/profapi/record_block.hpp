@@ -4,9 +4,7 @@
 #include <cstdint>
 #include <cstring>
 #include <memory>
-#include <span>
 #include <type_traits>
-#include <utility>
 #include <vector>
 
 #include "backends/profapi/string_keys.hpp"
@@ -23,12 +21,6 @@ class RecordBlock {
   /// `task` and `ccu` are additional records too. CCU records never age.
   enum class Format : std::uint32_t { api, compact, task, additional, ccu };
 
-  /// Records of one format that follow each other.
-  struct Run {
-    Format format = Format::api;
-    std::uint32_t count = 0;
-  };
-
   struct alignas(64) TaskRecord : Additional<TaskPayload> {};
 
   /// Empties the block and keeps its memory.
@@ -44,8 +36,8 @@ class RecordBlock {
   template <class Record>
   [[gnu::always_inline]] Record* reserve(std::size_t count) {
     if constexpr (std::is_same_v<Record, TaskRecord>) {
-      if (tasks_used_ + count > tasks_.size()) grow_tasks(count);
-      return tasks_.data() + tasks_used_;
+      if (tasks_used_ + count * sizeof(Record) > tasks_.size() * sizeof(Record)) grow_tasks(count * sizeof(Record));
+      return reinterpret_cast<Record*>(storage(true) + tasks_used_);
     } else {
       if (others_used_ + count * sizeof(Record) > others_.size()) grow_others(count * sizeof(Record));
       return reinterpret_cast<Record*>(others_.data() + others_used_);
@@ -54,13 +46,10 @@ class RecordBlock {
 
   template <class Record>
   [[gnu::always_inline]] void commit(Format format, std::size_t count) {
-    if (runs_.back().format != format) runs_.emplace_back().format = format;
-    runs_.back().count += static_cast<std::uint32_t>(count);
-    if constexpr (std::is_same_v<Record, TaskRecord>) {
-      tasks_used_ += count;
-    } else {
-      others_used_ += count * sizeof(Record);
-    }
+    if (count == 0) return;
+    std::size_t& used = std::is_same_v<Record, TaskRecord> ? tasks_used_ : others_used_;
+    if (runs_.empty() || runs_.back().format != format) runs_.push_back({format, used, used});
+    runs_.back().end = used += count * sizeof(Record);
   }
 
   /// Sets a field of a reserved record to the id of a string. The field need not be aligned.
@@ -80,24 +69,25 @@ class RecordBlock {
     missing_.clear();
   }
 
-  /// Calls `action(Format, std::span<const Record>)` for each run, in order. A compact or additional record, other
-  /// than a task's, is an array of bytes.
+  /// Calls `action(Format, const Record* first, const Record* end)` for each run, in order. A compact or additional
+  /// record, other than a task's, is an array of bytes.
   [[gnu::always_inline]] void for_each_run(auto&& action) const {
-    const TaskRecord* next_task = tasks_.data();
-    const std::byte* next_other = others_.data();
-    const auto take = [&]<class Record>(const Run& run, const Record*) __attribute__((always_inline)) {
-      const std::byte* const first = std::exchange(next_other, next_other + run.count * sizeof(Record));
-      action(run.format, std::span(reinterpret_cast<const Record*>(first), run.count));
+    const auto take = [&]<class Record>(const Run& run, const void* storage, const Record*)
+        __attribute__((always_inline)) {
+      const auto* const first = reinterpret_cast<const Record*>(static_cast<const std::byte*>(storage) + run.begin);
+      const auto* const end = reinterpret_cast<const Record*>(static_cast<const std::byte*>(storage) + run.end);
+      if (first == end) __builtin_unreachable();
+      action(run.format, first, end);
     };
     for (const Run& run : runs_) {
       if (run.format == Format::api) {
-        take(run, static_cast<const ApiRecord*>(nullptr));
+        take(run, others_.data(), static_cast<const ApiRecord*>(nullptr));
       } else if (run.format == Format::compact) {
-        take(run, static_cast<const std::array<std::byte, compact_size>*>(nullptr));
+        take(run, others_.data(), static_cast<const std::array<std::byte, compact_size>*>(nullptr));
       } else if (run.format == Format::task) {
-        action(run.format, std::span(std::exchange(next_task, next_task + run.count), run.count));
+        take(run, tasks_.data(), static_cast<const TaskRecord*>(nullptr));
       } else {
-        take(run, static_cast<const std::array<std::byte, additional_size>*>(nullptr));
+        take(run, others_.data(), static_cast<const std::array<std::byte, additional_size>*>(nullptr));
       }
     }
   }
@@ -108,10 +98,17 @@ class RecordBlock {
 
   std::uint32_t epoch() const { return epoch_; }
   std::size_t count_to_send() const;
-  bool empty() const { return tasks_used_ == 0 && others_used_ == 0 && to_cache_.empty(); }
+  bool empty() const { return runs_.empty() && to_cache_.empty(); }
   std::size_t allocated_bytes() const;
 
  private:
+  /// One or more records of one format that follow each other, as byte offsets into their storage.
+  struct Run {
+    Format format;
+    std::size_t begin;
+    std::size_t end;
+  };
+
   struct MissingId {
     std::size_t offset;
     StringKey key;
@@ -120,14 +117,14 @@ class RecordBlock {
 
   std::byte* storage(bool of_tasks) { return of_tasks ? reinterpret_cast<std::byte*>(tasks_.data()) : others_.data(); }
   [[gnu::cold]] void note_missing(const void* field, StringKey key);
-  [[gnu::cold]] void grow_tasks(std::size_t count);
+  [[gnu::cold]] void grow_tasks(std::size_t bytes);
   [[gnu::cold]] void grow_others(std::size_t bytes);
 
   std::uint32_t epoch_ = 0;
   std::shared_ptr<KnownIds> known_ids_;
-  std::vector<Run> runs_;  ///< The first may be empty, so that there is always a last one.
+  std::vector<Run> runs_;
   std::vector<TaskRecord> tasks_;
-  std::size_t tasks_used_ = 0;
+  std::size_t tasks_used_ = 0;  ///< In bytes.
   std::vector<std::byte> others_;
   std::size_t others_used_ = 0;
   std::vector<MissingId> missing_;

@@ -45,8 +45,8 @@ struct Tracked {
     for (const profapi::RecordBlock& block : batch.records) {
       record_count += block.count_to_send() + block.to_cache().size();
       to_cache.insert(to_cache.end(), block.to_cache().begin(), block.to_cache().end());
-      block.for_each_run([&]<class Record>(profapi::RecordBlock::Format, std::span<const Record> run) {
-        if constexpr (std::is_same_v<Record, TaskRecord>) details.insert(details.end(), run.begin(), run.end());
+      block.for_each_run([&]<class Record>(profapi::RecordBlock::Format, const Record* first, const Record* end) {
+        if constexpr (std::is_same_v<Record, TaskRecord>) details.insert(details.end(), first, end);
       });
     }
     batch.slots.clear();

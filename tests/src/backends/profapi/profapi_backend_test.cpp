@@ -154,8 +154,8 @@ TEST_CASE("a name past the table of known ids still gets its id") {
     Encoder(*profiler.info_of(1), 0, block).encode(LaunchSpan{.what = {.kernel = name, .is_kernel = true}});
     block.fill_missing_ids([&](StringKey key) { return key == string_key::of(name) ? id : 0; });
     Ids items;
-    block.for_each_run([&]<class Record>(RecordBlock::Format, std::span<const Record> run) {
-      if constexpr (std::is_same_v<Record, ApiRecord>) items.push_back(run.front().item);
+    block.for_each_run([&]<class Record>(RecordBlock::Format, const Record* first, const Record*) {
+      if constexpr (std::is_same_v<Record, ApiRecord>) items.push_back(first->item);
     });
     CHECK(items == Ids{id});
   }
