@@ -13,7 +13,8 @@ BENCH = BUILD_DIR / "bin" / "hccl-diag-bench"
 HARMLESS = re.compile(r"hccl_diag|Hccl|XXH|^MsprofSysCycleTime|^__(str|mem|tls_get_addr)|main\b")
 THREAD_PER_STAGE = {f"HCCL_DIAG_{stage}_THREADS": "1" for stage in ("COLLECTOR", "TRACKER", "REPORTER")}
 # A function that runs in one stage alone, by which that stage's thread is recognised.
-STAGES = {"collector": "Lane::take(", "trackers": "PositionTracker::on(", "reporter": "Reporter::on("}
+STAGES = {"collector": "Lane::take(", "trackers": "PositionTracker::on(", "reporter": "Reporter::on(",
+          "disk thread": "CaptureWriter::write("}
 MORE_OPS = 4096
 
 
@@ -35,14 +36,18 @@ def per_op(*options: str | int, short: int = 512, env: Mapping[str, str] | None 
 def stages(title: str, env: Mapping[str, str], reporter_target: int | None = None) -> Iterator[Figure]:
     """With enough cores, the pipeline is as fast as its busiest thread. So the shares bound what threads can gain."""
     counts = per_op(env={**THREAD_PER_STAGE, **env})
-    total = sum(counts[stage] for stage in STAGES)
+    work = {stage: counts[stage] for stage in STAGES if stage in counts}
+    total = sum(work.values())
     yield Figure(f"a thread per stage, {title}", total, "instructions")
-    for stage in STAGES:
-        yield Figure(f"  {stage}, {counts[stage] / total:.0%} of that", counts[stage], "instructions",
+    for stage, instructions in work.items():
+        yield Figure(f"  {stage}, {instructions / total:.0%} of that", instructions, "instructions",
                      at_most=reporter_target if stage == "reporter" else None)
-    for devices in (1, 4):
-        busiest = max(counts["collector"], counts["trackers"] / devices, counts["reporter"])
-        yield Figure(f"  bound on the speed-up, with tracker threads at work: {devices}", total / busiest, "x")
+    # By default the disk has a thread of its own, and the other stages share one.
+    disk = work.get("disk thread", 0)
+    for trackers in (1, 4):
+        busiest = max({**work, "trackers": work["trackers"] / trackers}.values())
+        yield Figure(f"  bound on the speed-up, with tracker threads at work: {trackers}",
+                     max(total - disk, disk) / busiest, "x")
 
 
 def figures(scratch: Path) -> Iterator[Figure]:
