@@ -42,8 +42,8 @@ class Sweeper {
   Intake& intake_;
   Station& station_;
   Lane* next_lane_ = nullptr;
-  Lane* lane_ = nullptr;  ///< The one being taken from.
-  std::size_t owed_ = 0;  ///< What is left of its turn.
+  Lane* lane_ = nullptr;   ///< The one being taken from.
+  std::size_t owed_ = 0;   ///< What is left of its turn.
   std::size_t freed_ = 0;  ///< The slots taken since callers were last told of room.
   std::size_t fullest_ = 0;
   std::uint64_t flush_served_ = 0;
