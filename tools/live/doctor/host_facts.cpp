@@ -1,5 +1,6 @@
 #include "live/doctor/host_facts.hpp"
 
+#include <sys/syscall.h>
 #include <sys/uio.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -115,7 +116,8 @@ HostFacts probe_host() {
   if (::access(capture::shared_memory_directory, W_OK | X_OK) == 0) {
     facts.shared_memory_bytes = fs::space(capture::shared_memory_directory).available;
   }
-  const counters::PerfGroup cycles(counters::parse_groups("cycles").front(), static_cast<ThreadId>(::gettid()));
+  const counters::PerfGroup cycles(counters::parse_groups("cycles").front(),
+                                   static_cast<ThreadId>(::syscall(SYS_gettid)));
   facts.counter_problem = cycles.why_unavailable();
   probe_ptrace(facts);
   return facts;
