@@ -43,8 +43,9 @@ LibraryFacts ask_loader(const std::string& library, record::JobEnvironment envir
 
 void probe_python(HostFacts& facts, const record::JobEnvironment& environment) {
   std::vector<fs::path> folders = search_path(environment.get("PATH"));
-  folders.insert(folders.begin(), find_program("torchrun", folders).parent_path());
-  facts.python = find_program("python3", folders);
+  facts.python = find_program("python3", {find_program("torchrun", folders).parent_path()});
+  if (facts.python.empty()) facts.python = environment.get("HCCL_DIAG_PYTHON");
+  if (facts.python.empty()) facts.python = find_program("python3", folders);
   folders.insert(folders.begin(), fs::path(facts.python).parent_path());
   facts.py_spy = find_program("py-spy", folders);
   if (facts.python.empty()) return;

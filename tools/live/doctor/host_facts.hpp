@@ -19,7 +19,7 @@ struct HostFacts {
   std::vector<std::string> missing_files;  ///< Those of the installation that `record` needs.
   LibraryFacts runtime;                    ///< CANN's.
   LibraryFacts hccl;
-  std::string python;  ///< The one beside torchrun, or else the first on PATH.
+  std::string python;  ///< The one beside torchrun, else HCCL_DIAG_PYTHON, else the first on PATH.
   std::string torch_version;
   std::string torch_npu_version;
   std::string mpi_launcher;
