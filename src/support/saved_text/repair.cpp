@@ -43,8 +43,20 @@ std::string detect_encoding(std::string_view bytes) {
   return uchardet_get_charset(detector.get());
 }
 
+/// From a word or two uchardet can tell Latin letters from other scripts, but not one code page from its relatives: it
+/// takes "µs" for IBM852 and "测试" for Arabic. So each family stands for the code page that our users' Windows saves.
+std::string usual_relative_of(const std::string& detected) {
+  const auto is_among = [&](std::initializer_list<std::string_view> names) {
+    return std::ranges::any_of(names, [&](std::string_view name) { return detected.starts_with(name); });
+  };
+  if (is_among({"UTF-", "BIG5", "SHIFT_JIS", "EUC-JP", "EUC-KR", "UHC"})) return detected;
+  const bool is_other_script =
+      is_among({"GB", "EUC-TW", "KOI8", "TIS", "IBM855", "IBM866", "MAC-CYRILLIC", "WINDOWS-1251", "WINDOWS-1253",
+                "WINDOWS-1256", "ISO-8859-5", "ISO-8859-6", "ISO-8859-7"});
+  return is_other_script ? "GB18030" : "WINDOWS-1252";
+}
+
 std::string convert_to_utf8(std::string& bytes, const std::string& encoding) {
-  if (encoding.empty()) throw MalformedText("is not text in any known encoding; save it as UTF-8");
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (reinterpret_cast<std::intptr_t>(opened) == -1) {
     throw MalformedText("is text in " + encoding + ", which this system cannot convert; save it as UTF-8");
@@ -117,8 +129,9 @@ std::string valid_utf8(std::string_view text) {
   }
 }
 
-std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view)) {
-  if (!validate(bytes)) bytes = convert_to_utf8(bytes, detect_encoding(bytes));
+std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view), const std::string& declared) {
+  if (!validate(bytes))
+    bytes = convert_to_utf8(bytes, declared.empty() ? usual_relative_of(detect_encoding(bytes)) : declared);
   if (bytes.find('\0') != std::string::npos) {
     throw MalformedText("is not text: it has zero bytes, as binary data and UTF-16 without a byte-order mark do");
   }

@@ -22,9 +22,10 @@ bool is_utf8(std::string_view bytes);
 std::string valid_utf8(std::string_view text);
 
 /// Returns the text in UTF-8, without a byte-order mark and with "\n" line ends. Bytes that are not UTF-8 already are
-/// converted from the encoding that uchardet detects. Throws `MalformedText` if they cannot be, or are binary data.
-/// Readers of large files pass a faster function as `validate`.
-std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view) = is_utf8);
+/// converted from the `declared` encoding, or without one from that which uchardet detects. Throws `MalformedText` if
+/// they cannot be, or are binary data. Readers of large files pass a faster function as `validate`.
+std::string to_plain_utf8(std::string bytes, bool (*validate)(std::string_view) = is_utf8,
+                          const std::string& declared = {});
 
 /// Returns a JSON object or array without its comments and trailing commas, and with null for Python's NaN and
 /// Infinity. Throws `MalformedText` for any other departure from JSON.

@@ -60,13 +60,20 @@ def test_a_declared_encoding_is_used_unless_it_is_a_templates(hccl_diag, example
     assert hccl_diag("metrics", example / "config.xml", "-o", tmp_path / "out").stdout.startswith("性能: 13 of 13")
 
 
+def test_a_declared_code_page_is_not_guessed(hccl_diag, example, tmp_path):
+    text = (example / "config.xml").read_text().replace("worked example", "тест")
+    declaration = '<?xml version="1.0" encoding="KOI8-R"?>'
+    (example / "config.xml").write_bytes((declaration + text[text.index("<HPCVIEW>"):]).encode("koi8-r"))
+    assert hccl_diag("metrics", example / "config.xml", "-o", tmp_path / "out").stdout.startswith("тест: 13 of 13")
+
+
 @pytest.mark.parametrize("padding", ["", " "])  # Only an even number of bytes can pass for wide text.
 @pytest.mark.parametrize("declared", ["UTF-16", "UTF-16LE", "unicode"])
 def test_a_wide_encoding_that_narrow_text_declares_is_ignored(hccl_diag, example, tmp_path, declared, padding):
-    text = (example / "config.xml").read_text().replace("worked example", "性能测试")
+    text = (example / "config.xml").read_text().replace("worked example", "测试")
     declaration = f'<?xml version="1.0" encoding="{declared}"?>{padding}'
     (example / "config.xml").write_bytes((declaration + text[text.index("<HPCVIEW>"):]).encode("gbk"))
-    assert hccl_diag("metrics", example / "config.xml", "-o", tmp_path / "out").stdout.startswith("性能测试: 13 of 13")
+    assert hccl_diag("metrics", example / "config.xml", "-o", tmp_path / "out").stdout.startswith("测试: 13 of 13")
 
 
 def test_experiment_xml_has_hpcviews_scopes_and_values(hccl_diag, example, shared_dir, tmp_path):

@@ -28,10 +28,11 @@ std::string_view take_digits(std::string_view& text) {
 
 }  // namespace
 
-std::string decode_text(std::string bytes, const std::filesystem::path& source) {
+std::string decode_text(std::string bytes, const std::filesystem::path& source, const std::string& declared) {
   try {
-    return to_plain_utf8(std::move(bytes),
-                         [](std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); });
+    return to_plain_utf8(
+        std::move(bytes), [](std::string_view text) { return simdjson::validate_utf8(text.data(), text.size()); },
+        declared);
   } catch (const MalformedText& problem) {
     fail("{}: {}", source.string(), problem.what());
   }

@@ -24,9 +24,22 @@ bool spells(const char* written, std::string_view name) {
   return *written == '\0';
 }
 
+/// Templates declare Unicode or Latin-1 whatever an editor then saves, so those count as no declaration.
+std::string declared_encoding(std::string_view bytes) {
+  pugi::xml_document document;
+  const std::string_view declaration = bytes.substr(0, bytes.substr(0, 200).find("?>") + 2);
+  document.load_buffer(declaration.data(), declaration.size(), pugi::parse_declaration, pugi::encoding_utf8);
+  const std::string name = document.first_child().attribute("encoding").value();
+  for (const char* ignored : {"UTF-8", "UTF-16", "UTF-16LE", "unicode", "ISO-8859-1", "latin1", "windows-1252"}) {
+    if (equal_ignoring_case(name, ignored)) return {};
+  }
+  return name;
+}
+
 std::string read_xml_text(const std::filesystem::path& path, std::string buffer) {
   read_bytes(path, max_xml_bytes, buffer);
-  return decode_text(std::move(buffer), path);
+  const std::string declared = declared_encoding(buffer);
+  return decode_text(std::move(buffer), path, declared);
 }
 
 /// The opening and closing text of markup in which "<S " is no tag: comments, CDATA, instructions and entities.

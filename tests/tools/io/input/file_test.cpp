@@ -55,6 +55,8 @@ TEST_CASE("every encoding and line end gives the same text") {
 }
 
 TEST_CASE("a code page is recognised from a few words, wherever they lie in a long file") {
+  CHECK(decode_text("5 \xB5s", "f") == "5 µs");
+  CHECK(decode_text("# \xD7\xA2\xCA\xCD\n", "f") == "# 注释\n");
   const std::string ascii(100'000, ' ');
   CHECK((decode_text(ascii + "\xD0\xD4\xC4\xDC" + ascii, "f") == ascii + "性能" + ascii));
   CHECK(decode_text("Dur\xE9"
