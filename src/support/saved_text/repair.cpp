@@ -30,12 +30,18 @@ namespace {
 
 bool is_ascii(char c) { return static_cast<unsigned char>(c) < 0x80; }
 
-/// Returns iconv's name for the encoding, or an empty string. uchardet is slow, so it gets only the 16 KiB that begin
-/// just before the first byte outside ASCII. It gets them several times, because it ignores fewer than five characters.
+/// Returns iconv's name for the encoding, or an empty string. uchardet is slow, and markup misleads it, so it gets only
+/// 16 KiB of the words that are not ASCII. It gets them several times, because it ignores fewer than five characters.
 std::string detect_encoding(std::string_view bytes) {
-  const auto first = static_cast<std::size_t>(std::find_if_not(bytes.begin(), bytes.end(), is_ascii) - bytes.begin());
-  std::string_view sample = bytes.substr(first - std::min<std::size_t>(first, 64));
-  sample = sample.substr(0, sample.find_first_of(" \n\",", 16 << 10));  // These bytes never lie inside a character.
+  constexpr std::size_t sample_bytes = 16 << 10;
+  std::string sample;
+  while (!bytes.empty() && sample.size() < sample_bytes) {
+    const std::size_t end =
+        std::min(bytes.find_first_of(" \n\","), bytes.size());  // No character contains these bytes.
+    const std::string_view word = bytes.substr(0, end);
+    if (!std::ranges::all_of(word, is_ascii)) sample.append(word.substr(0, sample_bytes)).push_back(' ');
+    bytes.remove_prefix(std::min(end + 1, bytes.size()));
+  }
 
   const std::unique_ptr<uchardet, void (*)(uchardet_t)> detector(uchardet_new(), uchardet_delete);
   for (int pass = 0; pass < 8; ++pass) uchardet_handle_data(detector.get(), sample.data(), sample.size());
