@@ -118,7 +118,7 @@ HcclResult Library::destroy(HcclComm handle) {
   const CommTable::Entry* const entry = comm_table.find(handle);
   const bool was_profiled = entry != nullptr && entry->comm.is_profiled();
   const HcclResult result = destroy(held, handle);
-  const bool was_last = result == HCCL_SUCCESS && live_comms_ == 0;
+  const bool was_last = result == HCCL_SUCCESS && !has_communicators(held);
   held.unlock();
   // msprof may be shut down without a STOP, so it gets a communicator's last records at once. After its last
   // communicator a process may end with an `_exit` that we do not see.

@@ -40,6 +40,7 @@ class Library {
   /// taking the lock, and its communicators are not profiled by msprof.
   HcclResult create(const Lock& held, NewComm comm, HcclComm& handle);
   HcclResult destroy(const Lock& held, HcclComm handle);
+  bool has_communicators(const Lock& /*held*/) const { return live_comms_ != 0; }
 
   void describe_group(std::string name, Group group);
   /// Gives the handle on which the process's own samples are recorded. It is made on first use.

@@ -106,7 +106,7 @@ ObservedComm* ObservedComms::discover_by_name(const char* name, std::uint64_t ha
 }
 
 void ObservedComms::retire(HcclComm comm, std::optional<HcclComm> twin) {
-  const Library::Lock held = lock_for_change();
+  Library::Lock held = lock_for_change();
   ObservedComm* const observed = at_address(comm);
   if (observed == nullptr || (twin && *twin != observed->twin)) return;
   by_handle_.remove(key_of(comm), *observed);
@@ -117,6 +117,10 @@ void ObservedComms::retire(HcclComm comm, std::optional<HcclComm> twin) {
   for (HcclComm each : {observed->twin.load(), observed->graph_twins[0].load(), observed->graph_twins[1].load()}) {
     if (each != nullptr) library.get().destroy(held, each);
   }
+  const bool was_last = !library.get().has_communicators(held);
+  held.unlock();
+  // After its last communicator a process may end with an `_exit` that we do not see.
+  if (was_last) library.get().recorder().flush();
 }
 
 void ObservedComms::reopen(HcclComm comm) {

@@ -39,8 +39,8 @@ void Recorder::start_capture() {
   if (ring_) {
     loss_ = &ring_->loss();
   } else {
-    warn(text("{}: cannot create the crash ring: {}; a crash will lose the last 200 ms",
-              capture::shared_memory_directory, error_text(errno)));
+    warn(text("{}: cannot create the crash ring: {}; a crash will lose the last ops", capture::shared_memory_directory,
+              error_text(errno)));
   }
   actors::Pipeline* const pipeline = start_pipeline();
   if (pipeline == nullptr) {
@@ -170,7 +170,9 @@ void Recorder::before_immediate_exit(int status) {
   if (pipeline() == nullptr || exit_stages_left_ <= 0) return;
   // A process that fails, or that a watchdog ends inside an op, keeps its crash ring with the interpreter's stack.
   if (status != 0 || (ring_ && ring_->has_open_blocking_op())) {
-    lifecycle_thread_->run([this] { flush(); });
+    lifecycle_thread_->run([this] {
+      if (!flush_to_disk() && disk_ != nullptr) disk_->give_up();
+    });
   } else if (exit_stages_left_.exchange(0) > 0) {
     exit_status_ = 0;
     finish();

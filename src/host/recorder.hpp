@@ -73,7 +73,7 @@ class Recorder {
   LossCounters own_loss_;
   std::atomic<LossCounters*> loss_ = &own_loss_;
   std::atomic<actors::Pipeline*> pipeline_ = nullptr;
-  const actors::DiskThread* disk_ = nullptr;  ///< It is set before `pipeline_`, and the reporter owns it.
+  actors::DiskThread* disk_ = nullptr;  ///< It is set before `pipeline_`, and the reporter owns it.
   bool pipeline_failed_ = false;
   bool capturing_ = false;
   std::optional<bool> profiler_connected_;

@@ -21,6 +21,9 @@ using capture::CaptureBackend;
 /// Under load the thread is woken before its next beat, while the events are still in the processor's cache.
 constexpr std::uint64_t bytes_worth_waking_for = 256 << 10;
 
+/// A disk that crawls never counts as stalled, and could take minutes over a full queue while the job waits.
+constexpr runtime::Duration longest_wait = std::chrono::seconds(5);
+
 std::uint64_t cpu_ns_of_this_thread() {
   timespec time{};
   ::clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
@@ -72,10 +75,13 @@ void DiskThread::finish(const Exit& exit) {
   if (links_.ring != nullptr) links_.ring->note_exit(exit);
   exit_ = exit;
   is_finishing_ = true;
-  if (await([this] { return is_stopped_.load(); })) return;
-  is_stopped_ = true;
+  if (!await([this] { return is_stopped_.load(); })) give_up();
+}
+
+void DiskThread::give_up() {
+  if (is_stopped_.exchange(true)) return;
   links_.loss.unwritten_events += events_queued_ - backend_.events_settled();
-  options_.warn(text("{}: gave up on a disk that made no progress for 2 s; {} events were not written",
+  options_.warn(text("{}: gave up on a disk that has stalled or is too slow; {} events were not written",
                      options_.directory, links_.loss.unwritten_events.load()));
 }
 
@@ -86,12 +92,14 @@ void DiskThread::wake() {
 
 bool DiskThread::await(const std::function<bool()>& is_done) {
   wake();
-  for (;;) {
+  for (runtime::Duration waited{};;) {
     const std::uint32_t seen = work_done_.value();
     const bool done = is_done();
     watch(runtime::Clock::now());
-    if (done || has_stalled()) return done;
+    if (done || has_stalled() || waited >= longest_wait) return done;
+    const TimePoint from = runtime::Clock::now();
     work_done_.wait(seen, runtime::longest_slice);
+    waited += std::min<runtime::Duration>(runtime::Clock::now() - from, runtime::longest_slice);
     ++links_.progress;
   }
 }

@@ -15,7 +15,8 @@ namespace hccl_diag::actors {
 /// coroutine: Asio's descriptors are not in this thread's table.
 ///
 /// The reporter only queues. It waits for the disk in a flush, at the exit and at a full queue, and stops waiting once
-/// the disk has made no progress for 2 s. Events that then find the queue full are counted as unwritten.
+/// the disk has made no progress for 2 s, or after 5 s in all. Events that then find the queue full are counted as
+/// unwritten.
 class DiskThread final : public Backend {
  public:
   static constexpr std::uint64_t queue_bytes = 8 << 20;
@@ -41,6 +42,9 @@ class DiskThread final : public Backend {
   /// Whether the last flush reached the disk. Any thread may ask.
   bool has_flushed() const { return !flush_timed_out_; }
 
+  /// Stops writing, and counts what is still queued as unwritten. Any thread may call it as the process ends.
+  void give_up();
+
  private:
   // These run on the reporter's thread.
   void wake();
@@ -60,7 +64,6 @@ class DiskThread final : public Backend {
   // Only the reporter uses these.
   const capture::CaptureWriter::Options options_;
   const Links links_;
-  std::uint64_t events_queued_ = 0;
   std::uint64_t bytes_at_wake_ = 0;
   std::uint64_t steps_seen_ = 0;
   TimePoint last_watched_;
@@ -73,6 +76,7 @@ class DiskThread final : public Backend {
   moodycamel::ConcurrentQueue<std::string, runtime::TokenOnlyTraits> warnings_{0};
   moodycamel::ProducerToken warner_{warnings_};
   std::atomic<std::uint64_t> steps_ = 0;  ///< Raised as each step of work begins and ends. Even when idle it ticks.
+  std::atomic<std::uint64_t> events_queued_ = 0;
   std::atomic<std::uint64_t> flushes_asked_ = 0;
   std::atomic<std::uint64_t> flushes_done_ = 0;
   std::atomic<bool> flush_timed_out_ = false;

@@ -25,6 +25,8 @@ void (*next_exit)(int) = nullptr;
 
 [[noreturn]] void end_capture_and_process(int status) {
   if (::getpid() == owner_of_memory) {
+    // `_exit` is no cancellation point, but the calls that we make here are.
+    ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
     if (status == 0) Follower::stop();
     hccl_diag_before_exit(status);
   }

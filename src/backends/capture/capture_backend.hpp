@@ -14,7 +14,7 @@ namespace hccl_diag::capture {
 /// Feeds a CaptureWriter and decides when it commits.
 class CaptureBackend final : public Backend {
  public:
-  /// With the collector's tick, this keeps what a crash can lose under 200 ms.
+  /// With the collector's tick, this keeps what a crash can lose under 200 ms on a sound local disk.
   static constexpr std::chrono::milliseconds commit_period{80};
   /// A file server may have thousands of ranks to serve, and the job's own data too.
   static constexpr std::chrono::milliseconds remote_commit_period{960};

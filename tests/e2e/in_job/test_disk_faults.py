@@ -14,7 +14,9 @@ from needs import lacks
 
 # Obeys one line of its input after another, and answers each.
 JOB = """
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 int main(void) {
   HcclComm world = create("world");
   char line[64];
@@ -26,6 +28,8 @@ int main(void) {
     else if (!strcmp(line, "flush\\n")) answer = hccl_diag_flush();
     else if (!strcmp(line, "unwritten\\n")) answer = loss.unwritten_events;
     else if (!strcmp(line, "kill\\n")) raise(SIGKILL);
+    else if (!strcmp(line, "fail\\n")) _exit(1);
+    else if (!strcmp(line, "cancelled\\n")) pthread_cancel(pthread_self()), _exit(0);
     else issue(world, atoi(line), 0);
     printf("%ld\\n", answer);
   }
@@ -144,11 +148,27 @@ def test_a_job_and_record_end_while_the_disk_stalls(start, stall, hccl_diag, sum
     rank.do(100)
     assert rank.do("flush") == TIMEOUT
     errors = rank.end()
-    assert "gave up on a disk that made no progress for 2 s; 200 events were not written" in errors
+    assert "gave up on a disk that has stalled or is too slow; 200 events were not written" in errors
     assert "the disk has not answered for 5 s" in errors
     # The crash ring has the count, and shows that the rank did not die.
     assert summary()[0]["loss"]["unwritten_events"] == 200
     assert json.loads(hccl_diag("hang", tmp_path / "job", "--json").stdout)["verdict"] == "healthy"
+
+
+def test_what_is_queued_when_a_failing_rank_calls__exit_is_counted(start, stall, summary):
+    rank = start(under_record=True, **stall[1])
+    stall[0].touch()
+    rank.do(100)
+    _, errors = rank.process.communicate("fail\n", timeout=60)
+    assert "200 events were not written" in errors
+    assert summary()[0]["loss"]["unwritten_events"] == 200
+
+
+def test_a_pending_cancellation_does_not_keep__exit_from_ending_the_capture(start, stall, summary):
+    rank = start(under_record=True, **stall[1])
+    rank.process.communicate("cancelled\n", timeout=60)
+    assert rank.process.returncode == 0
+    assert summary()[0]["exit_status"] == 0
 
 
 def test_no_child_inherits_a_segment_that_is_being_written(start, stall):

@@ -182,7 +182,7 @@ bool CrashRing::has_open_blocking_op() const {
     return slot.token != 0 && slot.ending == 0 && (slot.flags & RingSlot::blocking) != 0;
   };
   const int file = file_.number();
-  CommPage page;
+  static CommPage page;  // `_exit` calls this, perhaps on the small stack of a signal handler.
   for (off_t at = sizeof(RingHeader); ::pread(file, &page, sizeof page, at) == sizeof page; at += sizeof page) {
     if (page.id != no_comm && page.destroyed == 0 && std::ranges::any_of(page.slots, is_open)) return true;
   }
