@@ -5,6 +5,7 @@ option(HCCL_DIAG_BUILD_TOOLS "Build hccl-diag, the command-line tool" ${PROJECT_
 option(HCCL_DIAG_BUILD_MPI "Build the parts that need MPI" ${HCCL_DIAG_BUILD_TOOLS})
 option(HCCL_DIAG_BUILD_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(HCCL_DIAG_BUILD_BENCH "Build the benchmarks and the stress harness" ${PROJECT_IS_TOP_LEVEL})
+option(HCCL_DIAG_OPTIMISE_TOOLS "Optimise the command-line tool; without that it builds in half the time" ON)
 option(HCCL_DIAG_WERROR "Treat compiler warnings as errors" OFF)
 option(HCCL_DIAG_FUZZ "Build the fuzzers; needs clang" OFF)
 set(HCCL_DIAG_SANITIZE "" CACHE STRING "Value for -fsanitize=, such as thread or address,undefined")

@@ -15,6 +15,10 @@ set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/lib")
 
+# The tool and the tests each precompile these. `./run lint` builds without, and so finds a missing include.
+set(HCCL_DIAG_STANDARD_HEADERS <algorithm> <array> <chrono> <cmath> <filesystem> <functional> <map> <memory> <numeric>
+  <optional> <set> <span> <string> <unordered_map> <vector>)
+
 # Designated initialisers that leave fields at their defaults are the house style.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 if(HCCL_DIAG_WERROR)

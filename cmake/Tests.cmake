@@ -14,6 +14,12 @@ endfunction()
 # hccl_diag_test(NAME FOLDER deps...): the folder's Catch2 cases, each run as a process of its own and labelled NAME.
 function(hccl_diag_test name folder)
   hccl_diag_test_program(${name} ${folder} test_support ${ARGN})
+  # The first test program precompiles the headers for all of them.
+  if(name STREQUAL support_test)
+    target_precompile_headers(${name} PRIVATE ${HCCL_DIAG_STANDARD_HEADERS} <catch2/catch.hpp>)
+  else()
+    target_precompile_headers(${name} REUSE_FROM support_test)
+  endif()
   catch_discover_tests(${name} TEST_PREFIX "${name}: "
     PROPERTIES LABELS ${name} TIMEOUT 300 SKIP_REGULAR_EXPRESSION "SKIPPED:")
 endfunction()

@@ -5,7 +5,9 @@ target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_VERSION="${PROJECT_VERSIO
 target_compile_definitions(hccl-diag PRIVATE HCCL_DIAG_PYTHON_DIR="${HCCL_DIAG_PYTHON_DIR}")
 # Nothing here is hot, and optimising CLI11 is slow. Not -O0: the linker keeps these files' copies of shared templates,
 # such as std::string's, for the whole program.
-target_compile_options(hccl-diag PRIVATE -O1)
+if(HCCL_DIAG_OPTIMISE_TOOLS)
+  target_compile_options(hccl-diag PRIVATE -O1)
+endif()
 add_dependencies(hccl-diag pipeline_python)
 # `record` preloads these.
 add_dependencies(hccl-diag hccl_diag hccl_diag_hccl)
