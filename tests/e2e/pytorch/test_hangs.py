@@ -37,6 +37,7 @@ def kill_ranks(job):
 
 def assert_stuck_in(hang, function):
     assert stacks_of_culprits(hang) == {2: [function, "train", "main", "<module>"]}, hang
+    assert hang["victims"] == [0, 1, 3]
     assert [(group["ranks"], group["stack"][0]["function"]) for group in hang["stacks"]] == [([2], function),
                                                                                              ([0, 1, 3], "backward")]
 

@@ -120,6 +120,32 @@ std::vector<Rank> ranks_awaited_last(const Evidence& evidence) {
   return awaited;
 }
 
+/// A rank may wait for a collective without a call that we see, as DDP's reducer does. These are the ops in which ranks
+/// have stood still in that way, each rank in its oldest.
+std::vector<BlockedOp> ops_awaited_unseen(const Evidence& evidence, std::span<const Rank> causes) {
+  const std::set<Rank> named(causes.begin(), causes.end());
+  std::map<std::pair<CommIndex, OpId>, BlockedOp> by_op;
+  for (const RankRecord& rank : evidence.job.ranks) {
+    const RankState& state = evidence.states[rank.rank];
+    const auto call =
+        std::ranges::find_if(state.pending, [](const RankCall& one) { return !one.op.is_point_to_point(); });
+    if (call == state.pending.end() || state.quiet < evidence.unusual || named.contains(rank.rank)) continue;
+    BlockedOp& op = by_op[{call->membership->comm, call->op}];
+    op.waiting.push_back(rank.rank);
+    op.longest_wait = std::max(op.longest_wait, if_known(state.quiet));
+  }
+  std::vector<BlockedOp> ops;
+  for (const UnfinishedOp& unfinished : evidence.waits.ops()) {
+    const auto found = by_op.find({unfinished.call.membership->comm, unfinished.call.op});
+    if (found == by_op.end() || unfinished.not_launched.empty()) continue;
+    BlockedOp& op = ops.emplace_back(std::move(found->second));
+    op.call = CallName::of(unfinished.call, evidence.job);
+    op.awaited = unfinished.not_launched;
+    make_set(op.awaited);
+  }
+  return ops;
+}
+
 std::vector<BlockedOp> blocked_ops(const Evidence& evidence, std::span<const Rank> causes) {
   const WaitGraph& waits = evidence.waits;
   const std::vector<std::uint32_t> distances = waits.certain().reversed().distances_from(causes);
@@ -172,6 +198,8 @@ void add_causes(Diagnosis& diagnosis, const Evidence& evidence, const Causes& ca
   std::vector<Rank> named = diagnosis.suspects;
   for (const auto& [rank, condition] : causes.culprits) named.push_back(rank);
   diagnosis.blocked_ops = blocked_ops(evidence, named);
+  if (diagnosis.blocked_ops.empty() && diagnosis.is_finding())
+    diagnosis.blocked_ops = ops_awaited_unseen(evidence, named);
 
   std::map<Rank, const BlockedOp*> awaited_in;
   for (const BlockedOp& op : diagnosis.blocked_ops) {
