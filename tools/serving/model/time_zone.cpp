@@ -22,7 +22,8 @@ std::optional<std::int64_t> parse_offset(std::string_view text) {
   if (text.front() != '+' && text.front() != '-') return std::nullopt;
 
   std::string offset(text);
-  if (std::min(offset.find(':'), offset.size()) == 2) offset.insert(1, "0");  // strptime needs two digits of hours.
+  // strptime needs two digits of hours.
+  if (std::min(offset.find(':'), offset.size()) == 2) offset.insert(offset.begin() + 1, '0');
   std::tm fields{};
   const bool is_whole = strptime(offset.c_str(), "%z", &fields) == offset.c_str() + offset.size();
   return is_whole && std::abs(fields.tm_gmtoff) < 15L * 3600 ? std::optional(fields.tm_gmtoff) : std::nullopt;
