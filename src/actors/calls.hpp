@@ -15,7 +15,7 @@ namespace hccl_diag::actors {
 
 /// What msprof needs to know of the op that was registered last.
 struct RegisteredOp {
-  OpId id;  ///< None before the first.
+  OpId id;  ///< The id is empty until the first op has begun.
   std::uint64_t count = 0;
   OpKind kind = OpKind::unknown;
   OpMode mode = OpMode::eager;
@@ -35,7 +35,7 @@ struct Stamp {
   OpId op;  ///< The op that tasks belong to.
   RegisteredOp registered;
   ThreadId thread = 0;
-  std::uint8_t stream = 0;  ///< That of the ops that begin.
+  std::uint8_t stream = 0;  ///< The stream of the ops that begin from now on.
 };
 
 /// An Op, less what the stamp has. It becomes the stamp's op.
@@ -106,8 +106,8 @@ struct KernelLaunched {
   NameId name = NameId::none;
   std::uint32_t stream = 0;
   std::uint32_t task = 0;
-  TaskType type = TaskType::aicpu_kernel;  ///< Or `aiv`.
-  bool has_ids = false;                    ///< Without them it is no task.
+  TaskType type = TaskType::aicpu_kernel;  ///< The type is `aicpu_kernel` or `aiv`.
+  bool has_ids = false;                    ///< A kernel without ids is not reported as a task.
 };
 
 /// ReportOp: the pending tasks, and then the registered op.

@@ -42,7 +42,8 @@ class CommTracker {
   bool profiled_;
   SwitchTable table_;
   Stamp stamp_;
-  std::shared_ptr<profapi::KnownIds> known_ids_;  ///< Those of the stamp's epoch.
+  /// The string ids that are known in the epoch of the current stamp.
+  std::shared_ptr<profapi::KnownIds> known_ids_;
   PendingTasks pending_;
   std::uint32_t kernel_task_ = TaskContext::no_kernel;
   std::uint16_t details_epoch_of_reset_ = 0;

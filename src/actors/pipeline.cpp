@@ -36,7 +36,7 @@ struct Pipeline::Wiring {
   runtime::Mailbox<ReporterMessage> reporter_inbox;
   ReporterHandle requests;
   runtime::Mailbox<SamplerMessage> sampler_inbox{sampler_capacity};
-  std::optional<SamplerHandle> sampler;  ///< Once it runs.
+  std::optional<SamplerHandle> sampler;  ///< It is set once the sampler runs.
 
   std::optional<runtime::ThreadPool> shared_pool;
   std::deque<runtime::ThreadPool> stage_pools;

@@ -18,7 +18,7 @@ struct Delivery {
   std::shared_ptr<const CommInfo> comm;
   bool opened = false;
   bool closed = false;
-  std::uint64_t dropped_calls = 0;  ///< Its total so far.
+  std::uint64_t dropped_calls = 0;  ///< The communicator's total so far.
   std::span<const Event> events;    ///< All that happened, as far as the capture level takes it.
   /// What msprof's switches and rules let through, with a block for each epoch. The profapi backend may take them.
   std::span<profapi::RecordBlock> records;

@@ -25,7 +25,7 @@ struct Activity {
   enum class Kind : std::uint8_t { sampled = 0, garbage_collection = 1, raised = 2, returned = 3 };
 
   Time time = 0;
-  std::uint64_t duration_ns = 0;  ///< Up to `time`.
+  std::uint64_t duration_ns = 0;  ///< The activity lasted this long, and ended at `time`.
   ThreadId thread = 0;
   StackId stack = StackId::none;
   Kind kind = Kind::sampled;

@@ -34,7 +34,7 @@ struct CommInfo {
   bool profiled = false;      ///< We report it to libprofapi.
   CommRole role = CommRole::ordinary;
   std::uint64_t identity = 0;         ///< The same on all its ranks, and differs between namesakes. 0 if unknown.
-  std::uint64_t parent_identity = 0;  ///< Of the communicator that it was made from, or 0.
+  std::uint64_t parent_identity = 0;  ///< The identity of the communicator that it was made from, or 0.
   std::vector<Rank> parent_ranks;     ///< Its members as ranks of that one; empty if unknown.
   bool is_process = false;  ///< It only carries what concerns the whole process, which a capture files under `no_comm`.
 

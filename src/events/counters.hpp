@@ -35,14 +35,14 @@ enum class CounterState : std::uint8_t {
 /// One event of a counter group. Also says why a figure of `ThreadSample` is missing.
 struct CounterSample {
   Time time = 0;
-  std::uint64_t count = 0;       ///< Not scaled.
+  std::uint64_t count = 0;       ///< The raw count, not scaled up for multiplexing.
   std::uint64_t enabled_ns = 0;  ///< The thread's CPU time while the event was wanted.
   std::uint64_t running_ns = 0;  ///< The part of that in which it had a slot.
   ThreadId thread = 0;
   NameId name = NameId::none;
   NameId reason = NameId::none;  ///< For a state other than `counting`.
   std::uint8_t group = 0;        ///< From 1, in the order given. 0 for a figure of `ThreadSample`.
-  std::uint8_t index = 0;        ///< Its place among the events of all groups.
+  std::uint8_t index = 0;        ///< Its index among the events of all groups.
   CounterState state = CounterState::counting;
 
   bool operator==(const CounterSample&) const = default;

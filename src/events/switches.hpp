@@ -55,7 +55,7 @@ constexpr std::uint8_t groups_of(std::uint64_t mask, SwitchTable table) {
 /// msprof has started. All calls of earlier epochs have been dealt with.
 struct ProfilerStart {
   std::uint64_t mask = 0;
-  std::uint8_t groups = 0;  ///< Those of this mask alone.
+  std::uint8_t groups = 0;  ///< The groups that this mask turns on by itself.
   std::uint32_t epoch = 0;
 };
 

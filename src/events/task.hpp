@@ -54,7 +54,7 @@ struct Task {
   std::uint32_t stream = 0;
   std::uint32_t id = 0;
   Rank peer = no_rank;         ///< A rank of the communicator; none for a local task.
-  NameId name = NameId::none;  ///< Kernels have one.
+  NameId name = NameId::none;  ///< Only kernels have a name.
   TaskType type = TaskType::sdma;
   Link link = Link::on_chip;
   bool main_stream = false;

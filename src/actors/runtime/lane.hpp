@@ -19,9 +19,9 @@ struct Station;
 struct LaneBatch {
   std::shared_ptr<const void> source;  ///< As given to `Lane::open`.
   bool opened = false;                 ///< The first batch of that source.
-  bool closed = false;                 ///< Its last.
+  bool closed = false;                 ///< Whether this is the lane's last batch.
   std::uint64_t dropped = 0;           ///< The source's total so far.
-  std::vector<Slot> slots;             ///< Whole messages.
+  std::vector<Slot> slots;             ///< The slots hold whole messages only.
 };
 
 /// Carries one source's messages, in order, from any of the job's threads to a collector.
@@ -63,7 +63,7 @@ class Lane {
 
     Lane& lane_;
     Access access_;
-    std::uint64_t position_;  ///< That of the next slot.
+    std::uint64_t position_;  ///< The position of the next slot.
   };
 
   Lane() = default;

@@ -48,7 +48,7 @@ class Sweeper {
   std::size_t fullest_ = 0;
   std::uint64_t flush_served_ = 0;
   std::uint64_t flush_sent_ = 0;
-  Duration pause_{};  ///< Before this sweep.
+  Duration pause_{};  ///< The pause that preceded this sweep.
   Duration quiet_{};
 };
 

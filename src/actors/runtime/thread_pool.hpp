@@ -21,7 +21,7 @@ class ThreadPool {
 
   asio::io_context& context() { return context_; }
   std::size_t size() const { return threads_.size(); }
-  /// Of all its threads together.
+  /// Returns the CPU time of all its threads together.
   std::chrono::nanoseconds cpu_time();
 
  private:

@@ -13,7 +13,7 @@ namespace hccl_diag::collectives {
 
 struct ArchiveLimits {
   std::uint64_t member_bytes = std::uint64_t{257} << 20;  ///< The largest crash ring; segments are far smaller.
-  std::uint64_t total_bytes = half_of_memory();           ///< Of all archives together.
+  std::uint64_t total_bytes = half_of_memory();           ///< The limit for all archives together.
 
   static std::uint64_t half_of_memory();
 };

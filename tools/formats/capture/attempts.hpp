@@ -15,9 +15,10 @@ namespace hccl_diag::collectives {
 
 struct AttemptMembers {
   Attempt attempt;
-  std::vector<std::size_t> processes;  ///< Places in the input, by rank.
+  std::vector<std::size_t> processes;  ///< Indices into the input, by rank.
   std::uint32_t world_size = 0;        ///< The launcher's word if it counts, or 0.
-  bool is_by_communicators = false;    ///< Then a communicator that is made later may change it.
+  /// The attempt was told from its communicators, so one that is made later may change it.
+  bool is_by_communicators = false;
   Numbering numbering;
   std::vector<std::string> notes;  ///< For `Job::notes`.
 
@@ -29,7 +30,7 @@ struct AttemptMembers {
 /// It is called from several threads, and only where the launcher is in doubt.
 using CommReader = std::function<std::vector<CommInfo>(const RecordedProcess&)>;
 
-/// Oldest first.
+/// Returns the attempts, the oldest first.
 std::vector<AttemptMembers> split_into_attempts(std::span<const RecordedProcess> processes,
                                                 const CommReader& read_comms = read_communicators);
 

@@ -163,7 +163,7 @@ class CaptureSource final : public JobSource {
   std::vector<RecordedProcess> processes_;
   std::vector<AttemptMembers> attempts_;
   WarningSink warn_;
-  mutable std::optional<WindowPlan> plan_;  ///< Of the last selection that was cut into windows.
+  mutable std::optional<WindowPlan> plan_;  ///< The plan for the last selection that was cut into windows.
 };
 
 }  // namespace

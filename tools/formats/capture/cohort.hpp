@@ -14,8 +14,8 @@ inline constexpr Time clock_allowance = 120 * second;
 
 /// Processes that are known to belong together.
 struct Cohort {
-  std::vector<std::size_t> processes;  ///< Places in the input.
-  std::set<Rank> ranks;                ///< Those that they claim.
+  std::vector<std::size_t> processes;  ///< Indices into the list of recorded processes.
+  std::set<Rank> ranks;                ///< The ranks that these processes claim.
   Period period;
 
   static Cohort of(std::span<const RecordedProcess> all, std::size_t index) {

@@ -11,7 +11,7 @@
 
 namespace hccl_diag::collectives {
 
-/// By a process's place in the input.
+/// Keyed by the process's index in the input.
 using CommsByProcess = std::map<std::size_t, std::vector<CommInfo>>;
 
 /// By the clock of a host that they share, else by an overlap that different clocks would not explain.

@@ -81,7 +81,8 @@ class ProcessBuilder {
   std::map<CommId, CommTrack> tracks_;
   std::pair<CommId, CommTrack*> last_track_ = {no_comm, nullptr};
   std::map<CommId, CommInfo> ring_comms_;
-  std::unordered_map<std::uint64_t, std::uint32_t> call_sites_ = {{0, 0}};  ///< From address to index.
+  /// Maps a call site's address to its index.
+  std::unordered_map<std::uint64_t, std::uint32_t> call_sites_ = {{0, 0}};
 
   CardClocks card_clocks_;
   OwnCost cost_;

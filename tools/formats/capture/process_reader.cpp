@@ -135,7 +135,8 @@ class ProcessReader {
   void load(std::size_t index, LoadedSegment& segment) {
     const InputFile& file = *process_.segments[index];
     segment = {.bytes = read_or_warn(file, max_segment_bytes, warn_), .runs = {{}}};
-    if (segment.bytes.empty() && file.is_on_disk() && !std::filesystem::exists(file.path())) return;  // Rotated away.
+    // The segment has been deleted by rotation since it was listed.
+    if (segment.bytes.empty() && file.is_on_disk() && !std::filesystem::exists(file.path())) return;
 
     definitions_.process.reset();
     capture::SegmentReader reader(std::move(definitions_));

@@ -39,7 +39,8 @@ class CaptureListing {
 
  private:
   std::vector<std::filesystem::path> roots_;
-  std::map<std::string, std::int64_t> change_times_;  ///< Of each directory, before it was listed.
+  /// The time at which each directory had last changed when it was listed.
+  std::map<std::string, std::int64_t> change_times_;
   bool is_settled_ = false;
   ListedProcesses processes_;
 };

@@ -27,7 +27,7 @@ class JobFollower {
   /// `now` is from any steady clock. The look that finds a restart still shows the old attempt, and so how it ended.
   Look look(Time now);
 
-  /// Those that the followed processes write into.
+  /// Returns the directories that the followed processes write into.
   std::set<std::string> directories() const;
 
  private:
@@ -37,13 +37,13 @@ class JobFollower {
   };
   /// A process whose files do not yet say who it is.
   struct Stranger {
-    std::uint64_t size = 0;  ///< Of its newest file.
+    std::uint64_t size = 0;  ///< The size of its newest file.
     std::uint64_t looks = 0;
   };
   struct Followed {
     ProcessFollower follower;
     Time last_heard = 0;
-    std::size_t place = 0;  ///< As `followed_attempt_` knows it.
+    std::size_t place = 0;  ///< Its index among the processes of `followed_attempt_`.
   };
 
   /// Returns whether a process came or went.

@@ -26,7 +26,8 @@ class LevelCommand {
  private:
   JobFollower follower_;
   CaptureLevel level_;
-  std::map<Rank, std::vector<Gap>> awaited_;  ///< With the gaps that each had before.
+  /// The ranks that have not obeyed yet, each with the gaps that it had before the command.
+  std::map<Rank, std::vector<Gap>> awaited_;
   std::vector<Rank> obeyed_;
 };
 

@@ -20,7 +20,7 @@ class ProcessFollower {
   /// call. `process` needs no segments.
   bool catch_up(const RecordedProcess& process, const ListedProcess& files, std::size_t kept, const WarningSink& warn);
 
-  /// As they stood at the last `catch_up`.
+  /// Returns the process's ranks as of the last `catch_up`.
   std::vector<UnmatchedRank> ranks(const RecordedProcess& process) const;
   Time last_sign() const { return builder_ ? builder_->time() : 0; }
 

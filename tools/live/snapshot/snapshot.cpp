@@ -16,7 +16,7 @@ namespace {
 /// A process's files at one moment.
 struct Still {
   RecordedProcess process;
-  std::uint64_t newest_size = 0;  ///< Of its newest segment.
+  std::uint64_t newest_size = 0;  ///< The size of its newest segment.
   bool is_alive_here = false;
 };
 

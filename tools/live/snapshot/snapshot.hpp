@@ -26,8 +26,8 @@ struct SnapshotPlan {
   };
 
   std::vector<Piece> pieces;
-  std::vector<Rank> ranks;                 ///< Those of the latest attempt that it holds.
-  std::vector<Rank> ranks_of_other_hosts;  ///< Those that were left out.
+  std::vector<Rank> ranks;                 ///< The ranks of the latest attempt that the snapshot holds.
+  std::vector<Rank> ranks_of_other_hosts;  ///< These ranks were left out.
 };
 
 /// Takes whole segments: those that reach into the time asked for, and in any case those that `hang` needs, also for

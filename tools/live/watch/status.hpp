@@ -33,7 +33,7 @@ struct RankStatus {
   CaptureLevel level = CaptureLevel::tasks;
   std::optional<hang::CallName> call;  ///< The one that it is in, or else its latest.
   Time quiet = 0;                      ///< How long it has been seen without progress.
-  std::uint64_t calls = 0;             ///< Those that it has begun in this attempt.
+  std::uint64_t calls = 0;             ///< The calls that it has begun in this attempt.
 };
 
 struct Status {
@@ -47,7 +47,7 @@ struct Status {
 /// Turns each look at a job into `hang`'s verdict, and adds what only someone who keeps looking can know.
 class Watcher {
  public:
-  /// Five heartbeats.
+  /// A rank is silent after it has missed five heartbeats.
   static constexpr Time silent_after = 10 * second;
 
   explicit Watcher(Time stall) : stall_(stall) {}

@@ -12,8 +12,8 @@ inline constexpr Time default_stall = 120 * second;
 struct Options {
   std::vector<std::filesystem::path> directories;
   Time stall = default_stall;
-  std::filesystem::path prometheus;  ///< Empty for none.
-  bool json = false;                 ///< Also on a terminal.
+  std::filesystem::path prometheus;  ///< The file for Prometheus. None is written if this is empty.
+  bool json = false;                 ///< Print JSON even on a terminal.
 };
 
 /// Shows the job on standard output until SIGINT, SIGTERM or SIGHUP comes, through any number of restarts. Throws

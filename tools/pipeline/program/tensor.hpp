@@ -54,7 +54,7 @@ class Tensor {
   std::string description() const;
 
   Layout layout;
-  bool valid;  ///< At cycle 0.
+  bool valid;  ///< Whether its data is valid at cycle 0.
 
  private:
   friend class Program;

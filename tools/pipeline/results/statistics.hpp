@@ -32,7 +32,7 @@ struct InstructionStatistics {
 
 /// A line of the program on the critical path.
 struct CriticalLine {
-  Index first;  ///< Its first instruction there.
+  Index first;  ///< Its first instruction on the critical path.
   std::int64_t count = 0;
   std::int64_t cycles = 0;
 };

@@ -19,7 +19,7 @@ std::size_t last_awaited(const Schedule& schedule, Index instruction) {
 struct StallGroup {
   Stall stall;
   std::size_t place;
-  std::int64_t lowest;  ///< Of the event ids or tags.
+  std::int64_t lowest;  ///< The lowest of the event ids or tags.
   std::int64_t highest;
 };
 

@@ -34,7 +34,7 @@ class RegionTree {
   struct Node {
     Box box;
     std::size_t after;     ///< The first node outside its subtree.
-    std::size_t position;  ///< Of a leaf's region.
+    std::size_t position;  ///< The position of a leaf's region.
   };
 
   void add_subtree(std::span<std::size_t> positions);

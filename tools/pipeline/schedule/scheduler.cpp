@@ -49,7 +49,7 @@ class Scheduler {
 
  private:
   struct TensorState {
-    bool valid = false;  ///< At cycle 0, itself or through an ancestor.
+    bool valid = false;  ///< Whether it is valid at cycle 0, by itself or through an ancestor.
     Index first_writer = none;
     Index validator = none;
     Index tagger = none;

@@ -15,7 +15,7 @@ struct Timing {
 
   std::int64_t start = 0;
   std::int64_t end = 0;   ///< 0 until it has started.
-  Index previous = none;  ///< On its pipe.
+  Index previous = none;  ///< The instruction before it on its pipe.
   /// For each input, the instruction that made it valid; for a wait, its set.
   std::array<Index, 3> awaited = {none, none, none};
 };

@@ -22,7 +22,8 @@ inline constexpr std::size_t max_control_size = 256;
 struct Control {
   std::uint64_t id = 0;  ///< Random, so that a command can be given twice.
   CaptureLevel level = CaptureLevel::tasks;
-  std::uint64_t duration_ns = 0;  ///< From when a process reads it. 0 is for good.
+  /// It counts from when a process reads the command. With 0 the level stays.
+  std::uint64_t duration_ns = 0;
 
   bool operator==(const Control&) const = default;
 };

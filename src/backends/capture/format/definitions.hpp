@@ -37,7 +37,7 @@ struct Definitions {
   std::uint64_t segment = 0;
   std::map<CommId, CommInfo> comms;
   std::unordered_map<NameId, std::string> names;
-  std::unordered_map<std::uint64_t, CallSite> call_sites;  ///< By `Op::call_site`.
+  std::unordered_map<std::uint64_t, CallSite> call_sites;  ///< Keyed by `Op::call_site`.
   std::unordered_map<StackId, StackFrame> stacks;
 
   void read(std::string_view section);

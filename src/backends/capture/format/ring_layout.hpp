@@ -67,7 +67,7 @@ static_assert(sizeof(RingSlot) == 64);
 /// thousands of ops behind those in the slots.
 struct StreamPosition {
   struct Reached {
-    std::uint64_t numbers[2];  ///< Of the last collective and the last point-to-point call.
+    std::uint64_t numbers[2];  ///< The numbers of the last collective and of the last point-to-point call.
     Time time;                 ///< When the later of them was seen.
 
     bool covers(OpId op) const { return op.number() <= numbers[op.is_point_to_point() ? 1 : 0]; }
@@ -110,7 +110,7 @@ struct CommPage {
   std::uint64_t identity;
   StreamPosition streams[8];
   SpanSlot spans[8];
-  NoteSlot notes[card_note_kinds];  ///< By kind, less one.
+  NoteSlot notes[card_note_kinds];  ///< The index is the note's kind less one.
   char spare[88];
   RingSlot slots[collective_slots + point_to_point_slots];
 

@@ -16,13 +16,13 @@ namespace hccl_diag::capture {
 /// An op as the crash ring last had it: without thread, algorithm, engine and call site.
 struct RingOp {
   Op op;
-  Mark mark = Mark::none;          ///< The last one.
+  Mark mark = Mark::none;          ///< The op's latest mark.
   std::optional<Outcome> outcome;  ///< Empty while it is open.
   Time changed = 0;                ///< When it ended, else when it was last marked, else its beginning.
 };
 
 struct RingComm {
-  CommInfo info;  ///< Without members.
+  CommInfo info;  ///< The ring does not hold the communicator's members.
   CommProgress progress;
   std::vector<RingOp> ops;  ///< Up to 16 collectives and then up to 32 point-to-point calls, each oldest first.
   std::vector<StreamPosition> streams;
@@ -46,8 +46,8 @@ struct RingInterpreter {
 /// A crash ring at one moment. Its times are on the scale of the process's segments.
 struct RingSnapshot {
   ProcessInfo process;
-  bool alive = false;          ///< At that moment. A frozen process is alive, but has an old `last_sign_of_life`.
-  Time taken = 0;              ///< That moment.
+  bool alive = false;          ///< A frozen process is alive too, but has an old `last_sign_of_life`.
+  Time taken = 0;              ///< When the ring was read.
   Time last_sign_of_life = 0;  ///< A running process renews it at least every half second.
   Loss loss;
   std::optional<Exit> exit;

@@ -42,13 +42,13 @@ class ChunkBuilder {
   /// Frames the chunk and begins the next. The result is valid until the next call.
   std::string_view close(const ProcessInfo& process, std::uint64_t segment, const Anchor& now);
 
-  /// For a new segment, or after a chunk was lost.
+  /// Call it for a new segment, or after a chunk was lost.
   void forget_definitions();
 
  private:
   struct Copies {
     std::uint64_t last_chunk = 0;
-    std::uint32_t chunks = 0;  ///< That have used it.
+    std::uint32_t chunks = 0;  ///< How many chunks have used it.
   };
 
   bool takes_copy(Copies& copies) const;

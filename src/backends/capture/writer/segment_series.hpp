@@ -43,7 +43,7 @@ class SegmentSeries {
   std::string stem_;
   std::uint64_t max_bytes_;
   std::uint64_t segment_budget_;
-  std::deque<std::uint64_t> older_sizes_;  ///< Of the segments before the current one that still exist.
+  std::deque<std::uint64_t> older_sizes_;  ///< The sizes of the older segments that still exist.
   std::uint64_t total_ = 0;
   std::uint64_t number_ = 0;
   std::uint64_t size_ = 0;
