@@ -133,7 +133,7 @@ Options Options::parse(const std::vector<std::string>& words) {
     refuse_unless(option != options.end(), "there is no option " + name);
     std::string value = word->substr(std::min(name.size() + 1, word->size()));
     if (name == *word && !option->value.empty() && word + 1 != words.end()) value = *++word;
-    refuse_unless(option->set(value), name + " cannot be \"" + value + '"');
+    refuse_unless(option->set(value), std::string(name).append(" cannot be \"").append(value).append("\""));
   }
   check(parsed);
   return parsed;

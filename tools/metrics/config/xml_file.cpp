@@ -29,7 +29,7 @@ std::string declared_encoding(std::string_view bytes) {
   pugi::xml_document document;
   const std::string_view declaration = bytes.substr(0, bytes.substr(0, 200).find("?>") + 2);
   document.load_buffer(declaration.data(), declaration.size(), pugi::parse_declaration, pugi::encoding_utf8);
-  const std::string name = document.first_child().attribute("encoding").value();
+  std::string name = document.first_child().attribute("encoding").value();
   for (const char* ignored : {"UTF-8", "UTF-16", "UTF-16LE", "unicode", "ISO-8859-1", "latin1", "windows-1252"}) {
     if (equal_ignoring_case(name, ignored)) return {};
   }
