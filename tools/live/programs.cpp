@@ -20,13 +20,13 @@ namespace {
 constexpr int silence_timeout_ms = 10'000;
 constexpr std::size_t largest_output = std::size_t{16} << 20;
 
+}  // namespace
+
 std::vector<char*> null_terminated(std::vector<std::string>& words) {
   std::vector<char*> pointers(words.size() + 1);
   std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
   return pointers;
 }
-
-}  // namespace
 
 std::vector<std::filesystem::path> search_path(std::string_view list) {
   std::vector<std::filesystem::path> folders;

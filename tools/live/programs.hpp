@@ -14,6 +14,9 @@ std::vector<std::filesystem::path> search_path(std::string_view list);
 /// The first executable of that name, or an empty path. Relative folders are passed over.
 std::filesystem::path find_program(std::string_view name, const std::vector<std::filesystem::path>& folders);
 
+/// Returns the words in the form that `exec` takes. The pointers are valid while `words` is unchanged.
+std::vector<char*> null_terminated(std::vector<std::string>& words);
+
 struct ProgramOutput {
   std::string text;  ///< Its standard output and error.
   bool succeeded = false;

@@ -10,6 +10,7 @@
 
 #include "io/console.hpp"
 #include "io/error.hpp"
+#include "live/programs.hpp"
 
 namespace hccl_diag::record {
 namespace {
@@ -17,12 +18,6 @@ namespace {
 constexpr int not_executable = 126;
 constexpr int not_found = 127;
 constexpr int killed_by_signal = 128;
-
-std::vector<char*> null_terminated(std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (std::size_t index = 0; index < words.size(); ++index) pointers[index] = words[index].data();
-  return pointers;
-}
 
 /// The terminal signals the whole process group, and mpirun takes a second Ctrl-C as an order not to clean up.
 bool reached_job_already(const siginfo_t& signal, pid_t job) {
